@@ -1,0 +1,55 @@
+"""The ``albl`` command.
+
+Each command is a module with ``configure(parser)`` and ``run(args) -> int``. The first line of
+its docstring is its help text.
+"""
+
+import argparse
+import importlib
+import importlib.util
+import logging
+import sys
+from collections.abc import Sequence
+
+import albl
+
+_COMMANDS = (
+    *("compare", "paper"),
+    *("init", "label", "ask", "tell", "status", "export", "predict"),
+    "info",
+)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="albl", description=albl.__doc__)
+    parser.add_argument("--version", action="version", version=f"albl {albl.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in _COMMANDS:
+        if importlib.util.find_spec(f"albl.cli.{name}") is None:
+            continue
+        module = importlib.import_module(f"albl.cli.{name}")
+        description = module.__doc__ or ""
+        command = commands.add_parser(
+            name, help=description.partition("\n")[0], description=description
+        )
+        module.configure(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    args = _parser().parse_args(argv)
+    logger, handler = logging.getLogger("albl"), logging.StreamHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        return int(args.run(args))
+    except (ValueError, OSError, MemoryError, ImportError) as error:
+        print(f"albl: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("albl: interrupted", file=sys.stderr)
+        return 130
+    finally:
+        logger.removeHandler(handler)
