@@ -1,0 +1,1 @@
+"""Tables as people keep them: reading, writing, column kinds and features. Internal."""

@@ -1,0 +1,156 @@
+"""Features for a DataFrame of numbers, dates, categories and text.
+
+Columns are scaled so that Euclidean distance weighs them alike: two random rows differ by
+about 2, squared, in a number, and by 2 in a category where they disagree.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api import types
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from albl.tables.kinds import TEXT_COLUMNS, Column, convert, guess_column
+from albl.tables.text import TextFeatures
+
+_MOST_CATEGORIES = 200
+_MOST_DENSE_COLUMNS = 256
+_FARTHEST = 6.0  # In standard deviations. One wild cell must not hide the rest of its row.
+
+
+def make_transformer(frame: pd.DataFrame) -> "TableFeatures":
+    """Return an unfitted transformer for frames with the columns of this one."""
+    if not frame.columns.is_unique:
+        repeated = frame.columns[frame.columns.duplicated()][0]
+        raise ValueError(f"several columns are called {repeated!r}")
+    text = frame.attrs.get(TEXT_COLUMNS, ())
+    columns = {
+        name: Column(str(name), "text") if name in text else _column(str(name), frame[name])
+        for name in frame.columns
+    }
+    used = {name: column for name, column in columns.items() if column.kind != "unused"}
+    if not used:
+        raise ValueError("no column is left to learn from: each is empty or looks like an id")
+    return TableFeatures(used)
+
+
+def _column(name: str, values: pd.Series) -> Column:
+    values = values.infer_objects()
+    if types.is_numeric_dtype(values) or types.is_timedelta64_dtype(values):
+        return Column(name, "number", ".")
+    if types.is_datetime64_any_dtype(values):
+        return Column(name, "date", "ISO8601")
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return Column(name, "category")
+    return guess_column(name, _texts(values))
+
+
+class TableFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Scale numbers and dates, encode categories one-hot, and weigh text by TF-IDF.
+
+    Parameters
+    ----------
+    columns
+        How to read each column, by its label in the frame. Other columns are left out.
+    """
+
+    def __init__(self, columns: dict[Any, Column]) -> None:
+        self.columns = columns
+
+    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: pd.DataFrame, y: object = None) -> Any:
+        inputs = self._inputs(X)
+        self.encoders_ = [_encoder(kind) for kind, _ in inputs]
+        pairs = zip(self.encoders_, inputs, strict=True)
+        return self._join(inputs, [encoder.fit_transform(values) for encoder, (_, values) in pairs])
+
+    def transform(self, X: pd.DataFrame) -> Any:
+        inputs = self._inputs(X)
+        pairs = zip(self.encoders_, inputs, strict=True)
+        return self._join(inputs, [encoder.transform(values) for encoder, (_, values) in pairs])
+
+    def _inputs(self, X: pd.DataFrame) -> list[tuple[str, Any]]:
+        """Return what each encoder takes: all numbers, all categories, and each text."""
+        if not isinstance(X, pd.DataFrame):
+            raise ValueError(f"rows must be a DataFrame like the pool, not {type(X).__name__}")
+        numbers, categories, inputs = [], [], list[tuple[str, Any]]()
+        for name, column in self.columns.items():
+            if name not in X.columns:
+                raise ValueError(f"the rows lack the column {name!r}")
+            if column.kind == "number":
+                numbers.append(_numbers(X[name], column))
+            elif column.kind == "date":
+                numbers += _date_parts(X[name], column)
+            elif column.kind == "category":
+                categories.append(convert(_texts(X[name]), column).to_numpy(dtype=object))
+            else:
+                inputs.append(("text", _texts(X[name]).tolist()))
+        for kind, arrays in (("number", numbers), ("category", categories)):
+            if arrays:
+                inputs.append((kind, np.column_stack(arrays)))
+        return inputs
+
+    def _join(self, inputs: list[tuple[str, Any]], blocks: list[Any]) -> Any:
+        kinds = [kind for kind, _ in inputs]
+        # A text holds many facts, so it weighs as much as all the short columns together.
+        text_weight = max(1, len(self.columns) - kinds.count("text")) ** 0.5
+        for position, kind in enumerate(kinds):
+            if kind == "number":
+                blocks[position] = blocks[position].clip(-_FARTHEST, _FARTHEST)
+            elif kind == "text":
+                blocks[position] = blocks[position] * text_weight
+        if "text" in kinds or sum(b.shape[1] for b in blocks if sparse.issparse(b)) > (
+            _MOST_DENSE_COLUMNS
+        ):
+            return sparse.hstack([sparse.csr_matrix(b) for b in blocks], "csr", np.float32)
+        dense = [b.toarray() if sparse.issparse(b) else b for b in blocks]
+        return np.hstack(dense, dtype=np.float32)
+
+
+def _encoder(kind: str) -> Any:
+    if kind == "number":
+        imputer = SimpleImputer(strategy="median", keep_empty_features=True)
+        return make_pipeline(imputer, StandardScaler()).set_output(transform="default")
+    if kind == "category":
+        return OneHotEncoder(
+            handle_unknown="infrequent_if_exist", max_categories=_MOST_CATEGORIES, dtype=np.float32
+        ).set_output(transform="default")
+    return TextFeatures()
+
+
+def _texts(values: pd.Series) -> pd.Series:
+    texts = [
+        "" if absent else str(v).strip() for v, absent in zip(values, values.isna(), strict=True)
+    ]
+    return pd.Series(texts, dtype=object)
+
+
+def _numbers(values: pd.Series, column: Column) -> NDArray[np.float64]:
+    values = values.infer_objects()
+    if types.is_timedelta64_dtype(values):
+        values = values.dt.total_seconds()
+    elif not types.is_numeric_dtype(values):
+        values = convert(_texts(values.replace({True: 1, False: 0})), column)
+    numbers: NDArray[np.float64] = values.to_numpy(dtype=float, na_value=np.nan)
+    if np.isinf(numbers).any():
+        raise ValueError(f"column {column.name!r} holds infinity")
+    return numbers.clip(-1e100, 1e100)  # Their squares must stay finite.
+
+
+def _date_parts(values: pd.Series, column: Column) -> list[NDArray[np.float64]]:
+    """Return the time in years, whether it is a weekend, and the time of day."""
+    if not types.is_datetime64_any_dtype(values):
+        values = convert(_texts(values), column)
+    dates = values.dt
+    weekend = (dates.dayofweek >= 5).astype(float).where(values.notna())
+    parts = (dates.year + dates.dayofyear / 366, weekend, dates.hour + dates.minute / 60)
+    return [part.to_numpy(dtype=float, na_value=np.nan) for part in parts]

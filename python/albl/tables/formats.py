@@ -1,0 +1,203 @@
+"""Turn each file format into numbered lines of text cells."""
+
+import csv
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from albl.tables.table import (
+    MAX_BYTES,
+    MAX_CELL_CHARACTERS,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    import_extra,
+)
+
+Line = tuple[int, list[str]]
+
+# What spreadsheets write. Rarer encodings would only be mistaken for these.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp932", "cp949", "gb18030", "big5"),
+)
+_DIALECT_SAMPLE = 30_000
+_FORMULA_GUARD = re.compile(r"'+[=+\-@]")
+
+
+@dataclass
+class Grid:
+    """The lines of a file that hold anything, before a header is chosen."""
+
+    lines: list[Line]
+    delimiter: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def read_csv(path: Path) -> Grid:
+    import chardet
+    import clevercsv
+
+    data = path.read_bytes()
+    guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    encoding = guess["encoding"] or "utf-8"
+    try:
+        text = data.decode(encoding)
+    except UnicodeError:
+        raise ValueError(
+            f"{path.name} is not text in a known encoding; save it as CSV UTF-8"
+        ) from None
+    text = text.replace("\0", "")
+    sample = text[:_DIALECT_SAMPLE]
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(",;\t|")) if sample else None
+    usual = "\t" if path.suffix.lower() == ".tsv" else ","
+    delimiter = (dialect and dialect.delimiter) or usual
+    grid = Grid(_collect(path, _csv_lines(path, text, delimiter)), delimiter)
+    if not encoding.lower().startswith(("utf", "ascii")):
+        grid.notes.append(f"read as {encoding}; if letters look wrong, save the file as CSV UTF-8")
+    return grid
+
+
+def _csv_lines(path: Path, text: str, delimiter: str) -> Iterator[Line]:
+    # Strict, because a quote that is never closed would swallow the rows below it.
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield line, [c[1:] if c[:1] == "'" and _FORMULA_GUARD.match(c) else c for c in cells]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        cause = (
+            f"a cell has more than {MAX_CELL_CHARACTERS:,} characters, or a quote is not closed"
+            if "field limit" in str(error)
+            else 'a quote is not closed, or one inside a quoted cell is not doubled ("")'
+        )
+        raise ValueError(f"{path.name}, line {line}: {cause}") from None
+
+
+def read_xlsx(path: Path) -> Grid:
+    openpyxl = import_extra("openpyxl", "Reading xlsx")
+    with path.open("rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # About styles and extensions, which are not read.
+        try:
+            _check_bytes(path, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            sheets = {
+                sheet.title: _collect(path, _sheet_lines(sheet))
+                for sheet in book.worksheets
+                if sheet.sheet_state == "visible"
+            }
+        except _LimitError:
+            raise
+        except Exception as error:  # A damaged workbook can fail in zip, XML or openpyxl's code.
+            raise ValueError(f"{path.name} is not a readable xlsx workbook ({error!r})") from None
+    sizes = {title: sum(len(cells) for _, cells in lines) for title, lines in sheets.items()}
+    filled = [title for title in sizes if sizes[title]]
+    if not filled:
+        return Grid([])
+    largest = max(filled, key=sizes.__getitem__)
+    notes = [f"read {largest!r}, the largest of {len(filled)} sheets"] if len(filled) > 1 else []
+    return Grid(sheets[largest], notes=notes)
+
+
+def _sheet_lines(sheet: Any) -> Iterator[Line]:
+    sheet.reset_dimensions()  # Some programs write wrong ones.
+    for line, row in enumerate(sheet.iter_rows(), start=1):
+        cells = [_sheet_text(cell) for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        yield line, cells
+
+
+def _sheet_text(cell: Any) -> str:
+    text = _text(cell.value)
+    if cell.data_type == "n" and text.isdigit() and set(cell.number_format) == {"0"}:
+        return text.zfill(len(cell.number_format))  # The number 7, shown as 007.
+    return text
+
+
+def read_parquet(path: Path) -> Grid:
+    parquet = import_extra("pyarrow.parquet", "Reading Parquet")
+    arrow = import_extra("pyarrow", "Reading Parquet")
+    with path.open("rb") as file:
+        try:
+            source = parquet.ParquetFile(file)
+            meta = source.metadata
+            _check_shape(path, meta.num_rows, meta.num_columns, meta.num_rows * meta.num_columns)
+            groups = range(meta.num_row_groups)
+            _check_bytes(path, sum(meta.row_group(i).total_byte_size for i in groups))
+            names = [n for n in source.schema_arrow.names if not n.startswith("__index_level_")]
+            columns = [map(_text, column.to_pylist()) for column in source.read(names).columns]
+        except arrow.ArrowException as error:
+            raise ValueError(f"{path.name} is not a readable Parquet file ({error!r})") from None
+    rows = [names, *map(list, zip(*columns, strict=True))]
+    return Grid(_collect(path, enumerate(rows, start=1)))
+
+
+def _text(value: object) -> str:
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value)
+
+
+class _LimitError(ValueError):
+    pass
+
+
+def _collect(path: Path, lines: Iterable[Line]) -> list[Line]:
+    """Keep the lines that hold anything, and stop as soon as a limit is passed."""
+    kept: list[Line] = []
+    total = 0
+    for line, cells in lines:
+        cells = [cell.strip() for cell in cells]
+        if not any(cells):
+            continue
+        total += len(cells)
+        _check_shape(path, len(kept), len(cells), total)
+        if max(map(len, cells)) > MAX_CELL_CHARACTERS:
+            raise _LimitError(
+                f"{path.name}, line {line}: a cell has more than {MAX_CELL_CHARACTERS:,} characters"
+            )
+        kept.append((line, cells))
+    return kept
+
+
+def _check_shape(path: Path, rows: int, columns: int, cells: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS or cells > MAX_CELLS:
+        raise _LimitError(
+            f"{path.name} is too large: a table may have {MAX_ROWS:,} rows, "
+            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells"
+        )
+
+
+def _check_bytes(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise _LimitError(
+            f"{path.name} is too large: a table may take {MAX_BYTES // 10**6} MB, unpacked"
+        )
+
+
+def read_grid(path: Path) -> Grid:
+    """Read a file in the format that its suffix names; any other is delimited text."""
+    _check_bytes(path, path.stat().st_size)
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".ods", ".numbers", ".json", ".jsonl", ".gz", ".zip", ".albl"):
+        raise ValueError(f"{path.name}: a table must be CSV, TSV, xlsx or Parquet, not {suffix}")
+    if suffix in (".xlsx", ".xlsm"):
+        return read_xlsx(path)
+    if suffix in (".parquet", ".pq"):
+        return read_parquet(path)
+    return read_csv(path)

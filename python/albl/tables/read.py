@@ -1,0 +1,140 @@
+"""The one reader: find the header and the rows among a file's lines."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from albl.tables.formats import Line, read_grid
+from albl.tables.table import Table, fold, quoted
+
+_MOST_TITLE_LINES = 20
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
+
+
+def read_table(path: str | os.PathLike[str], expect: Sequence[str] = ()) -> Table:
+    """Read a CSV, TSV, xlsx or Parquet file as text cells.
+
+    Parameters
+    ----------
+    path
+        The file.
+    expect
+        Names that the header should hold. They help to tell it from lines above it.
+    """
+    path = Path(path)
+    grid = read_grid(path)
+    table = Table(path.name, pd.DataFrame(), grid.delimiter, grid.notes)
+    if not grid.lines:
+        raise ValueError(f"{path.name} is empty")
+    start = _header_position(grid.lines, expect)
+    (table.header_line, header), body = grid.lines[start], grid.lines[start + 1 :]
+    if not body:
+        raise table.error(table.header_line, "there are no rows below the header")
+    _check_title(table, grid.lines[:start], header)
+    _check_header(table, header)
+    _check_total(table, body[-1])
+    table.cells = _cells(table, header, body)
+    return table
+
+
+def _filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def _header_position(lines: list[Line], expect: Sequence[str]) -> int:
+    top = [cells for _, cells in lines[: _MOST_TITLE_LINES + 1]]
+    wanted = {fold(name) for name in expect}
+    for position, cells in enumerate(top):
+        if wanted and wanted <= set(map(fold, cells)) and _filled(cells) > 1:
+            return position
+    counts = Counter(_filled(cells) for _, cells in lines[:200])
+    usual = max(counts, key=lambda filled: (counts[filled], filled))
+    for position, cells in enumerate(top):
+        # pandas and R leave the first column, their index, without a name.
+        unnamed_index = not cells[0] and all(cells[1:])
+        if _filled(cells) + unnamed_index >= usual:
+            return position
+    return 0
+
+
+def _check_title(table: Table, above: list[Line], header: list[str]) -> None:
+    for line, cells in above:
+        if _filled(cells) > max(2, (_filled(header) + 1) // 2):
+            raise table.error(
+                line,
+                "this looks like the header, but it names fewer columns than the rows have; "
+                "name every column, or delete the line",
+            )
+    if above:
+        table.notes.append(
+            f"the header is line {table.header_line}; left out what stands above it, "
+            f"from {quoted(next(filter(None, above[0][1])))}"
+        )
+
+
+def _check_header(table: Table, header: list[str]) -> None:
+    names = [name for name in header if name]
+    numbers = [name for name in names if _NUMBER.fullmatch(name)]
+    # Rising numbers are names: years, wavelengths or positions.
+    values = pd.to_numeric(pd.Series(numbers, dtype=object), errors="coerce")
+    if 2 * len(numbers) > len(names) and not (values.diff().iloc[1:] > 0).all():
+        raise table.error(table.header_line, "these look like values; add a line of column names")
+    for key, count in Counter(map(fold, names)).items():
+        if count > 1:
+            name = next(name for name in names if fold(name) == key)
+            raise table.error(
+                table.header_line,
+                f"{count} columns are called {quoted(name)}; "
+                "the header must be one line with a different name for each column",
+            )
+
+
+def _check_total(table: Table, last: Line) -> None:
+    first, *rest = filter(None, last[1])
+    if _TOTAL.fullmatch(first) and rest and all(map(_NUMBER.fullmatch, rest)):
+        raise table.error(last[0], f"{first!r} looks like a line of totals; delete it")
+
+
+def _cells(table: Table, header: list[str], body: list[Line]) -> pd.DataFrame:
+    named = [position for position, name in enumerate(header) if name]
+    width = named[-1] + 1
+    for line, cells in body:
+        if any(cells[width:]):
+            hint = f", or quote the cell that holds {table.delimiter!r}" if table.delimiter else ""
+            raise table.error(
+                line,
+                f"{quoted(next(filter(None, cells[width:])))} stands beyond the last column "
+                f"of the header (line {table.header_line}); name its column{hint}",
+            )
+        # One field short is a last cell that nobody typed. More is a broken line.
+        if table.delimiter and len(cells) < width - 1:
+            raise table.error(
+                line,
+                f"{len(cells)} of the header's {width} fields are here, from {quoted(cells[0])}; "
+                "complete or delete the line",
+            )
+        cells[:] = [_composed(cell) for cell in cells[:width]] + [""] * (width - len(cells))
+    frame = pd.DataFrame([cells for _, cells in body], [line for line, _ in body], dtype=object)
+    frame = frame[[c for c in range(width) if header[c] or (frame[c] != "").any()]]
+    frame.columns = [_composed(header[c]) or f"unnamed {c + 1}" for c in frame.columns]
+    _check_header(table, list(frame.columns))
+    _check_repeated_header(table, frame)
+    return frame
+
+
+def _check_repeated_header(table: Table, frame: pd.DataFrame) -> None:
+    if frame.shape[1] > 1:
+        suspects = frame[frame.iloc[:, 0] == frame.columns[0]]
+        repeats = suspects.index[(suspects == list(frame.columns)).all(axis=1)]
+        if len(repeats):
+            raise table.error(repeats[0], "the header is repeated here; delete the line")
+
+
+def _composed(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
