@@ -1,0 +1,26 @@
+#include "albl/cpu.hpp"
+
+#if defined(_M_X64)
+#include <intrin.h>
+#endif
+
+namespace albl::ALBL_VARIANT {
+
+bool supports_avx2() {
+#if defined(_M_X64)
+  constexpr int kFmaXsaveAvx = 1 << 12 | 1 << 27 | 1 << 28;
+  int info[4];
+  __cpuid(info, 0);
+  if (info[0] < 7) return false;
+  __cpuid(info, 1);
+  if ((info[2] & kFmaXsaveAvx) != kFmaXsaveAvx || (_xgetbv(0) & 6) != 6) return false;
+  __cpuidex(info, 7, 0);
+  return (info[1] & 1 << 5) != 0;
+#elif defined(__x86_64__)
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#else
+  return false;
+#endif
+}
+
+}  // namespace albl::ALBL_VARIANT

@@ -1,0 +1,120 @@
+#include "albl/sweep.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "albl/margins.hpp"
+#include "albl/parallel.hpp"
+#include "albl/quire.hpp"
+
+namespace albl::ALBL_VARIANT {
+namespace {
+
+constexpr int kBundleColumns = 8;
+constexpr Index kStripRows = 128;
+constexpr Index kSumsInCache = 64 * 1024;
+
+// A few columns that are read side by side and add to the same sums.
+struct Bundle {
+  struct Target {
+    Index sum;
+    std::array<float, kBundleColumns> weights;
+  };
+  std::array<const Cell*, kBundleColumns> columns;
+  std::vector<Target> targets;
+};
+
+Index pair_index(Index a, Index b, Index classes) {
+  const auto [low, high] = std::minmax(a, b);
+  return low * (2 * classes - low - 1) / 2 + high - low - 1;
+}
+
+// One-vs-one bundles hold one class each: a labelled row then costs classes - 1 products per row
+// of the pool, not one for each pair of classes.
+std::vector<Bundle> make_bundles(const std::vector<const Cell*>& columns, const SvmTerms& svm,
+                                 const QuireTerms& quire) {
+  const bool one_vs_one = svm.own_class.size() > 0;
+  const Index width = svm.weights.cols();
+  std::vector<std::vector<Index>> groups(one_vs_one ? width + 1 : 1);
+  for (Index j = 0; j < static_cast<Index>(columns.size()); ++j) {
+    if (svm.weights.row(j).isZero(0) && quire.weights.row(j).isZero(0)) continue;
+    groups[one_vs_one ? svm.own_class[j] : 0].push_back(j);
+  }
+
+  std::vector<Bundle> bundles;
+  for (Index group = 0; group < static_cast<Index>(groups.size()); ++group) {
+    const std::vector<Index>& members = groups[group];
+    for (std::size_t first = 0; first < members.size(); first += kBundleColumns) {
+      const std::size_t count = std::min<std::size_t>(kBundleColumns, members.size() - first);
+      Bundle& bundle = bundles.emplace_back();
+      bundle.columns.fill(columns[members[first]]);
+      for (std::size_t k = 0; k < count; ++k) bundle.columns[k] = columns[members[first + k]];
+
+      const auto add_target = [&](Index sum, const MatrixIn<float>& weights, Index w) {
+        Bundle::Target target{sum, {}};
+        bool matters = false;
+        for (std::size_t k = 0; k < count; ++k) {
+          target.weights[k] = weights(members[first + k], w) / kCellScale;
+          matters |= target.weights[k] != 0;
+        }
+        if (matters) bundle.targets.push_back(target);
+      };
+      for (Index w = 0; w < width; ++w) {
+        add_target(one_vs_one ? pair_index(group, w + (w >= group), width + 1) : w, svm.weights, w);
+      }
+      for (Index w = 0; w < quire.weights.cols(); ++w) {
+        add_target(svm.intercepts.size() + w, quire.weights, w);
+      }
+    }
+  }
+  return bundles;
+}
+
+void add_bundle(const Bundle& bundle, Index begin, Matrix<float>& sums) {
+  alignas(32) float strip[kBundleColumns][kStripRows];
+  for (Index offset = 0; offset < sums.cols(); offset += kStripRows) {
+    const Index size = std::min(kStripRows, sums.cols() - offset);
+    for (Index i = 0; i < size; ++i) {
+      for (int k = 0; k < kBundleColumns; ++k) strip[k][i] = bundle.columns[k][begin + offset + i];
+    }
+    for (const Bundle::Target& target : bundle.targets) {
+      const std::array<float, kBundleColumns> weights = target.weights;
+      float* sum = &sums(target.sum, offset);
+      for (Index i = 0; i < size; ++i) {
+        float total = sum[i];
+        for (int k = 0; k < kBundleColumns; ++k) total += weights[k] * strip[k][i];
+        sum[i] = total;
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void sweep(const std::vector<const Cell*>& columns, Index rows, SvmTerms& svm, QuireTerms& quire,
+           int threads) {
+  const std::vector<Bundle> bundles = make_bundles(columns, svm, quire);
+  const Index decisions = svm.intercepts.size();
+  const Index outputs = decisions + quire.weights.cols();
+  const Index chunk = std::clamp<Index>(kSumsInCache / (outputs + 1) / 32 * 32, 32, 8192);
+  const double products = 1.0 * columns.size() * (svm.weights.cols() + quire.weights.cols());
+
+  parallel_for(rows, chunk, threads_for(rows * products / 2, threads), [&](Index begin, Index end) {
+    const Index size = end - begin;
+    Matrix<float> sums = Matrix<float>::Zero(outputs, size);
+    for (const Bundle& bundle : bundles) add_bundle(bundle, begin, sums);
+    if (decisions > 0) {
+      sums.topRows(decisions).colwise() += svm.intercepts.matrix();
+      bound_margins(sums.topRows(decisions), svm.weights.cols() + 1, svm.own_class.size() > 0,
+                    svm.error, svm.bounds.segment(begin, size), svm.predicted.segment(begin, size));
+    }
+    if (quire.targets > 0) {
+      bound_quire(sums.middleRows(decisions, quire.targets),
+                  sums.bottomRows(quire.weights.cols() - quire.targets),
+                  {quire.regularization, quire.mean_error, quire.variance_error},
+                  quire.explained.segment(begin, size), quire.bounds.segment(begin, size));
+    }
+  });
+}
+
+}  // namespace albl::ALBL_VARIANT

@@ -1,0 +1,104 @@
+#include "albl/kernel_columns.hpp"
+#include "albl/quire.hpp"
+#include "albl/shortlist.hpp"
+#include "albl/sweep.hpp"
+#include "bindings/bindings.hpp"
+
+namespace albl::ALBL_VARIANT {
+namespace {
+
+// The terms arrive as named tuples, field by field.
+using SvmFields = std::tuple<MatrixIn<float>, VectorIn<float>, VectorIn<std::int32_t>, float,
+                             VectorOut<float>, VectorOut<std::int32_t>>;
+using QuireFields =
+    std::tuple<MatrixIn<float>, Index, float, float, float, VectorOut<float>, VectorOut<float>>;
+
+template <typename Real, typename Out>
+void bind_kernel_columns(py::module_& module) {
+  module.def(
+      "kernel_columns",
+      [](MatrixIn<Real> tile, MatrixIn<Real> directions, VectorIn<double> offsets,
+         VectorIn<double> norms, Slice<Matrix<Out>> out, int threads) {
+        require(tile.cols() == directions.cols(), "tile and directions differ in width");
+        require(offsets.size() == directions.rows(), "each direction needs an offset");
+        require(norms.size() == tile.rows(), "each row needs a norm");
+        require(out.rows() == directions.rows() && out.cols() == tile.rows(),
+                "out must be directions x rows");
+        kernel_columns<Real, Out>(tile, directions, offsets, norms, lines_of(out), threads);
+      },
+      "tile"_a.noconvert(), "directions"_a, "offsets"_a, "norms"_a, "out"_a, "threads"_a,
+      WithoutGil());
+}
+
+std::vector<const Cell*> column_starts(const std::vector<py::array_t<Cell>>& panels, Index rows) {
+  std::vector<const Cell*> columns;
+  for (const py::array_t<Cell>& panel : panels) {
+    require(panel.ndim() == 2 && panel.shape(1) == rows, "a panel must be columns x rows");
+    require(rows <= 1 || panel.strides(1) == sizeof(Cell), "a panel's lines must be contiguous");
+    for (Index j = 0; rows > 0 && j < panel.shape(0); ++j) columns.push_back(panel.data(j, 0));
+  }
+  return columns;
+}
+
+void check_terms(const SvmTerms& svm, const QuireTerms& quire, Index columns, Index rows) {
+  require(svm.weights.rows() == columns && quire.weights.rows() == columns,
+          "each column needs a line of weights");
+  const Index width = svm.weights.cols();
+  if (svm.own_class.size() > 0) {
+    require(svm.own_class.size() == columns && all_below(svm.own_class, width + 1),
+            "each column needs a class");
+    require(svm.intercepts.size() == width * (width + 1) / 2, "each pair needs an intercept");
+  } else {
+    require(svm.intercepts.size() == width, "each decision function needs an intercept");
+  }
+  require(width == 0 || (svm.bounds.size() == rows && svm.predicted.size() == rows),
+          "the SVM's outputs need an entry per row");
+  require(0 <= quire.targets && quire.targets <= quire.weights.cols(), "targets is out of range");
+  require(quire.targets == 0 || (quire.explained.size() == rows && quire.bounds.size() == rows),
+          "QUIRE's outputs need an entry per row");
+}
+
+}  // namespace
+
+void bind_block(py::module_& module) {
+  bind_kernel_columns<float, Cell>(module);
+  bind_kernel_columns<double, Cell>(module);
+  bind_kernel_columns<double, double>(module);
+
+  module.def(
+      "sweep",
+      [](const std::vector<py::array_t<Cell>>& panels, Index rows, SvmFields svm_fields,
+         QuireFields quire_fields, int threads) {
+        require(rows > 0, "a sweep needs rows");
+        const std::vector<const Cell*> columns = column_starts(panels, rows);
+        auto svm = std::apply([](auto&... field) { return SvmTerms{field...}; }, svm_fields);
+        auto quire = std::apply([](auto&... field) { return QuireTerms{field...}; }, quire_fields);
+        check_terms(svm, quire, static_cast<Index>(columns.size()), rows);
+        py::gil_scoped_release release;
+        sweep(columns, rows, svm, quire, threads);
+      },
+      "panels"_a.noconvert(), "rows"_a, "svm"_a, "quire"_a, "threads"_a);
+
+  module.def(
+      "extend_factor",
+      [](Slice<const Matrix<double>> gram, double regularization, Index first,
+         Slice<Matrix<double>> factor) {
+        const Index size = gram.rows();
+        require(gram.cols() == size && factor.rows() == size && factor.cols() == size,
+                "gram and factor must be square, and of one size");
+        require(0 <= first && first <= size, "first is out of range");
+        extend_factor(lines_of(gram), regularization, first, lines_of(factor));
+      },
+      "gram"_a, "regularization"_a, "first"_a, "factor"_a, WithoutGil());
+
+  module.def(
+      "shortlist",
+      [](VectorIn<float> bounds, VectorIn<bool> available, float limit, Index count) {
+        require(bounds.size() == available.size(), "bounds and available differ in length");
+        require(count >= 0, "count is negative");
+        return shortlist(bounds, available, limit, count);
+      },
+      "bounds"_a, "available"_a, "limit"_a, "count"_a, WithoutGil());
+}
+
+}  // namespace albl::ALBL_VARIANT
