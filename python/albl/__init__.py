@@ -1,3 +1,18 @@
 """Pool-based active learning that blends strategies with a bandit."""
 
+from albl.blending import ALBL, FixedComb
+from albl.learner import ActiveLearner
+from albl.strategies import PSDS, Advice, PoolView, Quire, Random, Uncertain
+
+__all__ = [
+    "ALBL",
+    "PSDS",
+    "ActiveLearner",
+    "Advice",
+    "FixedComb",
+    "PoolView",
+    "Quire",
+    "Random",
+    "Uncertain",
+]
 __version__ = "0.1.0"

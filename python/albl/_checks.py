@@ -1,0 +1,129 @@
+"""Turns what users pass into rows, labels and counts, or says what is wrong with it."""
+
+from collections.abc import Collection, Iterable, Mapping
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from albl._engine.labeled import Label
+from albl.backends.interface import Array, Indices
+
+A = TypeVar("A", bound=Array)
+_KINDS = {str: "strings", int: "integers", bool: "booleans"}
+
+
+def read_only(array: A) -> A:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def as_count(value: object, name: str, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    if int(value) < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    return int(value)
+
+
+def as_seed(random_state: object) -> int:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**63, dtype=np.int64))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**63))
+    return as_count(random_state, "random_state", least=0)
+
+
+def as_rows(rows: Any, name: str, size: int | None = None) -> Indices:
+    """Return positions in a pool of this size."""
+    array = _as_vector(rows, name, dtype=None)
+    if array.dtype == bool and len(array):
+        raise TypeError(f"{name} must be positions, not a mask; pass np.flatnonzero(mask)")
+    if array.dtype.kind not in "iu":
+        for value in array.tolist():
+            if not isinstance(value, Integral):
+                raise TypeError(f"{name} must be integer positions in X, not {value!r}")
+    outside = array[(array < 0) | (array >= (size or 2**63 - 1))] if len(array) else array
+    if len(outside):
+        span = f"; the pool's rows are 0 to {size - 1}" if size else ""
+        raise ValueError(f"row {outside[0]} is out of range{span}")
+    return array.astype(np.int64)
+
+
+def as_labels(values: Any, name: str) -> list[Label]:
+    array = _as_vector(values, name, dtype=object)
+    if pd.isna(array).any():
+        raise ValueError(f"{name} has a missing label; for a row without one, use skip or forget")
+    return [_as_label(value) for value in array.tolist()]
+
+
+def as_classes(classes: Any) -> list[Label]:
+    labels = as_labels(classes, "classes")
+    check_classes(labels, None)
+    if len(set(labels)) < 2:
+        raise ValueError(f"classes must list at least two labels, not {labels}")
+    return list(dict.fromkeys(labels))
+
+
+def as_answers(rows: Any, labels: Any, size: int) -> dict[int, Label]:
+    positions, values = as_rows(rows, "rows", size).tolist(), as_labels(labels, "labels")
+    if len(positions) != len(values):
+        raise ValueError(f"rows has length {len(positions)}, but labels has length {len(values)}")
+    answers: dict[int, Label] = {}
+    for row, label in zip(positions, values, strict=True):
+        if answers.setdefault(row, label) != label:
+            raise ValueError(f"row {row} has two labels, {answers[row]!r} and {label!r}")
+    return answers
+
+
+def known_labels(y: Any, size: int) -> dict[int, Label]:
+    """Return the entries of ``y`` that are not missing."""
+    is_plain = type(y) in (np.ndarray, np.memmap) and y.dtype.kind in "biuf"
+    array = _as_vector(y, "y", dtype=None if is_plain else object)
+    if len(array) != size:
+        raise ValueError(f"y has length {len(array)}, but X has {size} rows")
+    rows = np.flatnonzero(~pd.isna(array))
+    return dict(zip(rows.tolist(), map(_as_label, array[rows].tolist()), strict=True))
+
+
+def check_classes(labels: Collection[Label], classes: Collection[Label] | None) -> None:
+    """Refuse labels of mixed types, and those outside ``classes`` if it is given."""
+    examples = {type(label): label for label in (*(classes or ()), *labels)}
+    if len(examples) > 1:
+        kinds = " and ".join(f"{_KINDS[kind]} ({label!r})" for kind, label in examples.items())
+        raise ValueError(f"labels must be of one type, but there are mixed types: {kinds}")
+    if classes is not None and (unknown := set(labels).difference(classes)):
+        raise ValueError(f"label {min(unknown)!r} is not among the classes {list(classes)}")
+
+
+def _as_vector(values: Any, name: str, dtype: Any) -> Array:
+    if isinstance(values, Mapping):
+        raise TypeError(f"{name} must be a sequence, not a mapping")
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.tolist()  # None where masked.
+    elif isinstance(values, Iterable) and not isinstance(values, str | bytes):
+        values = values if hasattr(values, "__array__") else list(values)
+    array = np.array(values, dtype, copy=None, ndmin=1)
+    if array.shape[1:] not in ((), (1,)):
+        raise ValueError(f"{name} must have one dimension, but its shape is {array.shape}")
+    return array.reshape(-1)
+
+
+def _as_label(value: object) -> Label:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, str):
+        if value.endswith("\0"):  # NumPy's strings would drop it.
+            raise ValueError(f"label {value!r} ends in a NUL character")
+        return str.__str__(value)
+    is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    if is_whole or isinstance(value, Integral):
+        number: int = int(value)  # type: ignore[call-overload]
+        if abs(number) < 2**63:
+            return number
+    raise ValueError(
+        f"label {value!r} of type {type(value).__name__} is not a class: "
+        "labels are strings, 64-bit integers or booleans"
+    )

@@ -1,0 +1,79 @@
+"""Checking and fitting the user's scikit-learn classifier."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone, is_classifier
+
+from albl._engine.labeled import Labeled
+from albl._engine.pool import Pool
+
+_TRIAL_ROWS = 200
+
+
+def checked_clone(estimator: Any, pool: Pool, seed: int) -> Any:
+    """Return a clone whose unset seeds are set, so that a run can be repeated and resumed."""
+    if isinstance(estimator, type):
+        raise TypeError(f"estimator must be an instance: write {estimator.__name__}()")
+    name = type(estimator).__name__
+    if not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
+        raise TypeError(f"estimator must be a scikit-learn classifier, and {name} is not one")
+    if not (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")):
+        raise TypeError(f"estimator {name} has neither predict_proba nor decision_function")
+    own = clone(estimator)
+    for key, value in own.get_params().items():
+        parameter = key.rpartition("__")[2]
+        if parameter == "random_state" and value is None:
+            own.set_params(**{key: seed % 2**32})
+        elif parameter == "decision_function_shape" and value == "ovo":
+            own.set_params(**{key: "ovr"})  # A margin needs a value per class.
+    # scikit-learn checks parameters only in fit, with an error that is of both these types.
+    # Any other failure may come from the made-up labels.
+    error = _trial(own, pool, np.arange(2), rows=10)
+    if isinstance(error, ValueError) and isinstance(error, TypeError):
+        raise ValueError(f"estimator is invalid: {error}") from error
+    return own
+
+
+def fit_quietly(estimator: Any, X: Any, y: Any) -> Any:
+    with warnings.catch_warnings():
+        # Many classes with few labels each is how active learning starts.
+        warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")
+        return estimator.fit(X, y)
+
+
+def fit_if_ready(estimator: Any, pool: Pool, labeled: Labeled) -> Any | None:
+    """Return a fitted clone, or None if the estimator needs more labels, as 5-NN does with two."""
+    order = labeled.by_row
+    try:
+        return _fit_and_try(estimator, pool.as_given(labeled.rows[order]), labeled.labels[order])
+    except (ValueError, IndexError) as error:
+        is_early = np.bincount(labeled.codes).min() < _TRIAL_ROWS // 2
+        if is_early and _trial(estimator, pool, labeled.classes, _TRIAL_ROWS, labeled.rows) is None:
+            return None
+        hint = ". It gets the table as it is, so give a Pipeline that encodes it, or estimator=None"
+        raise ValueError(
+            f"estimator {type(estimator).__name__} cannot be trained on the labelled rows: "
+            f"{str(error).rstrip('.')}{hint if pool.encoder else ''}"
+        ) from error
+
+
+def _fit_and_try(estimator: Any, X: Any, y: Any) -> Any:
+    fitted = fit_quietly(clone(estimator), X, y)
+    fitted.predict(X[:1])
+    return fitted
+
+
+def _trial(
+    estimator: Any, pool: Pool, classes: Any, rows: int, including: Any = ()
+) -> Exception | None:
+    """Fit on made-up labels, and return what went wrong."""
+    spread = np.linspace(0, pool.size - 1, max(rows, 10 * len(classes)))
+    sample = np.concatenate([spread, including]).astype(np.int64)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            _fit_and_try(estimator, pool.as_given(sample), np.resize(classes, len(sample)))
+    except Exception as error:
+        return error
+    return None

@@ -1,0 +1,37 @@
+"""How much memory there is, and the refusal of work that cannot fit."""
+
+from contextlib import suppress
+from numbers import Real
+from pathlib import Path
+
+import psutil
+
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_ALWAYS_FITS = 2**26
+
+
+def available() -> int:
+    """Return the bytes that this process can still take without swapping or being killed."""
+    free = int(psutil.virtual_memory().available)
+    for limit in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # No container, or no limit.
+            free = min(free, int(Path(limit).read_text()) - psutil.Process().memory_info().rss)
+    return max(free, 0)
+
+
+def limit(memory_limit: object) -> int:
+    """Return the bytes that caches may take."""
+    if memory_limit is None:
+        return available() // 2
+    if isinstance(memory_limit, bool) or not isinstance(memory_limit, Real):
+        raise TypeError(f"memory_limit must be a number of bytes, not {memory_limit!r}")
+    if not float(memory_limit) >= 0:
+        raise ValueError(f"memory_limit must not be negative, and is {memory_limit}")
+    return int(min(float(memory_limit), available() * 0.9))
+
+
+def require(size: int, work: str, way_out: str) -> None:
+    if size > _ALWAYS_FITS and size > (free := available()):
+        raise MemoryError(
+            f"{work} needs {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is available; {way_out}"
+        )

@@ -1,0 +1,134 @@
+"""The user's X: as given, for their estimator, and as numeric features, for the kernels."""
+
+import hashlib
+import logging
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from albl._engine.rows import Rows
+from albl.backends.interface import Doubles, Indices
+from albl.tables.features import make_transformer
+
+CELLS_IN_CACHE = 2**16
+_WORTH_A_MESSAGE = 10**8
+
+
+class Pool:
+    def __init__(self, X: Any, memory_limit: int) -> None:
+        self.given = X
+        self.is_frame = isinstance(X, pd.DataFrame)
+        if self.is_frame and not len(X):
+            raise ValueError("X has no rows")
+        # A fitted transformer, if X is a table with more than numbers in it.
+        self.encoder: Any = make_transformer(X) if self.is_frame and not _is_numeric(X) else None
+        self.features = Rows(self.encoder.fit_transform(X) if self.encoder else _numbers(X))
+        self.size, self.width = self.features.size, self.features.width
+        if not self.size:
+            raise ValueError("X has no rows")
+        if self.size * self.features.cells_per_row > _WORTH_A_MESSAGE:
+            logging.getLogger("albl").info("Reading %s rows", f"{self.size:,}")
+        self.features.check_values()
+        self.copied_bytes = self._repack(memory_limit // 4)
+
+    def _repack(self, room: int) -> int:
+        """Convert an awkward array once, where that fits, rather than on every pass."""
+        features = self.features
+        size = self.size * self.width * np.dtype(features.dtype).itemsize
+        if features.is_sparse or isinstance(self.given, np.memmap) or size > room:
+            return 0
+        before, features.data = features.data, features.tile(slice(None), features.dtype)
+        return 0 if np.may_share_memory(before, features.data) else size
+
+    def as_given(self, rows: Indices | slice) -> Any:
+        """Return rows in the form that the user's estimator expects."""
+        return self.given.iloc[rows] if self.is_frame else self.features.data[rows]
+
+    def align(self, X: Any) -> Any:
+        """Put a new frame's columns in the pool's order."""
+        if not (self.is_frame and isinstance(X, pd.DataFrame)):
+            return X
+        if self.encoder or X.columns.equals(self.given.columns):
+            return X
+        if missing := [name for name in self.given.columns if name not in X.columns]:
+            raise ValueError(f"the rows lack the column {missing[0]!r}")
+        return X[self.given.columns]
+
+    def encode(self, X: Any) -> Rows:
+        """Return the features of new rows."""
+        X = self.align(X)
+        if self.encoder and isinstance(X, pd.DataFrame) and not len(X):
+            return Rows(np.empty((0, self.width)))
+        rows = Rows(self.encoder.transform(X) if self.encoder else _numbers(X))
+        if rows.width != self.width:
+            raise ValueError(f"X has {rows.width} features, but the pool has {self.width}")
+        rows.check_values()
+        return rows
+
+    @cached_property
+    def moments(self) -> tuple[Doubles, Doubles]:
+        """Each feature's mean and variance. A constant feature's variance is exactly zero."""
+        features = self.features
+        if features.is_sparse:
+            return _sparse_moments(features.data)
+        shift = features.tile(slice(0, 1))[0]
+        sums, squares = np.zeros(self.width), np.zeros(self.width)
+        for part in features.parts(cells=CELLS_IN_CACHE):
+            shifted = features.tile(part) - shift
+            sums += np.einsum("ij->j", shifted)
+            squares += np.einsum("ij,ij->j", shifted, shifted)
+        mean = sums / self.size
+        return shift + mean, np.maximum(squares / self.size - mean**2, 0)
+
+    @cached_property
+    def standard_weights(self) -> Doubles:
+        """The RBF weights that amount to gamma = 1 / d on the standardised pool."""
+        variance = self.moments[1]
+        varies = variance > 1e-200
+        return np.divide(1 / self.width, variance, out=np.zeros(self.width), where=varies)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the values, whatever their type and layout. Saved learners depend on it."""
+        digest = hashlib.sha256()
+        if self.encoder:
+            for _, column in self.given.items():
+                cells = column.astype(object).where(column.notna(), "")
+                digest.update("\0".join([*map(str, cells), "\1"]).encode(errors="surrogatepass"))
+            return digest.hexdigest()
+        digest.update(f"{self.size} x {self.width}".encode())
+        if self.features.is_sparse:
+            data = self.features.data
+            for array in (data.indptr, data.indices, data.data):
+                digest.update(array.astype("<f8").data)
+        else:
+            for part in self.features.parts(cells=CELLS_IN_CACHE):
+                digest.update(self.features.tile(part).astype("<f8", copy=False).data)
+        return digest.hexdigest()
+
+
+def _is_numeric(frame: pd.DataFrame) -> bool:
+    return all(map(types.is_numeric_dtype, frame.dtypes)) and not frame.isna().any(axis=None)
+
+
+def _numbers(X: Any) -> Any:
+    if not isinstance(X, pd.DataFrame):
+        return X
+    for name, dtype in X.infer_objects().dtypes.items():
+        if not types.is_numeric_dtype(dtype) or types.is_complex_dtype(dtype):
+            raise ValueError(f"column {name!r} must hold real numbers, not {dtype}")
+    single = all(dtype == np.float32 for dtype in X.dtypes)
+    return X.to_numpy(np.float32 if single else np.float64, na_value=np.nan)
+
+
+def _sparse_moments(data: Any) -> tuple[Doubles, Doubles]:
+    size, width = data.shape
+    mean = np.bincount(data.indices, data.data, width) / size
+    zeros = size - np.bincount(data.indices, minlength=width)
+    squares = np.bincount(data.indices, np.square(data.data - mean[data.indices]), width)
+    variance = (squares + zeros * mean**2) / size
+    rounding = np.square(size * np.finfo(np.float64).eps * mean)
+    return mean, np.where(variance > rounding, variance, 0.0)

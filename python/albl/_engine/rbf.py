@@ -1,0 +1,76 @@
+"""The RBF kernel with a weight per feature: exp(-sum of w (x - z)^2).
+
+Gamma, scaling and feature relevance are all such weights, so the pool is never rescaled.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+from albl._engine.pool import Pool
+from albl._engine.rows import Matrix
+from albl.backends import Backend
+from albl.backends.interface import Doubles
+
+_FEW_PRODUCTS = 2**18
+_LARGEST_EXPANDED_NORM = 1e3  # Past it, expanding the square loses more than 1e-12.
+
+
+class Rbf:
+    def __init__(self, pool: Pool, weights: Doubles, backend: Backend) -> None:
+        self.pool, self.weights, self.backend = pool, weights, backend
+        self._roots = np.sqrt(weights)
+        # Centring would fill a sparse matrix.
+        self.origin = np.zeros(pool.width) if pool.features.is_sparse else pool.moments[0]
+
+    def distances(self, a: Matrix, b: Matrix) -> Doubles:
+        """Return weighted squared distances, a x b.
+
+        Each entry is the same to the last bit, whatever the backend and the other rows.
+        """
+        a, b = self._scaled(a), self._scaled(b)
+        if not self.pool.features.is_sparse:
+            squares: Doubles = cdist(a, b, "sqeuclidean")
+            return squares
+        products = (a @ b.T).toarray()
+        squares = _squared_lengths(a)[:, None] + _squared_lengths(b) - 2 * products
+        np.maximum(squares, 0, out=squares)
+        return squares
+
+    def values(self, centres: Matrix, rows: Matrix) -> Doubles:
+        """Return kernel values, centres x rows, to about 1e-12."""
+        shape = (centres.shape[0], rows.shape[0])
+        if not self.pool.features.is_sparse and np.prod(shape) * self.pool.width > _FEW_PRODUCTS:
+            scaled = self._scaled(centres)
+            offsets = -_squared_lengths(scaled)
+            if -offsets.min() < _LARGEST_EXPANDED_NORM:
+                tile, out = self._scaled(rows), np.empty(shape)
+                kernels, threads = self.backend.kernels, self.backend.threads
+                norms = _squared_lengths(tile)
+                kernels.kernel_columns(tile, 2 * scaled, offsets, norms, out, threads)
+                return out
+        return self.of_distances(self.distances(centres, rows))
+
+    @staticmethod
+    def of_distances(distances: Doubles) -> Doubles:
+        return np.exp(-np.minimum(distances, 600))
+
+    def norms(self, rows: Matrix) -> Doubles:
+        """Return weighted squared distances from the origin."""
+        return _squared_lengths(self._scaled(rows))
+
+    def _scaled(self, rows: Matrix) -> Matrix:
+        if self.pool.features.is_sparse:
+            rows = rows if sparse.issparse(rows) else sparse.csr_array(rows)
+            data = rows.data * self._roots[rows.indices]
+            return sparse.csr_array((data, rows.indices, rows.indptr), rows.shape)
+        scaled = (rows.toarray() if sparse.issparse(rows) else rows) - self.origin
+        scaled *= self._roots
+        return scaled
+
+
+def _squared_lengths(rows: Matrix) -> Doubles:
+    if sparse.issparse(rows):
+        squares = sparse.csr_array((rows.data**2, rows.indices, rows.indptr), rows.shape)
+        return np.asarray(squares @ np.ones(rows.shape[1]))
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))

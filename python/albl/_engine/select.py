@@ -1,0 +1,52 @@
+"""The exact minimum over the pool, from cheap lower bounds and a few exact scores.
+
+Bounds differ between backends and processors. Exact scores agree far within the width of a tie,
+and a seeded order of the rows breaks ties, so the row that is chosen is the same everywhere.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from albl.backends.interface import Doubles, Indices, Kernels, Mask, Singles
+
+TIE = 1e-9
+_TIE_AT_ZERO = 1e-12
+_FIRST_ROUND = 24
+
+
+def lowest(
+    kernels: Kernels,
+    bounds: Singles,
+    exact: Callable[[Indices], Doubles],
+    available: Mask,
+    seed: int,
+) -> int:
+    """Return the available row of lowest exact score. Tightens ``bounds`` for the next call."""
+    rows = kernels.shortlist(bounds, available, np.inf, _FIRST_ROUND)
+    scores = exact(rows)
+    limit = float(np.nextafter(np.float32(_tied_up_to(scores.min())), np.float32(np.inf)))
+    if len(rows) == _FIRST_ROUND and bounds[rows].max() <= limit:
+        rows = kernels.shortlist(bounds, available, limit, len(bounds))
+        scores = exact(rows)
+    bounds[rows] = bounds_below(scores)
+    return first_in_order(rows[scores <= _tied_up_to(scores.min())], seed)
+
+
+def bounds_below(scores: Doubles) -> Singles:
+    return np.nextafter(scores.astype(np.float32), np.float32(-np.inf))
+
+
+def first_in_order(rows: Indices, seed: int) -> int:
+    """Return the first of these rows in a seeded order of the pool, which a hash stands for."""
+    if len(rows) == 1:
+        return int(rows[0])
+    keys = rows.astype(np.uint64) + np.uint64(seed % 2**64)
+    for multiplier in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+        keys *= np.uint64(multiplier)
+        keys ^= keys >> np.uint64(31)
+    return int(rows[keys.argmin()])
+
+
+def _tied_up_to(best: float) -> float:
+    return best + TIE * abs(best) + _TIE_AT_ZERO

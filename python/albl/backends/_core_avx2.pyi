@@ -1,0 +1,1 @@
+from albl.backends._core_baseline import *  # noqa: F403

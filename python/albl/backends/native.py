@@ -1,0 +1,26 @@
+"""Chooses the compiled module that this processor can run, before importing it."""
+
+import importlib
+import os
+
+from albl.backends.interface import Kernels
+
+
+def variant() -> str:
+    """Return "avx2" or "baseline". ``ALBL_CPU=baseline`` rules out the first."""
+    try:
+        from albl.backends import _core_baseline
+    except ImportError as error:
+        raise ImportError(
+            f"albl's compiled core cannot be loaded ({error}). Install the package with pip, "
+            "or pass backend='numpy' for the slower pure-Python version"
+        ) from error
+    wanted = os.environ.get("ALBL_CPU", "")
+    if wanted not in ("", "baseline"):
+        raise ValueError(f"ALBL_CPU is {wanted!r}; it must be 'baseline' or unset")
+    return wanted or ("avx2" if _core_baseline.supports_avx2() else "baseline")
+
+
+def load() -> Kernels:
+    kernels: Kernels = importlib.import_module(f"albl.backends._core_{variant()}")
+    return kernels

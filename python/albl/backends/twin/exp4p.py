@@ -1,0 +1,41 @@
+"""EXP4.P's sampling loop. Each draw depends on the last, so only the experts are vectorised."""
+
+import numpy as np
+
+from albl.backends.interface import LOG_FIELDS, Bandit, Doubles, Mask
+
+
+def probabilities(log_weights: Doubles, p_min: float) -> Doubles:
+    weights = np.exp(log_weights - log_weights.max())
+    p: Doubles = weights * ((1 - len(weights) * p_min) / weights.sum()) + p_min
+    return p
+
+
+def pick(p: Doubles, uniform: float) -> int:
+    """Return the index on which a uniform number falls."""
+    totals = p.cumsum()
+    return int(totals.searchsorted(uniform * totals[-1], side="right"))
+
+
+def redraw(
+    bandit: Bandit,
+    is_random: Mask,
+    correct: Mask,
+    support: int,
+    uniforms: Doubles,
+    log_weights: Doubles,
+    log: Doubles,
+) -> int:
+    random, reward = is_random.astype(np.float64), bandit.reward
+    for draw, (for_expert, for_row) in enumerate(uniforms):
+        p = probabilities(log_weights, bandit.p_min)
+        expert, place = pick(p, for_expert), int(for_row * support)
+        if not is_random[expert] or place >= len(correct):
+            return draw
+        p_random = float(p @ random)
+        if correct[place]:
+            reward += bandit.gain / p_random
+        log_weights += bandit.p_min / 2 * (random * (reward / p_random) + bandit.confidence / p)
+        log[draw, :LOG_FIELDS] = expert, place, p_random / support, reward
+        log[draw, LOG_FIELDS:] = p
+    return len(uniforms)

@@ -1,0 +1,72 @@
+"""Strategies by name, and as the plain data that a saved learner holds."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import partial
+from typing import Any, TypeAlias
+
+from albl.blending._albl import ALBL
+from albl.blending._experts import STRATEGIES, as_expert
+from albl.blending._fixed import FixedComb, start_alone
+from albl.blending._policy import Blend, Policy, expert_names
+from albl.strategies import Strategy
+
+AnyStrategy: TypeAlias = Strategy | Blend
+
+NAMED: dict[str, Callable[[], AnyStrategy]] = {
+    "albl": ALBL,
+    "albl-train": partial(ALBL, reward="train"),
+    "comb": partial(ALBL, reward="cem"),
+    **STRATEGIES,
+}
+_BUILT_IN: dict[str, Any] = {"albl": ALBL, "fixedcomb": FixedComb, **STRATEGIES}
+
+
+def resolve(strategy: object) -> AnyStrategy:
+    """Return the strategy that a name stands for, or check an object."""
+    if not isinstance(strategy, str):
+        return strategy if isinstance(strategy, Blend) else as_expert(strategy)
+    if strategy not in NAMED:
+        raise ValueError(f"unknown strategy {strategy!r}; choose from {', '.join(NAMED)}")
+    return NAMED[strategy]()
+
+
+def start(strategy: AnyStrategy, budget: int) -> Policy:
+    return strategy._start(budget) if isinstance(strategy, Blend) else start_alone(strategy)
+
+
+def describe(strategy: Any) -> dict[str, Any]:
+    """Return a built-in strategy's settings, or the name of a user's own."""
+    (name,) = expert_names([strategy])
+    if _BUILT_IN.get(name) is not type(strategy):
+        return {"own": type(strategy).__name__}
+    settings = {field.name: getattr(strategy, field.name) for field in fields(strategy)}
+    if "experts" in settings:
+        settings["experts"] = [describe(expert) for expert in settings["experts"]]
+    return {"type": name, "settings": settings}
+
+
+def rebuild(description: dict[str, Any], given: object = None) -> Any:
+    """Return the described strategy, or check that the given one can take its place."""
+    if given is not None:
+        strategy = resolve(given)
+        saved, passed = outline(description), outline(describe(strategy))
+        if saved != passed:
+            raise ValueError(f"the learner was saved with the strategy {saved}, not {passed}")
+        return strategy
+    if "own" in description:
+        raise ValueError(
+            f"the learner was saved with your own strategy {description['own']}; "
+            "pass the same strategy again, as strategy=..."
+        )
+    settings = dict(description["settings"])
+    if "experts" in settings:
+        settings["experts"] = [rebuild(expert) for expert in settings["experts"]]
+    return _BUILT_IN[description["type"]](**settings)
+
+
+def outline(description: dict[str, Any]) -> str:
+    """Return what must match for one strategy to take over another's state."""
+    name: str = description.get("own") or description["type"]
+    experts = description.get("settings", {}).get("experts")
+    return f"{name}({', '.join(map(outline, experts))})" if experts else name

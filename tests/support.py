@@ -1,0 +1,40 @@
+"""Pools and labelling loops that many tests share."""
+
+import numpy as np
+
+from albl import datasets
+
+BACKENDS = ["native", "numpy"]
+
+
+def blobs(rows=120, classes=2, features=4, seed=0):
+    """Return overlapping clusters whose first rows are one of each class."""
+    rng = np.random.default_rng(seed)
+    y = np.arange(rows) % classes
+    return rng.normal(size=(classes, features))[y] * 1.2 + rng.normal(size=(rows, features)), y
+
+
+def scaled(name):
+    X, y = datasets.load(name)
+    return (X - X.mean(axis=0)) / X.std(axis=0), y
+
+
+def only(y, rows):
+    """Return y with these rows labelled and no others."""
+    known = np.full(len(y), None, object)
+    known[list(rows)] = np.asarray(y)[list(rows)].tolist()
+    return known
+
+
+def one_per_class(y):
+    return only(y, np.unique(y, return_index=True)[1])
+
+
+def run(learner, y, steps, batch=1):
+    """Answer the learner's questions from y, and return the rows that it asked for."""
+    asked = []
+    for _ in range(steps):
+        rows = learner.ask(batch)
+        learner.tell(rows, y[rows])
+        asked += rows.tolist()
+    return asked
