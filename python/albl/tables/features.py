@@ -151,6 +151,6 @@ def _date_parts(values: pd.Series, column: Column) -> list[NDArray[np.float64]]:
     if not types.is_datetime64_any_dtype(values):
         values = convert(_texts(values), column)
     dates = values.dt
-    weekend = (dates.dayofweek >= 5).astype(float).where(values.notna())
-    parts = (dates.year + dates.dayofyear / 366, weekend, dates.hour + dates.minute / 60)
+    weekend = (dates.day_of_week >= 5).astype(float).where(values.notna())
+    parts = (dates.year + dates.day_of_year / 366, weekend, dates.hour + dates.minute / 60)
     return [part.to_numpy(dtype=float, na_value=np.nan) for part in parts]

@@ -6,8 +6,9 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from albl.tables.table import (
     MAX_CELLS,
     MAX_COLUMNS,
     MAX_ROWS,
+    MAX_TITLE_LINES,
+    fold,
     import_extra,
 )
 
@@ -39,6 +42,7 @@ class Grid:
     lines: list[Line]
     delimiter: str | None = None
     notes: list[str] = field(default_factory=list)
+    named: bool = False  # The format itself says that the first line is the header.
 
 
 def read_csv(path: Path) -> Grid:
@@ -60,9 +64,18 @@ def read_csv(path: Path) -> Grid:
     usual = "\t" if path.suffix.lower() == ".tsv" else ","
     delimiter = (dialect and dialect.delimiter) or usual
     grid = Grid(_collect(path, _csv_lines(path, text, delimiter)), delimiter)
+    if delimiter != usual and _is_one_column(grid.lines):
+        grid = Grid(_collect(path, _csv_lines(path, text, usual)), usual)
     if not encoding.lower().startswith(("utf", "ascii")):
         grid.notes.append(f"read as {encoding}; if letters look wrong, save the file as CSV UTF-8")
     return grid
+
+
+def _is_one_column(lines: list[Line]) -> bool:
+    """Tell a column of texts, some with a ";" in them, from a title above a table."""
+    split = [len(cells) > 1 for _, cells in lines]
+    below = split[split.index(True) :] if any(split) else []
+    return not any(split[:1]) and 2 * sum(below) <= len(below)
 
 
 def _csv_lines(path: Path, text: str, delimiter: str) -> Iterator[Line]:
@@ -84,7 +97,7 @@ def _csv_lines(path: Path, text: str, delimiter: str) -> Iterator[Line]:
         raise ValueError(f"{path.name}, line {line}: {cause}") from None
 
 
-def read_xlsx(path: Path) -> Grid:
+def read_xlsx(path: Path, expect: Sequence[str]) -> Grid:
     openpyxl = import_extra("openpyxl", "Reading xlsx")
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About styles and extensions, which are not read.
@@ -100,13 +113,18 @@ def read_xlsx(path: Path) -> Grid:
             raise
         except Exception as error:  # A damaged workbook can fail in zip, XML or openpyxl's code.
             raise ValueError(f"{path.name} is not a readable xlsx workbook ({error!r})") from None
-    sizes = {title: sum(len(cells) for _, cells in lines) for title, lines in sheets.items()}
-    filled = [title for title in sizes if sizes[title]]
+    filled = [title for title in sheets if sheets[title]]
     if not filled:
         return Grid([])
-    largest = max(filled, key=sizes.__getitem__)
-    notes = [f"read {largest!r}, the largest of {len(filled)} sheets"] if len(filled) > 1 else []
-    return Grid(sheets[largest], notes=notes)
+    chosen = max(filled, key=lambda title: _fitness(sheets[title], expect))
+    notes = [f"read the sheet {chosen!r}, and no other of {len(filled)}"] if len(filled) > 1 else []
+    return Grid(sheets[chosen], notes=notes)
+
+
+def _fitness(lines: list[Line], expect: Sequence[str]) -> tuple[int, int]:
+    """Rank a sheet by the expected names near its top, and then by its size."""
+    top = {fold(cell) for _, cells in lines[: MAX_TITLE_LINES + 1] for cell in cells}
+    return sum(fold(name) in top for name in expect), sum(len(cells) for _, cells in lines)
 
 
 def _sheet_lines(sheet: Any) -> Iterator[Line]:
@@ -119,7 +137,7 @@ def _sheet_lines(sheet: Any) -> Iterator[Line]:
 
 
 def _sheet_text(cell: Any) -> str:
-    text = _text(cell.value)
+    text = _text(cell.value).replace("_x000D_", "")  # How Excel stores a carriage return.
     if cell.data_type == "n" and text.isdigit() and set(cell.number_format) == {"0"}:
         return text.zfill(len(cell.number_format))  # The number 7, shown as 007.
     return text
@@ -136,11 +154,16 @@ def read_parquet(path: Path) -> Grid:
             groups = range(meta.num_row_groups)
             _check_bytes(path, sum(meta.row_group(i).total_byte_size for i in groups))
             names = [n for n in source.schema_arrow.names if not n.startswith("__index_level_")]
-            columns = [map(_text, column.to_pylist()) for column in source.read(names).columns]
-        except arrow.ArrowException as error:
+            lines = _collect(path, enumerate(chain([names], _parquet_rows(source, names)), start=1))
+        except (arrow.ArrowException, OSError, OverflowError) as error:
             raise ValueError(f"{path.name} is not a readable Parquet file ({error!r})") from None
-    rows = [names, *map(list, zip(*columns, strict=True))]
-    return Grid(_collect(path, enumerate(rows, start=1)))
+    return Grid(lines, named=True)
+
+
+def _parquet_rows(source: Any, names: list[str]) -> Iterator[list[str]]:
+    for batch in source.iter_batches(1_000, columns=names):
+        columns = [map(_text, column.to_pylist()) for column in batch.columns]
+        yield from map(list, zip(*columns, strict=True))
 
 
 def _text(value: object) -> str:
@@ -160,14 +183,17 @@ class _LimitError(ValueError):
 def _collect(path: Path, lines: Iterable[Line]) -> list[Line]:
     """Keep the lines that hold anything, and stop as soon as a limit is passed."""
     kept: list[Line] = []
-    total = 0
+    total = characters = 0
     for line, cells in lines:
         cells = [cell.strip() for cell in cells]
         if not any(cells):
             continue
         total += len(cells)
         _check_shape(path, len(kept), len(cells), total)
-        if max(map(len, cells)) > MAX_CELL_CHARACTERS:
+        lengths = list(map(len, cells))
+        characters += sum(lengths)  # A packed file may store a long cell once, for many rows.
+        _check_bytes(path, characters)
+        if max(lengths) > MAX_CELL_CHARACTERS:
             raise _LimitError(
                 f"{path.name}, line {line}: a cell has more than {MAX_CELL_CHARACTERS:,} characters"
             )
@@ -190,14 +216,16 @@ def _check_bytes(path: Path, size: int) -> None:
         )
 
 
-def read_grid(path: Path) -> Grid:
+def read_grid(path: Path, expect: Sequence[str]) -> Grid:
     """Read a file in the format that its suffix names; any other is delimited text."""
+    if not path.is_file():
+        raise ValueError(f"there is no file {str(path)!r}")
     _check_bytes(path, path.stat().st_size)
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers", ".json", ".jsonl", ".gz", ".zip", ".albl"):
         raise ValueError(f"{path.name}: a table must be CSV, TSV, xlsx or Parquet, not {suffix}")
     if suffix in (".xlsx", ".xlsm"):
-        return read_xlsx(path)
+        return read_xlsx(path, expect)
     if suffix in (".parquet", ".pq"):
         return read_parquet(path)
     return read_csv(path)

@@ -17,6 +17,8 @@ _SAMPLE = 2_000
 _READABLE_SHARE = 0.7
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row|unnamed:? ?\d+)|.*[a-z]I[dD]")
 _CODE = re.compile(r"[A-Za-z_#:./-]*\d[\w#:./-]*", re.ASCII)
+# Chinese and Japanese have no spaces, and about two characters to a word.
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")
 _LEADING_ZERO = re.compile(r"0\d+")
 
 
@@ -54,7 +56,7 @@ def guess_column(name: str, cells: pd.Series) -> Column:
                 levels = readable < 0.98 and distinct <= min(20, len(values) / 5)
                 if readable >= _READABLE_SHARE and not levels:
                     return Column(name, kind, style)
-    words = sample.str.split().str.len().mean()
+    words = sample.map(lambda text: len(_WORD.findall(text))).mean()
     if words >= 4:
         return Column(name, "text")
     if distinct <= len(values) / 2:
@@ -105,6 +107,12 @@ def settle_styles(table: Table, columns: Sequence[Column], *, known: bool) -> li
     for column in columns:
         if found := readings.get(column.name):
             style = _choose_style(table, column, found, evident, known)
+            if known and len(found[style]) > 1 and found[style].isna().all():
+                line = found[style].index[0]
+                cell = quoted(table.cells.at[line, column.name])
+                raise table.error(
+                    line, f"column {column.name!r} holds no {column.kind}, but {cell}"
+                )
             column = replace(column, style=style)
             unreadable[column] = found[style].index[found[style].isna()]
         settled.append(column)
@@ -148,7 +156,7 @@ def _report_unreadable(table: Table, unreadable: dict[Column, pd.Index]) -> None
     readable = [
         column
         for column in unreadable
-        if column not in spoiled and table.cells.at[top, column.name]
+        if column not in spoiled and len(present(table.cells[column.name].iloc[:1]))
     ]
     if spoiled and not readable and (len(spoiled) > 1 or not table.cells.iat[0, 0]):
         cell = table.cells.at[top, spoiled[0].name]

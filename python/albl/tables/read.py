@@ -10,9 +10,10 @@ from pathlib import Path
 import pandas as pd
 
 from albl.tables.formats import Line, read_grid
-from albl.tables.table import Table, fold, quoted
+from albl.tables.table import MAX_TITLE_LINES, Table, fold, quoted
 
-_MOST_TITLE_LINES = 20
+_SAMPLE = 200
+_DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
 
@@ -28,7 +29,7 @@ def read_table(path: str | os.PathLike[str], expect: Sequence[str] = ()) -> Tabl
         Names that the header should hold. They help to tell it from lines above it.
     """
     path = Path(path)
-    grid = read_grid(path)
+    grid = read_grid(path, expect)
     table = Table(path.name, pd.DataFrame(), grid.delimiter, grid.notes)
     if not grid.lines:
         raise ValueError(f"{path.name} is empty")
@@ -37,8 +38,10 @@ def read_table(path: str | os.PathLike[str], expect: Sequence[str] = ()) -> Tabl
     if not body:
         raise table.error(table.header_line, "there are no rows below the header")
     _check_title(table, grid.lines[:start], header)
-    _check_header(table, header)
-    _check_total(table, body[-1])
+    if not grid.named:
+        if not _holds(header, expect):
+            _check_not_values(table, header, body)
+        _check_total(table, body[-1])
     table.cells = _cells(table, header, body)
     return table
 
@@ -47,13 +50,16 @@ def _filled(cells: list[str]) -> int:
     return len(cells) - cells.count("")
 
 
+def _holds(cells: list[str], names: Sequence[str]) -> bool:
+    return bool(names) and set(map(fold, names)) <= set(map(fold, cells))
+
+
 def _header_position(lines: list[Line], expect: Sequence[str]) -> int:
-    top = [cells for _, cells in lines[: _MOST_TITLE_LINES + 1]]
-    wanted = {fold(name) for name in expect}
+    top = [cells for _, cells in lines[: MAX_TITLE_LINES + 1]]
     for position, cells in enumerate(top):
-        if wanted and wanted <= set(map(fold, cells)) and _filled(cells) > 1:
+        if _holds(cells, expect) and _filled(cells) > 1:
             return position
-    counts = Counter(_filled(cells) for _, cells in lines[:200])
+    counts = Counter(_filled(cells) for _, cells in lines[:_SAMPLE])
     usual = max(counts, key=lambda filled: (counts[filled], filled))
     for position, cells in enumerate(top):
         # pandas and R leave the first column, their index, without a name.
@@ -78,13 +84,41 @@ def _check_title(table: Table, above: list[Line], header: list[str]) -> None:
         )
 
 
-def _check_header(table: Table, header: list[str]) -> None:
-    names = [name for name in header if name]
-    numbers = [name for name in names if _NUMBER.fullmatch(name)]
-    # Rising numbers are names: years, wavelengths or positions.
-    values = pd.to_numeric(pd.Series(numbers, dtype=object), errors="coerce")
-    if 2 * len(numbers) > len(names) and not (values.diff().iloc[1:] > 0).all():
-        raise table.error(table.header_line, "these look like values; add a line of column names")
+def _check_not_values(table: Table, header: list[str], body: list[Line]) -> None:
+    """Refuse a header that is really the first row."""
+    rows = [cells for _, cells in body[:_SAMPLE]]
+    columns = {
+        name: [cells[position] for cells in rows if position < len(cells)]
+        for position, name in enumerate(header)
+        if name
+    }
+    values = [name for name, column in columns.items() if _has_digits_like(name, column)]
+    recurring = [name for name, column in columns.items() if column.count(name) > 1]
+    if 2 * len({*values, *recurring}) >= len(columns) and not _are_numbered_names(values):
+        raise table.error(
+            table.header_line, "these look like values; add a line that names every column"
+        )
+
+
+def _has_digits_like(name: str, column: list[str]) -> bool:
+    """Tell whether a name is a number, or is shaped like the Q0001 or 2024-01-31 below it."""
+    shape = _DIGIT.sub("0", name)
+    alike = sum(_DIGIT.sub("0", cell) == shape for cell in column)
+    return bool(_NUMBER.fullmatch(name)) or ("00" in shape and 2 * alike > len(column))
+
+
+def _are_numbered_names(names: list[str]) -> bool:
+    """Tell years, positions and wavelengths from values."""
+    numbers = pd.to_numeric(pd.Series(names, dtype=object), errors="coerce")
+    steps = numbers.diff().iloc[1:]
+    return bool(
+        numbers.between(1900, 2100).all()
+        or (len(names) > 1 and (steps == 1).all())
+        or (len(names) > 4 and (steps > 0).all())
+    )
+
+
+def _check_names(table: Table, names: list[str]) -> None:
     for key, count in Counter(map(fold, names)).items():
         if count > 1:
             name = next(name for name in names if fold(name) == key)
@@ -123,7 +157,7 @@ def _cells(table: Table, header: list[str], body: list[Line]) -> pd.DataFrame:
     frame = pd.DataFrame([cells for _, cells in body], [line for line, _ in body], dtype=object)
     frame = frame[[c for c in range(width) if header[c] or (frame[c] != "").any()]]
     frame.columns = [_composed(header[c]) or f"unnamed {c + 1}" for c in frame.columns]
-    _check_header(table, list(frame.columns))
+    _check_names(table, list(frame.columns))
     _check_repeated_header(table, frame)
     return frame
 

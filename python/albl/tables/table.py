@@ -1,6 +1,7 @@
 """A table of text cells that remembers where each came from."""
 
 import importlib
+import logging
 import re
 import unicodedata
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ MAX_COLUMNS = 2_000
 MAX_CELLS = 20_000_000
 MAX_CELL_CHARACTERS = 131_072  # The csv module's own limit.
 MAX_BYTES = 500_000_000
+MAX_TITLE_LINES = 20
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -56,6 +58,10 @@ class Table:
 
     def error(self, line: int, message: str) -> ValueError:
         return ValueError(f"{self.name}, line {line}: {message}")
+
+    def log_notes(self) -> None:
+        for note in self.notes:
+            logging.getLogger("albl").warning(printable(f"note: {self.name}: {note}"))
 
 
 def fold(text: str) -> str:

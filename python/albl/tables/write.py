@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from albl._files import replacing
 from albl.tables.table import import_extra
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
@@ -24,6 +24,8 @@ def check_writable(path: Path) -> None:
     """Refuse a path that `write_table` could not write, before any work is done."""
     if path.suffix.lower() not in _SUFFIXES:
         raise ValueError(f"{path.name}: the name must end in one of {', '.join(_SUFFIXES)}")
+    if path.is_dir():
+        raise ValueError(f"{str(path)!r} is a folder")
     if not path.parent.is_dir():
         raise ValueError(f"there is no folder {str(path.parent)!r}")
 
@@ -34,6 +36,7 @@ def write_table(
     *,
     numbers: Collection[str] = (),
     choices: Sequence[str] = (),
+    backup: Path | None = None,
 ) -> None:
     """Write text cells in the format that the suffix names, whole or not at all.
 
@@ -43,6 +46,8 @@ def write_table(
         Columns to store as numbers, where the format has them and the cells are plain ones.
     choices
         What the drop-down in the last column of an xlsx file offers.
+    backup
+        Where the file that is now at `path` goes.
     """
     check_writable(path)
     suffix = path.suffix.lower()
@@ -52,14 +57,10 @@ def write_table(
         data = _parquet(cells, numbers)
     else:
         data = _csv(cells, "\t" if suffix == ".tsv" else ",")
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    with replacing(path) as partial:
         partial.write_bytes(data)
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(f"could not write {path}: {error.strerror}") from error
-    finally:
-        partial.unlink(missing_ok=True)
+        if backup:
+            path.rename(backup)
 
 
 def _csv(cells: pd.DataFrame, delimiter: str) -> bytes:

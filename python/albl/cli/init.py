@@ -1,0 +1,54 @@
+"""Make a labeling project from a table."""
+
+import argparse
+import re
+from pathlib import Path
+
+from albl.cli._project import add_project, whole_number
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser._negative_number_matcher = re.compile(r"-\d")  # Or `--classes -1,1` would be an option.
+    add = parser.add_argument
+    add("data", type=Path, metavar="DATA", help="a CSV, TSV, xlsx or Parquet file")
+    add_project(parser)
+    add("--id", metavar="COL", help="the column that identifies a row (default: its position)")
+    add("--label", metavar="COL", help="a partly filled column of labels to import")
+    add("--classes", metavar="A,B", help="the classes that you know of")
+    add("--text", action="append", metavar="COL", help="read this column as free text; repeatable")
+    add("--ignore", action="append", metavar="COL", help="do not learn from it; repeatable")
+    add("--features", type=Path, metavar="FILE.npy", help="learn from this array, not the columns")
+    add(
+        "--budget",
+        type=whole_number(1, 10**6),
+        default=100,
+        metavar="N",
+        help="how many labels you plan to give (default: 100)",
+    )
+    add(
+        "--seed",
+        type=whole_number(0, 2**32 - 1),
+        default=0,
+        metavar="N",
+        help="the seed of all random draws (default: 0)",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from albl.labeling import wording
+    from albl.labeling.create import create_project
+
+    project = create_project(
+        args.data,
+        args.project,
+        id_column=args.id,
+        label_column=args.label,
+        classes=args.classes,
+        text=args.text or (),
+        ignore=args.ignore or (),
+        features=args.features,
+        budget=args.budget,
+        seed=args.seed,
+    )
+    wording.show(wording.created(project))
+    return 0

@@ -1,0 +1,28 @@
+"""Label a new table with a project's model."""
+
+import argparse
+from pathlib import Path
+
+from albl.cli._project import add_output, add_project
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_project(parser)
+    parser.add_argument("new", type=Path, metavar="NEW", help="a table with the project's columns")
+    add_output(parser)
+    parser.add_argument(
+        "--features",
+        type=Path,
+        metavar="FILE.npy",
+        help="the new rows' features, if the project was made with --features",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from albl.labeling import wording
+    from albl.labeling.project import Project
+    from albl.labeling.results import predict
+
+    rows = predict(Project(args.project), args.new, args.output, args.features)
+    wording.show(wording.predicted(args.output, rows))
+    return 0

@@ -1,0 +1,169 @@
+"""Make a project from a table."""
+
+import csv
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from albl.labeling.classes import Classes
+from albl.labeling.ledger import SKIP, Entry, answer_entry
+from albl.labeling.project import LABEL, Project, Settings
+from albl.labeling.store import check_new, create_store
+from albl.labeling.vectors import read_vectors
+from albl.tables.kinds import FEATURE_KINDS, Column, read_columns
+from albl.tables.read import read_table
+from albl.tables.table import Table, listing, quoted
+from albl.tables.values import present
+
+
+def create_project(
+    data: Path,
+    path: Path,
+    *,
+    id_column: str | None = None,
+    label_column: str | None = None,
+    classes: str | None = None,
+    text: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    features: Path | None = None,
+    budget: int = 100,
+    seed: int = 0,
+) -> Project:
+    """Read `data` and store it at `path`. `classes` is a comma-separated list."""
+    check_new(path)
+    declared = _declared_classes(classes)
+    table = read_table(data, [name for name in (id_column, label_column) if name])
+    id_column = table.require(id_column) if id_column is not None else None
+    text, ignore = _named_columns(table, text), _named_columns(table, ignore)
+    label_column = _label_column(table, label_column, taken=[id_column, *text, *ignore])
+    _check_roles(id_column, label_column, text, ignore)
+    if id_column and id_column == table.find(LABEL):
+        raise ValueError(
+            f"the id column cannot be called {id_column!r}, as answers go by that name"
+        )
+
+    labels = table.cells.pop(label_column) if label_column else pd.Series([], dtype=object)
+    vectors = read_vectors(features, table) if features else None
+    columns = _columns(table, id_column, text, ignore, own_features=vectors is not None)
+    ids = _ids(table, id_column) if id_column else [str(row) for row in range(len(table.cells))]
+    entries = _first_entries(table, labels, declared)
+    settings = Settings(
+        columns=columns,
+        id_column=id_column,
+        label_column=label_column,
+        rows=len(ids),
+        own_features=vectors is not None,
+        budget=budget,
+        seed=seed,
+        token=secrets.token_hex(16),
+    )
+    rows = zip(ids, table.cells.to_numpy().tolist(), strict=True)
+    create_store(path, asdict(settings), rows, vectors, entries)
+    table.log_notes()
+    return Project(path)
+
+
+def _declared_classes(listed: str | None) -> list[str]:
+    known = Classes()
+    for name in next(csv.reader([" ".join((listed or "").split())], skipinitialspace=True), []):
+        if known.find(name) == SKIP:
+            raise ValueError(f"--classes: {SKIP!r} means a skip, so it cannot be a class")
+        if found := known.find(name):
+            raise ValueError(f"--classes: {quoted(found)} and {quoted(name)} are the same class")
+        if name.strip():
+            known.add(name)
+    return known.names
+
+
+def _named_columns(table: Table, options: Sequence[str]) -> list[str]:
+    """Return the columns that repeated or comma-separated options name."""
+    names = [
+        n for option in options for n in ([option] if table.find(option) else option.split(","))
+    ]
+    return list(dict.fromkeys(map(table.require, names)))
+
+
+def _label_column(table: Table, name: str | None, taken: Sequence[str | None]) -> str | None:
+    if name is not None:
+        return table.require(name)
+    found = table.find(LABEL)
+    if found is None or found in taken:
+        return None
+    if (table.cells[found] != "").any():
+        raise table.error(
+            table.header_line,
+            f"there is a column {found!r}: pass --label {found} to import its labels, "
+            f"or --ignore {found} to leave them aside",
+        )
+    return found
+
+
+def _check_roles(
+    id_column: str | None, label_column: str | None, text: Sequence[str], ignore: Sequence[str]
+) -> None:
+    roles: dict[str, str] = {}
+    options = {"--id": [id_column], "--label": [label_column], "--text": text, "--ignore": ignore}
+    for option, names in options.items():
+        for name in filter(None, names):
+            if roles.setdefault(name, option) != option:
+                raise ValueError(f"column {name!r} is named by both {roles[name]} and {option}")
+
+
+def _ids(table: Table, name: str) -> list[str]:
+    lines: dict[str, int] = {}
+    for line, text in table.cells[name].items():
+        if not text:
+            raise table.error(line, "this line has no id; fill it in, or delete the line")
+        if lines.setdefault(text, line) != line:
+            raise table.error(line, f"duplicate id {quoted(text)}: it is on line {lines[text]} too")
+    return list(lines)
+
+
+def _first_entries(table: Table, cells: pd.Series, declared: list[str]) -> list[Entry]:
+    """Return the classes and the imported answers, with which the log begins."""
+    known, meanings = Classes(declared), {}
+    for text, _ in Counter(filter(None, cells)).most_common():  # The usual spelling wins.
+        try:
+            if declared and not known.find(text):
+                raise ValueError(
+                    f"the label {quoted(text)} is not in --classes {listing(declared)}"
+                )
+            meanings[text] = known.add(text)
+        except ValueError as error:
+            raise table.error(cells.index[cells == text][0], str(error)) from None
+    doubtful = set(known.names) - set(present(pd.Series(known.names, dtype=object)))
+    if doubtful and not declared:
+        table.notes.append(
+            f"took {listing(sorted(doubtful))} for a class; only an empty cell means unlabelled"
+        )
+    entries = [Entry("init", "class", label=name) for name in declared or sorted(known.names)]
+    return entries + [
+        answer_entry("init", row, meanings[text]) for row, text in enumerate(cells) if text
+    ]
+
+
+def _columns(
+    table: Table,
+    id_column: str | None,
+    text: Sequence[str],
+    ignore: Sequence[str],
+    *,
+    own_features: bool,
+) -> list[Column]:
+    names = list(table.cells.columns)
+    reasons = dict.fromkeys(names if own_features else [], "--features stands in for it")
+    reasons |= dict.fromkeys(ignore, "named by --ignore")
+    columns = {name: Column(name, "unused", reason) for name, reason in reasons.items()}
+    if id_column:
+        columns[id_column] = Column(id_column, "id")
+    columns |= {c.name: c for c in read_columns(table, text=text, exclude=list(columns))}
+    if not own_features and not any(c.kind in FEATURE_KINDS for c in columns.values()):
+        raise ValueError(
+            f"{table.name} has no column to learn from: each is empty, ignored, the label or an "
+            "id; name one with --text, or pass --features"
+        )
+    return [columns[name] for name in names]

@@ -1,0 +1,81 @@
+"""Write every row with a label: the project's own rows, or those of a new file."""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from albl.labeling.model import Model
+from albl.labeling.project import LABEL, Project
+from albl.labeling.sheets import (
+    GIVEN,
+    MARGIN,
+    PREDICTED,
+    SOURCE,
+    check_output,
+    is_result,
+    write_rows,
+    write_sheet,
+)
+from albl.labeling.vectors import read_vectors
+from albl.tables.kinds import FEATURE_KINDS, settle_styles, typed_frame
+from albl.tables.read import read_table
+
+_logger = logging.getLogger("albl")
+
+
+def export(project: Project, path: Path) -> Counter[str]:
+    """Write the project's rows, and return how many labels each source gave."""
+    check_output(path, project.path)
+    model, count = Model(project), project.settings.rows
+    given = model.update().labels
+    labels, sources, margins = [""] * count, [""] * count, [""] * count
+    if model.can_predict:
+        labels, margins = _predictions(model)
+        sources = [PREDICTED] * count
+    else:
+        _logger.warning("note: nothing is predicted until rows of two classes are labelled")
+    for row, label in given.items():
+        labels[row], sources[row] = label, GIVEN
+    added = {LABEL: labels, SOURCE: sources, MARGIN: margins}
+    write_rows(project, project.cells(), added, path, replaceable=_is_result)
+    return Counter(sources)
+
+
+def predict(project: Project, new: Path, path: Path, features: Path | None = None) -> int:
+    """Write the rows of `new` with predicted labels, and return their number."""
+    check_output(path, project.path, new)
+    if project.settings.own_features != (features is not None):
+        raise ValueError(
+            f"{project.path.name} was made without --features, so it predicts from the columns"
+            if features
+            else f"{project.path.name} was made with --features; pass those of the new rows too"
+        )
+    known = [column for column in project.settings.columns if column.kind in FEATURE_KINDS]
+    table = read_table(new, [column.name for column in known])
+    columns = [replace(column, name=table.require(column.name)) for column in known]
+    columns = settle_styles(table, columns, known=True)
+    if features:
+        rows: object = read_vectors(features, table)
+    else:
+        names = {now.name: first.name for now, first in zip(columns, known, strict=True)}
+        renamed = [replace(column, name=names[column.name]) for column in columns]
+        rows = typed_frame(table.cells[list(names)].rename(columns=names), renamed)
+    model = Model(project)
+    model.update()
+    labels, margins = _predictions(model, rows)
+    if (name := table.find(LABEL)) and not any(table.cells[name]):
+        del table.cells[name]
+    added = {LABEL: labels, SOURCE: [PREDICTED] * len(labels), MARGIN: margins}
+    write_sheet(table.cells, columns, added, path, replaceable=_is_result)
+    table.log_notes()
+    return len(labels)
+
+
+def _predictions(model: Model, rows: object = None) -> tuple[list[str], list[str]]:
+    labels, margins = model.predict(rows)
+    return labels, [f"{margin:.4f}" for margin in margins]
+
+
+def _is_result(path: Path) -> bool:
+    return is_result(read_table(path))

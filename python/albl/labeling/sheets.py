@@ -1,0 +1,100 @@
+"""Write rows, with columns added, for people to open."""
+
+import itertools
+import logging
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from albl.labeling.project import LABEL, ROW, Project
+from albl.tables.kinds import Column
+from albl.tables.table import Table, fold, printable
+from albl.tables.write import check_writable, write_table
+
+SOURCE, MARGIN = "source", "margin"
+GIVEN, PREDICTED = "given", "predicted"
+
+_logger = logging.getLogger("albl")
+
+
+def is_result(table: Table) -> bool:
+    """Tell whether `albl export` or `albl predict` wrote this table."""
+    source = table.find(SOURCE)
+    if not (source and table.find(LABEL) and table.find(MARGIN)):
+        return False
+    return bool(table.cells[source].isin([GIVEN, PREDICTED]).any())
+
+
+def check_output(path: Path, *inputs: Path) -> None:
+    """Refuse an output that cannot be written or that is an input, before any work is done."""
+    check_writable(path)
+    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
+        raise ValueError(f"{path.name} is an input of this command; write to another file")
+
+
+def write_rows(
+    project: Project,
+    cells: pd.DataFrame,
+    added: Mapping[str, Sequence[str]],
+    path: Path,
+    *,
+    replaceable: Callable[[Path], bool],
+    choices: Sequence[str] = (),
+) -> None:
+    """Write rows of a project with their ids; see `write_sheet`."""
+    first = {} if project.settings.id_column else {ROW: [str(row) for row in cells.index]}
+    columns = project.settings.columns
+    write_sheet(cells, columns, added, path, replaceable=replaceable, first=first, choices=choices)
+
+
+def write_sheet(
+    cells: pd.DataFrame,
+    columns: Sequence[Column],
+    added: Mapping[str, Sequence[str]],
+    path: Path,
+    *,
+    replaceable: Callable[[Path], bool],
+    first: Mapping[str, Sequence[str]] | None = None,
+    choices: Sequence[str] = (),
+) -> None:
+    """Write the columns `first`, `cells` and `added`.
+
+    A file that is in the way is kept under another name, unless it is `replaceable`.
+    """
+    first = first or {}
+    names = _free_names(list(cells.columns), [*first, *added])
+    sheet = {**first, **{names[name]: cells[name].to_numpy() for name in cells.columns}, **added}
+    plain = {column.name for column in columns if (column.kind, column.style) == ("number", ".")}
+    numbers = [names[name] for name in names if name in plain]
+    numbers += [name for name in (ROW, MARGIN) if name in first or name in added]
+    backup = _backup_path(path) if _is_worth_keeping(path, replaceable) else None
+    frame = pd.DataFrame(sheet, dtype=object)
+    write_table(frame, path, numbers=numbers, choices=choices, backup=backup)
+    if backup:
+        _logger.warning(
+            printable(f"note: {path.name} held something else, which is now in {backup.name}")
+        )
+
+
+def _free_names(names: list[str], reserved: Collection[str]) -> dict[str, str]:
+    """Rename the user's columns that are called like one of ours."""
+    taken, free = {*map(fold, names), *reserved}, {}
+    for name in names:
+        new = name
+        while fold(name) in reserved and fold(new) in taken:
+            new += "_original"
+        free[name] = new
+    return free
+
+
+def _is_worth_keeping(path: Path, replaceable: Callable[[Path], bool]) -> bool:
+    try:
+        return path.exists() and path.stat().st_size > 0 and not replaceable(path)
+    except ValueError:
+        return True
+
+
+def _backup_path(path: Path) -> Path:
+    paths = (path.with_stem(f"{path.stem}.old-{number}") for number in itertools.count(1))
+    return next(backup for backup in paths if not backup.exists())

@@ -1,0 +1,92 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from labeling_support import CLASSES, TICKETS, answers, read_rows, topic, write_rows
+
+
+def test_export_has_every_row_in_its_first_order(albl, project):
+    given = {row["id"] for row in albl.label(20) + albl.label(20)}
+    assert "40 given, 40 predicted" in albl("export p.albl -o all.csv")
+    rows, data = read_rows("all.csv"), read_rows("data.csv")
+    assert list(rows[0]) == [*data[0], "label", "source", "margin"]
+    assert [{name: row[name] for name in data[0]} for row in rows] == data
+    assert {row["id"] for row in rows if row["source"] == "given"} == given
+    right = [row["label"] == topic(row["message"]) for row in rows if row["id"] not in given]
+    assert np.mean(right) > 0.6  # The commonest class has a third of the rows.
+    assert all(float(row["margin"]) >= 0 for row in rows)
+
+
+def test_export_before_a_model_gives_the_labels_back(albl, project):
+    Path("a.csv").write_text("id,label\n0002,billing\n")
+    albl("tell p.albl a.csv")
+    assert "nothing is predicted" in albl("export p.albl -o all.csv")
+    found = [(row["label"], row["source"]) for row in read_rows("all.csv")[:2]]
+    assert found == [("", ""), ("billing", "given")]
+    assert "two classes" in albl.refuses("predict p.albl data.csv -o new.csv")
+
+
+def test_predictions_are_not_told_as_answers(albl, project):
+    albl.label(10)
+    albl("export p.albl -o all.csv")
+    rows, before = read_rows("all.csv"), answers()
+    checked = next(row for row in rows if row["source"] == "predicted")
+    checked["source"] = ""
+    write_rows("all.csv", rows)
+    assert "left out 69 labels" in albl("tell p.albl all.csv")
+    assert answers() == {**before, checked["id"]: checked["label"]}
+
+
+def test_the_users_own_columns_keep_their_cells(albl):
+    Path("data.csv").write_text("row,Source,margin,label\nr,=1+1,5,a\ns,web,6,b\nt,web,7,\n")
+    albl("init data.csv p.albl --label label")
+    albl("export p.albl -o all.csv")
+    header, first, *_ = Path("all.csv").read_text().splitlines()
+    assert header == "row,row_original,Source_original,margin_original,label,source,margin"
+    assert first.startswith("0,r,'=1+1,5,a,given,")
+
+
+def test_predict_agrees_with_export_however_the_file_is_saved(albl, project):
+    albl.label(20)
+    albl("export p.albl -o all.csv")
+    new = pd.read_csv("data.csv", parse_dates=["opened"]).drop(columns="id").iloc[:, ::-1]
+    new.columns = [f"{name.upper()} " for name in new]
+    new.to_csv("new.csv", sep=";", decimal=",", date_format="%d.%m.%Y", index=False)
+    albl("predict p.albl new.csv -o out.csv")
+    exported, predicted = pd.read_csv("all.csv"), pd.read_csv("out.csv")
+    rest = exported["source"] == "predicted"
+    assert predicted["label"][rest].equals(exported["label"][rest])
+    np.testing.assert_allclose(predicted["margin"], exported["margin"], atol=2e-4)
+
+
+def test_predict_refuses_what_it_cannot_use(albl, project):
+    albl.label(10)
+    Path("new.csv").write_text("opened,channel,message\n2025-01-01,chat,Hello\n")
+    assert "no column 'order_value'" in albl.refuses("predict p.albl new.csv -o out.csv")
+    assert "is an input" in albl.refuses("predict p.albl data.csv -o data.csv")
+    write_rows("new.csv", [{**row, "order_value": "high"} for row in read_rows("data.csv")])
+    assert "'order_value' holds no number" in albl.refuses("predict p.albl new.csv -o out.csv")
+
+
+@pytest.mark.parametrize("cell", ["", "0"])
+def test_predict_fills_gaps_in_a_table_of_numbers(albl, cell):
+    Path("data.csv").write_text("x,y,label\n0,0,low\n1,1,low\n8,0,high\n9,1,high\n5,0,\n")
+    albl("init data.csv p.albl --label label")
+    Path("new.csv").write_text(f"x,y\n0.5,{cell}\n8.5,{cell}\n")
+    albl("predict p.albl new.csv -o out.csv")
+    assert [row["label"] for row in read_rows("out.csv")] == ["low", "high"]
+
+
+def test_own_features_stand_in_for_the_columns(albl, monkeypatch):
+    monkeypatch.setattr("albl.labeling.store._PART_BYTES", 1000)
+    topics = [topic(row["message"]) for row in read_rows(TICKETS)]
+    features = pd.get_dummies(topics).to_numpy(float)
+    np.save("x.npy", features[:80])
+    albl(f"init data.csv p.albl --id id --classes {CLASSES} --features x.npy")
+    np.save("x.npy", features)
+    albl.label(30)
+    assert "was made with --features" in albl.refuses(f"predict p.albl {TICKETS} -o out.csv")
+    albl(f"predict p.albl {TICKETS} -o out.csv --features x.npy")
+    assert [row["label"] for row in read_rows("out.csv")] == topics

@@ -1,0 +1,49 @@
+"""What the labeling tests share: the example table, and a person who labels it."""
+
+import csv
+import re
+import runpy
+from pathlib import Path
+
+from albl.labeling.project import Project
+
+ROOT = Path(__file__).parent.parent
+TICKETS = ROOT / "docs" / "examples" / "tickets.csv"
+CLASSES = "account,billing,delivery,product"
+KILLS = runpy.run_path(str(ROOT / "benchmarks" / "labeling_kills.py"))
+
+_TOPICS = {
+    "account": "log in|password|account|newsletter",
+    "billing": "charged|invoice|refund|price|payment",
+    "delivery": "parcel|Tracking|courier|delivered|shipping",
+    "product": "broken|missing|warranty|colour|working|manual",
+}
+
+
+def topic(message):
+    return next(name for name, words in _TOPICS.items() if re.search(words, message))
+
+
+def read_rows(path):
+    with open(path, newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def write_rows(path, rows):
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def fill_in(path):
+    """Answer every row in a file that `albl ask` wrote."""
+    rows = [{**row, "label": topic(row["message"])} for row in read_rows(path)]
+    write_rows(path, rows)
+    return rows
+
+
+def answers(path="p.albl"):
+    """Return what a project holds for each answered id."""
+    project = Project(Path(path))
+    return {project.ids[row]: entry.answer for row, entry in project.ledger().answers.items()}

@@ -1,0 +1,173 @@
+import csv
+import datetime
+import io
+import subprocess
+import sys
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from albl.tables import formats
+from albl.tables.read import read_table
+
+ROWS = [
+    ["id", "price", "town", "note"],
+    ["007", "1.5", "Zürich", 'Der Käufer sagte "später", und ging'],
+    ["008", "", "NA", "zwei\nZeilen; eine Zelle für 5 €"],
+    ["009", "-3", "Köln", "Grüße aus dem Büro"],
+]
+
+
+def as_text(rows=ROWS, **dialect):
+    buffer = io.StringIO()
+    csv.writer(buffer, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return buffer.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="t.csv", expect=()):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(tmp_path / name, expect)
+
+    return read
+
+
+def rows_of(table):
+    return [list(table.cells.columns), *table.cells.to_numpy().tolist()]
+
+
+SAVED = {
+    "clean": as_text(),
+    "semicolons": as_text(delimiter=";"),
+    "tabs": as_text(delimiter="\t"),
+    "crlf": as_text(lineterminator="\r\n"),
+    "all quoted": as_text(quoting=csv.QUOTE_ALL),
+    "bom": as_text().encode("utf-8-sig"),
+    "windows": as_text(delimiter=";").encode("cp1252"),
+    "utf-16": as_text(delimiter="\t").encode("utf-16"),
+    "decomposed": as_text().replace("ü", "u\u0308"),
+    "title": "Sales, first quarter\n\n" + as_text(),
+    "padded title": as_text([["Sales", "", "", ""], ["", "", "", ""], *ROWS]),
+    "sep line": "sep=;\n" + as_text(delimiter=";"),
+    "empty rows": as_text([*ROWS[:2], [], ["", "", "", ""], *ROWS[2:], [" "]]),
+    "empty columns": as_text([["", *row, ""] for row in ROWS]),
+    "spaces": as_text([[f" {cell} " for cell in row] for row in ROWS]),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_file_as_people_save_it_gives_the_clean_cells(read, name):
+    assert rows_of(read(SAVED[name])) == ROWS
+
+
+def test_lines_are_numbered_as_in_an_editor(read):
+    table = read(SAVED["title"])
+    assert (table.header_line, list(table.cells.index)) == (3, [4, 5, 7])
+    assert "left out what stands above it, from 'Sales'" in table.notes[0]
+
+
+def test_columns_are_found_in_any_case_and_spacing(read):
+    table = read(" Order ID ,x\n1,2\n")
+    assert table.require("orderid") == "Order ID"
+    with pytest.raises(ValueError, match="line 1: there is no column 'y'; the header has 'Order"):
+        table.require("y")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,2023,2024\nAnna,1000,2000\nBen,1500,2500\n",
+        "0,1,2\n0.5,0.1,0.9\n0.2,0.3,0.4\n",
+        "text,spam\nbuy now,spam\nwin big,spam\nlunch?,\n",
+        'text\n"Well, no"\nThis; that\nFine\n',
+    ],
+)
+def test_unusual_headers_are_headers(read, text):
+    assert list(read(text).cells.columns) == text.partition("\n")[0].split(",")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "t.csv is empty"),
+        ("a,b\n", "line 1: there are no rows"),
+        ("a,A \n1,2\n", "line 1: 2 columns are called 'a'"),
+        ("5.1,3.5,cat\n4.9,3.0,dog\n", "line 1: these look like values"),
+        ("Q001,Where is it\nQ002,Too late\nQ003,Thanks\n", "line 1: these look like values"),
+        ("id,text\n1,a,x\n2,b,x\n3,c,x\n", "line 2: these look like values"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: '5' stands beyond the last column"),
+        ("a,b,c\n1,2,3\n4\n5,6,7\n", "line 3: 1 of the header's 3 fields"),
+        ('a,b\n1,"x\n2,y\n', "line 2: a quote is not closed"),
+        ("a,b\n1,2\na,b\n3,4\n", "line 3: the header is repeated"),
+        ("a,b\nx,2\ny,3\nTotal,5\n", "line 4: 'Total' looks like a line of totals"),
+    ],
+)
+def test_a_doubtful_file_is_refused_with_its_cause(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet", "t.xls", "t.csv"])
+def test_a_file_of_another_kind_is_refused_by_name(read, name):
+    with pytest.raises(ValueError, match=name):
+        read(b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, name)
+
+
+@pytest.mark.parametrize(
+    ("limit", "value"), [("MAX_ROWS", 2), ("MAX_COLUMNS", 3), ("MAX_CELLS", 15), ("MAX_BYTES", 99)]
+)
+def test_limits(read, monkeypatch, limit, value):
+    monkeypatch.setattr(formats, limit, value)
+    with pytest.raises(ValueError, match="is too large: a table may"):
+        read(as_text())
+
+
+def test_the_limit_on_a_cell(read):
+    assert len(read("a,b\n1," + "x" * 131_072).cells.at[2, "b"]) == 131_072
+    with pytest.raises(ValueError, match="line 2: a cell has more than 131,072 characters"):
+        read("a,b\n1," + "x" * 131_073)
+
+
+def test_xlsx_cells_are_read_as_they_are_shown(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.title = "notes"
+    for number in range(9):
+        book.active.append(["a longer sheet", "that lacks the columns", number])
+    sheet = book.create_sheet("data")
+    for row in (["Title"], [], ["id", "day", "n"], [7, datetime.date(2024, 1, 31), 2.0]):
+        sheet.append(row)
+    sheet["A4"].number_format = "000"
+    book.save(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx", ["id"])
+    assert rows_of(table) == [["id", "day", "n"], ["007", "2024-01-31", "2"]]
+    assert "read the sheet 'data'" in table.notes[0]
+
+
+def test_parquet(tmp_path):
+    frame = pd.DataFrame({"id": ["007", "Total"], "10": [1.5, 2.0], "7": [None, 3]}, index=[5, 3])
+    frame.to_parquet(tmp_path / "t.parquet")
+    expected = [["id", "10", "7"], ["007", "1.5", ""], ["Total", "2", "3"]]
+    assert rows_of(read_table(tmp_path / "t.parquet")) == expected
+
+
+def test_csv_needs_no_extra_and_other_formats_name_it(tmp_path):
+    for name in ("t.csv", "t.xlsx"):
+        (tmp_path / name).write_text("a,b\n1,x\n2,y\n")
+    script = """
+import sys
+class Absent:
+    def find_spec(name, *_):
+        if name in ("flask", "openpyxl", "pyarrow", "waitress"):
+            raise ModuleNotFoundError(name, name=name)
+sys.meta_path.insert(0, Absent)
+from albl.cli import main
+commands = ["init t.csv p", "ask p -o q.csv", "init t.xlsx other", "ask p -o q.parquet", "label p"]
+print([main(command.split()) for command in commands])
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=120
+    )
+    assert done.stdout.endswith("[0, 0, 2, 2, 2]\n"), done.stderr
+    assert done.stderr.count("pip install 'albl[label]'") == 3
