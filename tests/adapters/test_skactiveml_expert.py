@@ -1,0 +1,96 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from skactiveml import pool as theirs
+from skactiveml.classifier import ParzenWindowClassifier
+
+from albl import ALBL, ActiveLearner, Uncertain
+from albl.adapters import SkactivemlExpert
+
+TRUTH = np.arange(30) % 2
+X = np.random.default_rng(0).normal(size=(30, 3)) + TRUTH[:, None]
+
+
+def started(strategy, truth=TRUTH, pool=X):
+    learner = ActiveLearner(pool, strategy=strategy, random_state=0)
+    learner.tell([0, 1, 2, 3], truth[:4])
+    return learner
+
+
+def play(learner, truth=TRUTH, steps=4, batch=1):
+    for _ in range(steps):
+        rows = learner.ask(batch)
+        learner.tell(rows, truth[rows])
+    return list(learner.labels)[4:]
+
+
+@pytest.mark.parametrize(
+    ("classes", "missing"),
+    [
+        ([0, 1], np.nan),
+        (["no", "yes"], np.nan),
+        ([False, True], np.nan),
+        (["no", "yes"], "?"),
+        (["no", "yes"], None),
+        ([2, 9], -1),
+        ([2, 9], "none"),
+    ],
+)
+def test_asks_what_it_asks_in_its_own_loop(classes, missing):
+    y, expected = np.where(np.arange(30) < 4, TRUTH, np.nan), []
+    for _ in range(4):
+        (row,) = theirs.UncertaintySampling().query(X, y, clf=ParzenWindowClassifier())
+        y[row] = TRUTH[row]
+        expected.append(row)
+    expert = SkactivemlExpert(
+        theirs.UncertaintySampling(missing_label=missing),
+        clf=ParzenWindowClassifier(missing_label=missing),
+    )
+    truth = np.array(classes)[TRUTH]
+    assert play(started(expert, truth), truth) == expected
+
+
+@pytest.mark.parametrize(
+    "expert",
+    [
+        SkactivemlExpert(theirs.RandomSampling()),
+        SkactivemlExpert(theirs.CoreSet()),
+        SkactivemlExpert(theirs.TypiClust()),
+        SkactivemlExpert(theirs.Quire(classes=[0, 1])),
+        SkactivemlExpert(theirs.ProbabilisticAL(), clf=ParzenWindowClassifier()),
+        SkactivemlExpert(theirs.Badge(), clf=ParzenWindowClassifier()),
+        SkactivemlExpert(
+            theirs.QueryByCommittee(),
+            ensemble=[ParzenWindowClassifier(metric_dict={"gamma": g}) for g in (0.1, 1)],
+        ),
+    ],
+    ids=lambda expert: type(expert.strategy).__name__,
+)
+def test_in_a_blend_in_batches_and_resumed(expert, tmp_path):
+    blend = ALBL([Uncertain(), expert])
+    learner = started(blend)
+    learner.skip([4, 5])
+    learner.save(tmp_path / "learner")
+    asked = play(learner, steps=2, batch=3)
+    assert len(set(asked) - {4, 5}) == 6
+    assert "p_skactivemlexpert" in learner.history
+    loaded = ActiveLearner.load(tmp_path / "learner", X, strategy=blend)
+    assert play(loaded, steps=2, batch=3) == asked
+
+
+def test_a_table_is_encoded_for_it():
+    table = pd.DataFrame({"size": X[:, 0] / 1000, "kind": ["usual"] * 29 + ["odd"]})
+    table.loc[4:, "size"] = table.loc[0, "size"]
+    assert list(started(SkactivemlExpert(theirs.CoreSet()), pool=table).ask()) == [29]
+
+
+def test_mistakes_are_named():
+    with pytest.raises(TypeError, match="must be an instance"):
+        SkactivemlExpert(theirs.CoreSet)
+    with pytest.raises(TypeError, match="batch_size cannot be given"):
+        SkactivemlExpert(theirs.CoreSet(), batch_size=5)
+    with pytest.raises(ValueError, match="both a label and"):
+        started(SkactivemlExpert(theirs.CoreSet(missing_label=-1)), TRUTH * 2 - 1).ask()
+    with pytest.raises(ValueError, match="need dense features"):
+        started(SkactivemlExpert(theirs.CoreSet()), pool=sparse.csr_array(X)).ask()
