@@ -1,0 +1,30 @@
+"""Run the experiments of the ALBL paper again, on the bundled data sets.
+
+Writes its four figures, its Table 1 beside the published one, tidy CSV and report.html. Finished
+runs are kept in the output folder, so the same command resumes after an interruption.
+"""
+
+import argparse
+from pathlib import Path
+
+from albl.cli._runs import add_workers, finish, names
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for all results")
+    add("--runs", type=int, default=10, metavar="N", help="runs per strategy (default: 10)")
+    add(
+        "--datasets",
+        type=names,
+        default="breast,diabetes,heart,liver,sonar,vehicle",
+        metavar="A,B",
+        help="(default: %(default)s)",
+    )
+    add_workers(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from albl.experiments._paper import reproduce
+
+    return finish(*reproduce(args.datasets, args.runs, args.out, args.jobs, args.scheduler))

@@ -1,0 +1,150 @@
+"""Figures as PNG bytes. No pyplot, so that no window opens and no global state changes."""
+
+import io
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import cycle
+from typing import Any
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from albl.experiments._scores import ESTIMATES, METRICS
+
+Panel = Callable[[Axes], None]
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+_COLORS = {
+    "albl": "#D55E00",
+    "uncertain": "#009E73",
+    "quire": "#CC79A7",
+    "psds": "#0072B2",
+    "random": "#8C8C8C",
+    "auto": "#000000",
+    "coverage": "#E69F00",
+    "comb": "#56B4E9",
+    "albl-train": "#5D3A9B",
+}
+_SPARE = ("#882255", "#999933", "#332288", "#44AA99", "#AA4499", "#663300", "#88CCEE")
+_STYLE: Any = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.xmargin": 0,
+    "grid.color": "#E8E8E8",
+    "legend.fontsize": 9,
+    "legend.edgecolor": "none",
+}
+
+
+def render(
+    panels: Sequence[Panel], columns: int = 3, size: tuple[float, float] = (5, 3.8)
+) -> bytes:
+    """Draw panels in a grid."""
+    columns = min(columns, len(panels))
+    rows = math.ceil(len(panels) / columns)
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+        for number, panel in enumerate(panels, start=1):
+            panel(figure.add_subplot(rows, columns, number))
+        png = io.BytesIO()
+        figure.savefig(png, format="png", dpi=120)
+    return png.getvalue()
+
+
+def colors_of(names: Sequence[str]) -> dict[str, Any]:
+    spare = cycle(_SPARE)
+    return {name: _COLORS.get(name) or next(spare) for name in dict.fromkeys(names)}
+
+
+def expert_columns(curves: pd.DataFrame) -> list[str]:
+    return list(curves.filter(regex="^p_").dropna(axis="columns", how="all").columns)
+
+
+def comparison(curves: pd.DataFrame, metric: str) -> bytes:
+    """Draw one data set's learning curves and, beside them, whom each blend trusted."""
+    experts = [column.removeprefix("p_") for column in expert_columns(curves)]
+    colors = colors_of([*curves["strategy"].unique(), *experts])
+    panels: list[Panel] = [partial(learning_curves, curves=curves, metric=metric, colors=colors)]
+    for name, runs in curves.groupby("strategy", sort=False):
+        if expert_columns(runs):
+            title = f"{name}: probability of each expert"
+            panels.append(partial(probabilities, curves=runs, title=title, colors=colors))
+    return render(panels, columns=2 if len(panels) == 4 else 3, size=(6, 4.5))
+
+
+def learning_curves(
+    axes: Axes,
+    curves: pd.DataFrame,
+    metric: str = "accuracy",
+    colors: dict[str, Any] | None = None,
+    x: str = "queries",
+    titles: dict[str, str] | None = None,
+    bands: bool = True,
+) -> None:
+    """Plot each strategy's mean, with a band of one standard error."""
+    colors = colors or colors_of(list(curves["strategy"].unique()))
+    for name, runs in curves.groupby("strategy", sort=False):
+        bold = name in ("albl", "auto")
+        _mean_line(axes, runs.groupby(x)[metric], name, colors[name], bold, bands or bold)
+    dataset = curves["dataset"].iloc[0]
+    _finish(axes, titles[dataset] if titles else dataset, x, f"test {METRICS[metric]}")
+
+
+def probabilities(
+    axes: Axes, curves: pd.DataFrame, colors: dict[str, Any], title: str = "", x: str = "queries"
+) -> None:
+    columns = expert_columns(curves)
+    for column in columns:
+        name = column.removeprefix("p_")
+        _mean_line(axes, curves.groupby(x)[column], name, colors[name])
+    axes.set_ylim(0, min(1.02, max(2 / len(columns), 1.3 * axes.get_ylim()[1])))
+    _finish(axes, title or curves["dataset"].iloc[0], x, "probability")
+
+
+def estimates(axes: Axes, curves: pd.DataFrame, x: str) -> None:
+    """Plot the three rewards beside the test accuracy that they stand in for."""
+    _mean_line(axes, curves.groupby(x)["accuracy"], "test accuracy", "black", bold=True)
+    for (column, name), blend in zip(
+        ESTIMATES.items(), ("albl", "comb", "albl-train"), strict=True
+    ):
+        _mean_line(axes, curves.groupby(x)[column], name, _COLORS[blend])
+    axes.set_ylim(max(0, axes.get_ylim()[0]), min(1.15, axes.get_ylim()[1]))
+    _finish(axes, curves["dataset"].iloc[0], x, "accuracy or its estimate")
+
+
+def ramp(count: int) -> list[Any]:
+    return list(matplotlib.colormaps["viridis"](np.linspace(0, 0.85, count)))
+
+
+def _mean_line(
+    axes: Axes, groups: Any, name: str, color: Any, bold: bool = False, band: bool = True
+) -> None:
+    mean, error = groups.mean(), groups.sem()
+    if band:
+        axes.fill_between(
+            mean.index, mean - error, mean + error, color=color, alpha=0.1, linewidth=0
+        )
+    marker = "o" if mean.count() < 15 else None
+    style: Any = {"linewidth": 2.2, "zorder": 3} if bold else {"linewidth": 1.3}
+    axes.plot(mean.index, mean, color=color, label=name, marker=marker, markersize=3, **style)
+
+
+def _finish(axes: Axes, title: str, x: str, y: str) -> None:
+    names = {"queries": "labels asked for", "percent": "% of the unlabelled pool asked for"}
+    axes.set(title=title, xlabel=names[x], ylabel=y)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=None))
+    lines = axes.get_lines()  # Named one by one, or a name that starts with "_" would be dropped.
+    axes.legend(lines, [str(line.get_label()) for line in lines], loc="best", ncols=2)

@@ -1,0 +1,138 @@
+"""Labelled data from a bundled set's name, a table, a LIBSVM file or a pair of .npy files."""
+
+import codecs
+import logging
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import load_svmlight_file
+
+from albl import datasets
+from albl.experiments._dataset import Dataset, prepare
+from albl.tables.kinds import read_columns, typed_frame
+from albl.tables.read import read_table
+from albl.tables.table import Table, fold, listing, printable
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".pq")
+_LIBSVM_SUFFIXES = (".libsvm", ".svm", ".svmlight")
+_LIBSVM_LINE = re.compile(rb"^\s*\S+[ \t]+(qid:\d+[ \t]+)?\d+:\S+([ \t]+\d+:|\s*$)", re.MULTILINE)
+_DENSE_FROM = 0.25
+
+_log = logging.getLogger("albl")
+
+
+def read(
+    source: str,
+    *,
+    label: str | None = None,
+    labels: Path | None = None,
+    text: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+) -> Dataset:
+    """Read the data that ``albl compare`` is given; the keywords are its flags."""
+    path = Path(source)
+    kind = _kind(source)
+    if kind != "table" and (label or text or ignore):
+        raise ValueError(f"--label, --text and --ignore name a table's columns; {source} has none")
+    if kind != "npy" and labels:
+        raise ValueError(f"--labels goes with a .npy file; {source} holds its own labels")
+    if kind == "bundled":
+        return prepare(source, *datasets.load(source))
+    if kind == "npy":
+        if labels is None:
+            raise ValueError(f"{path.name} holds no labels; give them with --labels FILE.npy")
+        X, y = _npy(path), _npy(labels)
+    else:
+        X, y = _libsvm(path) if kind == "libsvm" else _table(path, label, text, ignore)
+    data = prepare(printable(path.stem), X, y)
+    if len(data.classes) > max(2, len(data.codes) / 2):
+        raise ValueError(
+            f"{path.name}: {len(data.codes):,} rows have {len(data.classes):,} different labels, "
+            "which look like ids or measurements; the labels must be classes"
+        )
+    return data
+
+
+def _kind(source: str) -> str:
+    path = Path(source)
+    if not path.is_file():
+        if source in datasets.NAMES:
+            return "bundled"
+        raise FileNotFoundError(
+            f"{source} is neither a file nor a bundled set ({', '.join(datasets.NAMES)})"
+        )
+    suffix = path.suffix.lower()
+    if suffix in (".npy", ".npz"):
+        return "npy"
+    if suffix in _TABLE_SUFFIXES:
+        return "table"
+    with path.open("rb") as file:  # LIBSVM's own files have no suffix.
+        libsvm = suffix in _LIBSVM_SUFFIXES or _LIBSVM_LINE.search(file.read(1 << 16))
+    return "libsvm" if libsvm else "table"
+
+
+def _npy(path: Path) -> Any:
+    try:
+        return np.lib.format.open_memmap(path, mode="r")
+    except ValueError as error:
+        raise ValueError(
+            f"{path.name} must be one array of numbers or strings, from numpy.save: {error}"
+        ) from None
+
+
+def _libsvm(path: Path) -> tuple[Any, Any]:
+    with path.open("rb") as file:
+        file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
+        try:
+            X, y = load_svmlight_file(file)
+        except (ValueError, OverflowError) as error:
+            raise ValueError(
+                f"{path.name} is not LIBSVM text, in ASCII lines such as '1 1:0.5 3:2': "
+                f"{printable(str(error)[:120])}"
+            ) from None
+    # The format is also used for dense data, which should give what the same table gives.
+    return X.toarray() if X.nnz >= _DENSE_FROM * X.shape[0] * X.shape[1] else X, y
+
+
+def _table(
+    path: Path, label: str | None, text: Sequence[str], ignore: Sequence[str]
+) -> tuple[pd.DataFrame, pd.Series]:
+    table = read_table(path, expect=[label or "label"])
+    if label is None and table.find("label") is None:
+        raise table.error(
+            table.header_line,
+            f"name the column of classes with --label; there are {listing(list(table.cells))}",
+        )
+    target = table.require(label or "label")
+    columns = read_columns(
+        table,
+        text=[table.require(name) for name in text],
+        exclude=[target, *map(table.require, ignore)],
+    )
+    y = _classes(table, target)
+    X = typed_frame(table.cells.loc[y.index], columns)
+    unused = [f"left out column {c.name!r}: {c.style}" for c in columns if c.kind == "unused"]
+    for note in (*table.notes, *unused):
+        _log.info("%s", printable(f"{path.name}: {note}"))
+    return X, y
+
+
+def _classes(table: Table, column: str) -> pd.Series:
+    """Return the labels of the rows that have one, each class in one spelling."""
+    cells = table.cells[column]
+    given = cells[cells != ""]
+    if given.empty:
+        raise table.error(table.header_line, f"column {column!r} is empty; a replay needs labels")
+    if missing := len(cells) - len(given):
+        table.notes.append(f"left out {missing:,} of {len(cells):,} rows, which have no label")
+    classes: dict[str, list[str]] = {}
+    for spelling in given.unique():
+        classes.setdefault(fold(spelling), []).append(spelling)
+    for spellings in classes.values():
+        if len(spellings) > 1:
+            table.notes.append(f"the labels {listing(spellings)} count as one class")
+    return given.map({one: spellings[0] for spellings in classes.values() for one in spellings})

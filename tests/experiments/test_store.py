@@ -1,0 +1,110 @@
+import importlib
+import json
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from sklearn.svm import SVC
+
+from albl import ALBL, FixedComb, Quire, Uncertain
+from albl.experiments import Protocol, load, run, summary
+from albl.experiments._keys import fingerprint
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "experiment-v1"
+
+
+def stored(store, data, strategy="albl", **options):
+    options = {"protocol": Protocol(budget=3), "seeds": 1} | options
+    return run({"set": data}, {"it": strategy}, store=store, n_jobs=1, **options)
+
+
+def test_a_stored_run_is_not_repeated(blobs, tmp_path):
+    first = stored(tmp_path, blobs)
+    both = stored(tmp_path, blobs, seeds=2)
+    pd.testing.assert_frame_equal(both[both["seed"] == 0], first, check_exact=True)  # Times too.
+    pd.testing.assert_frame_equal(load(tmp_path).drop(columns="key"), both, check_exact=True)
+
+
+def test_every_change_makes_a_new_run(blobs, tmp_path):
+    X, y = blobs
+    moved, relabelled = X.copy(), y.copy()
+    moved[-1, -1] += 1e-9
+    relabelled[-1] ^= 1
+    pair = [Uncertain(), Quire()]
+    changes = [
+        {},
+        {"data": (moved, y)},
+        {"data": (X, relabelled)},
+        {"strategy": "quire"},
+        {"strategy": ALBL(pair)},
+        {"strategy": ALBL(pair, reward="cem")},
+        {"strategy": FixedComb(pair, weights=[0.2, 0.8])},
+        {"strategy": FixedComb(pair, weights=[0.8, 0.2])},
+        {"estimator": SVC(C=1)},
+        {"estimator": SVC(C=2)},
+        {"protocol": Protocol(budget=3, label_noise=0.1)},
+        {"seeds": [1]},
+        {"backend": "numpy"},
+    ]
+    for count, change in enumerate(changes, start=1):
+        for _ in range(2):
+            stored(tmp_path, **{"data": blobs, "strategy": "random"} | change)
+            assert len(list(tmp_path.iterdir())) == count
+
+
+@pytest.mark.parametrize("edit", ["= 11", "* 22", "+ 33", "- 44"])
+def test_editing_a_strategy_changes_its_key(tmp_path, monkeypatch, edit):
+    sources = {
+        "own_helpers": "def score(x): return x - 44",
+        "own_strategy": "import own_helpers\n__version__ = '1'\nLIMIT = 11\n"
+        "def scale(x): return x * 22\n"
+        "class Mine:\n def advise(self, x): return own_helpers.score(scale(LIMIT + 33))",
+    }
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def key(replacement):
+        for name, source in sources.items():
+            (tmp_path / f"{name}.py").write_text(source.replace(edit, replacement))
+        importlib.invalidate_caches()
+        try:
+            return fingerprint(importlib.import_module("own_strategy").Mine())
+        finally:
+            for name in sources:
+                del sys.modules[name]
+
+    assert key(edit) == key(edit) != key(edit + "5")
+
+
+def test_a_damaged_run_is_done_again(blobs, tmp_path):
+    first = stored(tmp_path, blobs)
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(ValueError, match="damaged"):
+        load(tmp_path)
+    assert stored(tmp_path, blobs)["accuracy"].equals(first["accuracy"])
+    assert len(load(tmp_path)) == len(first)
+
+
+def test_a_failed_write_leaves_no_file(blobs, tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        stored(tmp_path, blobs)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_newer_format_is_refused_by_name(tmp_path):
+    (tmp_path / "run.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(ValueError, match=r"format 2.*upgrade"):
+        load(tmp_path)
+
+
+def test_format_1_still_opens():
+    curves = load(FIXTURE)
+    assert list(summary(curves)["strategy"]) == ["albl", "random"]
+    assert list(54 * curves["accuracy"]) == pytest.approx([41, 29, 23, 30, 41, 26, 43, 39])
+    assert curves["p_quire"].count() == 3
