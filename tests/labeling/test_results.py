@@ -70,6 +70,14 @@ def test_predict_refuses_what_it_cannot_use(albl, project):
     assert "'order_value' holds no number" in albl.refuses("predict p.albl new.csv -o out.csv")
 
 
+def test_predict_mentions_cells_that_it_can_take_nothing_from(albl, project):
+    albl.label(10)
+    Path("new.csv").write_text("opened,channel,order_value,message\n2025-01-01,fax,,Hello\n")
+    output = albl("predict p.albl new.csv -o out.csv")
+    assert "column 'channel' has new categories: 'fax'" in output
+    assert "column 'order_value' is empty" in output
+
+
 @pytest.mark.parametrize("cell", ["", "0"])
 def test_predict_fills_gaps_in_a_table_of_numbers(albl, cell):
     Path("data.csv").write_text("x,y,label\n0,0,low\n1,1,low\n8,0,high\n9,1,high\n5,0,\n")

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from albl.tables.kinds import guess_column, read_columns, typed_frame
+from albl.tables.kinds import Column, guess_column, read_columns, settle_styles, typed_frame
 from albl.tables.read import read_table
 
 
@@ -80,6 +80,16 @@ def test_dates_as_people_write_them(typed, days):
 def test_what_is_ambiguous_is_refused(typed, text, message):
     with pytest.raises(ValueError, match=message):
         typed(text)
+
+
+def test_an_earlier_file_settles_only_what_it_showed(tmp_path):
+    (tmp_path / "t.csv").write_text("x;day\n1,234;01/02/2024\n2,500;03/04/2024\n")
+    table = read_table(tmp_path / "t.csv")
+    known = [Column("x", "number", ","), Column("day", "date", "%m/%d/%Y")]
+    assert settle_styles(table, known, known=True) == known
+    for column in (Column("x", "number", "."), Column("day", "date", "ISO8601")):
+        with pytest.raises(ValueError, match="is ambiguous"):
+            settle_styles(table, [column], known=True)
 
 
 def test_a_stray_word_among_numbers_is_reported(typed):

@@ -1,8 +1,6 @@
 """Refit and draw rows in the background, so that no key press waits for the model."""
 
 import logging
-import math
-import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,9 +12,8 @@ from albl.labeling.model import Model
 from albl.labeling.project import Project
 from albl.labeling.status import assessment
 
-_FEWEST_AHEAD, _MOST_AHEAD = 3, 30
-_FASTEST_ANSWER = 0.2  # Seconds.
-_LONGEST_WAIT = 0.1
+_FEWEST_AHEAD, _MOST_AHEAD = 4, 30
+_LONGEST_WAIT = 0.1  # Seconds.
 
 _logger = logging.getLogger("albl")
 
@@ -43,6 +40,7 @@ class Lookahead:
             project.settings.rows
         )
         self.outlook = Outlook()
+        self._model.update()  # A project that cannot be used fails here, in the terminal.
         self._refresh()
 
     def close(self) -> None:
@@ -72,15 +70,16 @@ class Lookahead:
         self._worker.submit(self._model.draw, size, "page", audit=True).result()
 
     def _refresh(self) -> None:
-        model, start = self._model, time.monotonic()
+        model = self._model
         try:
             seen = self._project.ledger().last_answer
             model.draw(self._ahead, "page")
             guesses = model.learner.predict().tolist() if model.can_predict else []
             self.outlook = Outlook(seen, assessment(model), guesses)
+            # Keep enough rows for two such refits at this pace. More would only be staler.
+            answers = self._project.ledger().standing.values()
+            meanwhile = sum(entry.number > seen and entry.origin == "page" for entry in answers)
+            self._ahead = min(_MOST_AHEAD, _FEWEST_AHEAD + 2 * meanwhile)
         except Exception as error:  # Answers are saved without the model, so the page goes on.
             _logger.error("albl: the model could not be updated: %s", error)
             self.outlook = replace(self.outlook, error=str(error) or type(error).__name__)
-        # Enough rows for this refit and the next. More would only be staler.
-        needed = math.ceil(2 * (time.monotonic() - start) / _FASTEST_ANSWER)
-        self._ahead = min(_MOST_AHEAD, max(_FEWEST_AHEAD, needed))

@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from albl.labeling.model import Model
 from albl.labeling.project import LABEL, Project
 from albl.labeling.sheets import (
@@ -18,8 +20,9 @@ from albl.labeling.sheets import (
     write_sheet,
 )
 from albl.labeling.vectors import read_vectors
-from albl.tables.kinds import FEATURE_KINDS, settle_styles, typed_frame
+from albl.tables.kinds import FEATURE_KINDS, Column, settle_styles, typed_frame
 from albl.tables.read import read_table
+from albl.tables.table import Table, fold, listing
 
 _logger = logging.getLogger("albl")
 
@@ -61,6 +64,7 @@ def predict(project: Project, new: Path, path: Path, features: Path | None = Non
         names = {now.name: first.name for now, first in zip(columns, known, strict=True)}
         renamed = [replace(column, name=names[column.name]) for column in columns]
         rows = typed_frame(table.cells[list(names)].rename(columns=names), renamed)
+        _note_unfamiliar(table, names, known, project.cells())
     model = Model(project)
     model.update()
     labels, margins = _predictions(model, rows)
@@ -70,6 +74,20 @@ def predict(project: Project, new: Path, path: Path, features: Path | None = Non
     write_sheet(table.cells, columns, added, path, replaceable=_is_result)
     table.log_notes()
     return len(labels)
+
+
+def _note_unfamiliar(
+    table: Table, names: dict[str, str], known: list[Column], pool: pd.DataFrame
+) -> None:
+    """Note the cells of a new table from which the model can take nothing."""
+    for name, column in zip(names, known, strict=True):
+        cells = table.cells[name][table.cells[name] != ""]
+        if cells.empty:
+            table.notes.append(f"column {name!r} is empty")
+        elif column.kind == "category":
+            seen = set(map(fold, pool[column.name].unique()))
+            if unseen := [text for text in cells.unique() if fold(text) not in seen]:
+                table.notes.append(f"column {name!r} has new categories: {listing(unseen, 3)}")
 
 
 def _predictions(model: Model, rows: object = None) -> tuple[list[str], list[str]]:

@@ -1,5 +1,6 @@
 """What the commands say, as lines of text."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -16,7 +17,8 @@ _MOST_CHANGES = 20
 
 def show(lines: Iterable[str]) -> None:
     """Print lines, with nothing in them that a terminal would obey."""
-    print("\n".join(map(printable, lines)), flush=True)
+    text, encoding = "\n".join(map(printable, lines)), sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def counted(number: int, noun: str) -> str:

@@ -88,7 +88,7 @@ def read_columns(
 def settle_styles(table: Table, columns: Sequence[Column], *, known: bool) -> list[Column]:
     """Find the style in which this file writes each column, and note unreadable cells.
 
-    If `known`, the columns come from an earlier file, and their styles settle any doubt.
+    If `known`, the columns come from an earlier file, and their styles help to settle doubt.
     """
     readings = {}
     for column in columns:
@@ -135,11 +135,14 @@ def _choose_style(
     line = first.index[first.ne(second) & (first.notna() | second.notna())][0]
     cell = table.cells.at[line, column.name]
     if column.kind == "number":
+        # A decimal comma is known from evidence; a decimal point may have been only the default.
+        if known and column.style == "," and ("," in cell or table.delimiter == ";"):
+            return ","
         # Where commas separate fields, or no comma is in sight, the point is the decimal mark.
         plain = table.delimiter == "," or (table.delimiter != ";" and "," not in cell)
         if plain and pd.notna(found["."][line]):
             return "."
-    if known and column.style in found:
+    elif known and column.style in found:
         return column.style
     cause = (
         "the mark could be a decimal or a thousands separator; write the column's numbers with "

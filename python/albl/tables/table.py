@@ -17,6 +17,7 @@ MAX_BYTES = 500_000_000
 MAX_TITLE_LINES = 20
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+_SPACE = re.compile(r"[\s\u200b\ufeff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -57,7 +58,8 @@ class Table:
         return found
 
     def error(self, line: int, message: str) -> ValueError:
-        return ValueError(f"{self.name}, line {line}: {message}")
+        notes = "".join(f" (note: {printable(note)})" for note in self.notes)
+        return ValueError(f"{self.name}, line {line}: {message}{notes}")
 
     def log_notes(self) -> None:
         for note in self.notes:
@@ -66,7 +68,7 @@ class Table:
 
 def fold(text: str) -> str:
     """Return a key that is equal for spellings which differ in case, spaces or a final ``.0``."""
-    key = "".join(unicodedata.normalize("NFKC", text).casefold().split())
+    key = _SPACE.sub("", unicodedata.normalize("NFKC", text).casefold())
     whole = _WHOLE_NUMBER.fullmatch(key)
     return whole[1] if whole else key
 

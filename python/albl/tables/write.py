@@ -13,6 +13,7 @@ from albl._files import replacing
 from albl.tables.table import import_extra
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+_LIBRARIES = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
 _FORMULA = re.compile(r"'*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[-+][\d.,]+([eE][-+]?\d+)?")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?", re.ASCII)
@@ -24,6 +25,8 @@ def check_writable(path: Path) -> None:
     """Refuse a path that `write_table` could not write, before any work is done."""
     if path.suffix.lower() not in _SUFFIXES:
         raise ValueError(f"{path.name}: the name must end in one of {', '.join(_SUFFIXES)}")
+    if module := _LIBRARIES.get(path.suffix.lower()):
+        import_extra(module, f"Writing {path.suffix}")
     if path.is_dir():
         raise ValueError(f"{str(path)!r} is a folder")
     if not path.parent.is_dir():
@@ -78,7 +81,6 @@ def _inert(text: str) -> str:
 
 
 def _parquet(cells: pd.DataFrame, numbers: Collection[str]) -> bytes:
-    import_extra("pyarrow", "Writing Parquet")
     frame = cells.where(cells != "", None)
     for name in numbers:
         if all(map(_PLAIN_NUMBER.fullmatch, frame[name].dropna())):
