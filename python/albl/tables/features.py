@@ -101,8 +101,9 @@ class TableFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _join(self, inputs: list[tuple[str, Any]], blocks: list[Any]) -> Any:
         kinds = [kind for kind, _ in inputs]
-        # A text holds many facts, so it weighs as much as all the short columns together.
-        text_weight = max(1, len(self.columns) - kinds.count("text")) ** 0.5
+        # Any two texts are almost equally far apart, so the short columns would drown what little
+        # they share. Measured: too light a text costs far more than too heavy a one.
+        text_weight = max(1, 4 * (len(self.columns) - kinds.count("text"))) ** 0.5
         for position, kind in enumerate(kinds):
             if kind == "number":
                 blocks[position] = blocks[position].clip(-_FARTHEST, _FARTHEST)
