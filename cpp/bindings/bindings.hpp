@@ -35,6 +35,7 @@ bool all_below(const Indices& indices, Index limit) {
 }
 
 void bind_block(py::module_& module);
+void bind_coverage(py::module_& module);
 void bind_exp4p(py::module_& module);
 void bind_psds(py::module_& module);
 

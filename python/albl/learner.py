@@ -64,7 +64,7 @@ class ActiveLearner:
         X: Any,
         y: Any = None,
         *,
-        strategy: Any = "albl",
+        strategy: Any = "auto",
         estimator: Any = None,
         budget: int = 100,
         classes: Iterable[Label] | None = None,

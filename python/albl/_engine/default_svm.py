@@ -1,39 +1,94 @@
-"""The model for ``estimator=None``."""
+"""The model for ``estimator=None``: an RBF SVM, one-vs-rest, with a weight per feature."""
 
 from typing import Any
 
+import numpy as np
+from scipy import sparse
+from sklearn import config_context
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
+from sklearn.utils.extmath import safe_sparse_dot
 
+from albl._engine.estimators import fit_quietly
 from albl._engine.labeled import Labeled
 from albl._engine.machine import Machine
 from albl._engine.pool import Pool
-from albl._engine.svm import fit_on_features, train_svc
+from albl._engine.relevance import reweighted
+from albl._engine.scaling import default_weights
 from albl.backends.interface import Doubles
 
 _C = 5.0
+_MOST_FEATURES_TO_WEIGH = 256
+_MOST_LABELS_TO_WEIGH_BY = 500
+_SLOPE_ROWS = 300
+_WEIGHTS_KEPT = 4  # The advice on stopping goes back to earlier labels.
+_SLOW_PRODUCTS = 10**9
 
 
 class DefaultSvm:
-    """An RBF SVM on the standardised pool."""
-
     def __init__(self, pool: Pool, seed: int) -> None:
         self._pool = pool
-        self.metric = pool.standard_weights
+        self.metric = default_weights(pool)
+        # Not seeded: the same labels should give the same model.
+        self._slope_rows = _spread_out(pool.size, _SLOPE_ROWS)
+        self._weights: dict[bytes, Doubles] = {}
 
     def kernel_weights(self, labeled: Labeled) -> Doubles:
-        return self.metric
+        count = _last_checkpoint(len(labeled))
+        if not count or self._pool.width > _MOST_FEATURES_TO_WEIGH:
+            return self.metric
+        early = labeled.first(count)
+        chosen = early.by_row[_spread_out(count, _MOST_LABELS_TO_WEIGH_BY)]
+        rows, codes = early.rows[chosen], early.codes[chosen]
+        key = rows.tobytes() + codes.tobytes()
+        if (weights := self._weights.pop(key, None)) is None:
+            weights = reweighted(self._pool, self.metric, rows, codes, self._slope_rows)
+        self._weights = dict([*self._weights.items(), (key, weights)][-_WEIGHTS_KEPT:])
+        return weights
 
     def train(self, labeled: Labeled, gram: Doubles) -> Machine:
-        return train_svc(SVC(C=_C, kernel="precomputed"), labeled, gram)
+        order, count = labeled.by_row, len(labeled.classes)
+        gram, codes = gram.take(order, axis=0).take(order, axis=1), labeled.codes[order]
+        classes = [1] if count == 2 else range(count)
+        weights, intercepts = np.zeros((len(labeled), len(classes))), np.empty(len(classes))
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            for line, code in enumerate(classes):
+                svc = SVC(C=_C, kernel="precomputed").fit(gram, codes == code)
+                weights[order[svc.support_], line] = svc.dual_coef_[0]
+                intercepts[line] = svc.intercept_[0]
+        return Machine(weights, intercepts, np.empty(0, np.int32))
 
     def standalone(self, labeled: Labeled) -> Any:
-        from scipy import sparse
-        from sklearn.utils.extmath import safe_sparse_dot
+        pool, order, count = self._pool, labeled.by_row, len(labeled.classes)
+        roots = sparse.diags_array(np.sqrt(self.kernel_weights(labeled)), format="csr")
+        steps = [
+            # LIBSVM expands the squared distance, which is exact only near the origin.
+            StandardScaler(with_mean=not pool.features.is_sparse, with_std=False),
+            FunctionTransformer(safe_sparse_dot, kw_args={"b": roots}),
+        ]
+        rows = labeled.rows[order]
+        X = pool.features.take(rows) if pool.encoder else pool.as_given(rows)
+        svc = SVC(C=_C, gamma=1.0)
+        if count > 2 and count * len(rows) ** 2 * pool.features.cells_per_row > _SLOW_PRODUCTS:
+            # Every class's SVC would compute the same kernel again.
+            centres = make_pipeline(*steps).fit_transform(X)
+            steps.append(FunctionTransformer(rbf_kernel, kw_args={"Y": centres, "gamma": 1.0}))
+            svc = SVC(C=_C, kernel="precomputed")
+        model = make_pipeline(*steps, svc if count == 2 else OneVsRestClassifier(svc))
+        fit_quietly(model, X, labeled.labels[order])
+        return make_pipeline(pool.encoder, model) if pool.encoder else model
 
-        roots = sparse.diags_array(self.metric**0.5, format="csr")
-        scale = FunctionTransformer(
-            safe_sparse_dot, kw_args={"b": roots}, validate=True, accept_sparse=True
-        )
-        return fit_on_features(make_pipeline(scale, SVC(C=_C, gamma=1.0)), self._pool, labeled)
+
+def _last_checkpoint(labels: int) -> int:
+    """New weights rebuild the kernel block, so they wait until the labels have grown by half."""
+    reached, following = 0, 8
+    while following <= labels:
+        reached, following = following, following * 3 // 2
+    return reached
+
+
+def _spread_out(size: int, most: int) -> Any:
+    return np.linspace(0, size - 1, min(size, most)).round().astype(np.int64)

@@ -23,7 +23,7 @@ from albl._engine.rbf import Rbf
 from albl._engine.svm import GivenSvc, Trainer, is_rbf_svc
 from albl._engine.sweeper import BYTES_PER_ROW, Sweeper
 from albl.backends import Backend
-from albl.backends.interface import UNSURE, Indices, Mask
+from albl.backends.interface import UNSURE, Doubles, Indices, Mask, Singles
 from albl.backends.threads import blas_threads
 
 T = TypeVar("T")
@@ -48,6 +48,10 @@ class Engine:
             self._trainer = GivenSvc(estimator, pool)
         self._sweeper: Sweeper | None = None
         self._caches: dict[Hashable, Any] = {}
+
+    @property
+    def has_kernel(self) -> bool:
+        return self._trainer is not None
 
     def working(self) -> AbstractContextManager[Any]:
         """Limit BLAS for one step. Its idle threads spin, and would starve the native ones."""
@@ -106,17 +110,23 @@ class Engine:
         return classes
 
     def least_certain(self, available: Mask) -> int:
-        model = self.fitted
-        if isinstance(model, KernelModel):
-            bounds, exact = self._current_sweeper().svm(model).bounds, model.margins
-        else:
-            margins = model.pool_margins
-            bounds, exact = select.bounds_below(margins), lambda rows: margins[rows]
-        return select.lowest(self.backend.kernels, bounds, exact, available, self.seed)
+        return select.lowest(self.backend.kernels, *self._margin_bounds(), available, self.seed)
+
+    def least_certain_rows(self, available: Mask, count: int) -> Indices:
+        kernels = self.backend.kernels
+        return select.several_lowest(kernels, *self._margin_bounds(), available, self.seed, count)
 
     def best_for_quire(self, available: Mask, regularization: float) -> int:
         state = self._current_sweeper().quire(self.fitted, regularization)
         return select.lowest(self.backend.kernels, state.bounds, state.exact, available, self.seed)
+
+    def _margin_bounds(self) -> tuple[Singles, Callable[[Indices], Doubles]]:
+        """Return a lower bound on every margin, and a function for exact ones."""
+        model = self.fitted
+        if isinstance(model, KernelModel):
+            return self._current_sweeper().svm(model).bounds, model.margins
+        margins = model.pool_margins
+        return select.bounds_below(margins), lambda rows: margins[rows]
 
     def _current_sweeper(self) -> Sweeper:
         own = self.model.gram if isinstance(self.model, KernelModel) else None

@@ -26,6 +26,9 @@ def neighbours(distances: Doubles, count: int, threads: int) -> Indices: ...
 def best_pair(
     distances: Doubles, points: Indices, a: Doubles, b: Doubles, tolerance: float
 ) -> tuple[int, int]: ...
+def coverage_gains(
+    nearness: Doubles, covered: Doubles, weights: Doubles, threads: int
+) -> Doubles: ...
 def redraw(
     bandit: Bandit,
     is_random: Mask,

@@ -103,6 +103,11 @@ class Kernels(Protocol):
     ) -> tuple[int, int]:
         """Return the first positions in ``points`` whose PSDS score is near enough the best."""
 
+    def coverage_gains(
+        self, nearness: Doubles, covered: Doubles, weights: Doubles, threads: int
+    ) -> Doubles:
+        """Return ``maximum(nearness - covered, 0) @ weights``."""
+
     def redraw(
         self,
         bandit: Bandit,

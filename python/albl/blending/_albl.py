@@ -73,7 +73,7 @@ class _Exp4p(Policy):
     def draw(self, pool: PoolView) -> int:
         engine = pool._engine
         if engine.model is None:
-            return self._draw_outside_mix(pool)
+            return self._draw_without_model(pool)
         support = len(engine.labeled) + pool._askable.count
         uniforms = pool.rng.random((_MOST_REDRAWS, 2))
         log_weights = np.array(self.log_weights)

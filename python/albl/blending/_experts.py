@@ -3,12 +3,16 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from albl.strategies import PSDS, Quire, Random, Strategy, Uncertain
+import numpy as np
+from numpy.typing import ArrayLike
+
+from albl.strategies import PSDS, Coverage, Quire, Random, Strategy, Uncertain
 
 STRATEGIES: dict[str, Callable[[], Strategy]] = {
     "uncertain": Uncertain,
     "quire": Quire,
     "psds": PSDS,
+    "coverage": Coverage,
     "random": Random,
 }
 
@@ -35,3 +39,13 @@ def as_experts(experts: Iterable[Strategy | str]) -> tuple[Strategy, ...]:
     if not checked:
         raise ValueError("a blend needs at least one expert")
     return checked
+
+
+def as_weights(weights: ArrayLike | None, experts: int, name: str) -> tuple[float, ...]:
+    """Return one weight per expert; equal ones by default."""
+    shares = np.ones(experts) if weights is None else np.array(weights, float, ndmin=1)
+    if shares.shape != (experts,):
+        raise ValueError(f"there are {experts} experts but {shares.size} {name}")
+    if not ((shares >= 0).all() and 0 < shares.sum() < np.inf):
+        raise ValueError(f"{name} must be finite, not negative and not all 0: {weights!r}")
+    return tuple(shares.tolist())

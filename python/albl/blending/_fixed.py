@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from albl.backends.interface import Doubles
-from albl.blending._experts import as_experts
+from albl.blending._experts import as_experts, as_weights
 from albl.blending._policy import Blend, Draw, Policy
 from albl.strategies import PSDS, Advice, PoolView, Strategy
 
@@ -29,13 +29,8 @@ class FixedComb(Blend):
 
     def __init__(self, experts: Iterable[Strategy | str], weights: ArrayLike | None = None) -> None:
         checked = as_experts(experts)
-        shares = np.ones(len(checked)) if weights is None else np.array(weights, float, ndmin=1)
-        if shares.shape != (len(checked),):
-            raise ValueError(f"there are {len(checked)} experts but {shares.size} weights")
-        if not ((shares >= 0).all() and 0 < shares.sum() < np.inf):
-            raise ValueError(f"weights must be finite, not negative and not all 0: {weights!r}")
         object.__setattr__(self, "experts", checked)
-        object.__setattr__(self, "weights", tuple(shares.tolist()))
+        object.__setattr__(self, "weights", as_weights(weights, len(checked), "weights"))
 
     def _start(self, budget: int) -> Policy:
         return _Fixed(self.experts, self.weights)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from albl.blending._albl import ALBL
+from albl.blending._auto import Auto
 from albl.blending._experts import STRATEGIES, as_expert
 from albl.blending._fixed import FixedComb, start_alone
 from albl.blending._policy import Blend, Policy, expert_names
@@ -14,12 +15,13 @@ from albl.strategies import Strategy
 AnyStrategy: TypeAlias = Strategy | Blend
 
 NAMED: dict[str, Callable[[], AnyStrategy]] = {
+    "auto": Auto,
     "albl": ALBL,
     "albl-train": partial(ALBL, reward="train"),
     "comb": partial(ALBL, reward="cem"),
     **STRATEGIES,
 }
-_BUILT_IN: dict[str, Any] = {"albl": ALBL, "fixedcomb": FixedComb, **STRATEGIES}
+_BUILT_IN: dict[str, Any] = {"auto": Auto, "albl": ALBL, "fixedcomb": FixedComb, **STRATEGIES}
 
 
 def resolve(strategy: object) -> AnyStrategy:

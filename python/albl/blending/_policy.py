@@ -18,7 +18,7 @@ from albl._engine.labeled import Label
 from albl._engine.models import Model
 from albl.backends.interface import Doubles
 from albl.backends.twin.exp4p import pick
-from albl.strategies import Advice, PoolView, Random, Strategy
+from albl.strategies import Advice, Coverage, PoolView, Random, Strategy
 
 
 class Draw(NamedTuple):
@@ -59,7 +59,7 @@ class Policy(ABC):
     def draw(self, pool: PoolView) -> int:
         """Return the row of a new question."""
         if pool._engine.model is None:
-            return self._draw_outside_mix(pool)
+            return self._draw_without_model(pool)
         return self._draw_from_mix(pool, pool.rng.random(), pool._askable.count)
 
     def learn(self, rows: Iterable[int], engine: Engine, before: Model | None) -> None:
@@ -79,6 +79,20 @@ class Policy(ABC):
         """Update the experts' standing, and return each question's reward, if there are any."""
         return ()
 
+    def _draw_without_model(self, pool: PoolView) -> int:
+        """Of the experts, only coverage can do better than chance yet."""
+        shares = zip(self.experts, self.probabilities(), strict=True)
+        if any(type(expert) is Coverage and share for expert, share in shares):
+            return self._draw_by_coverage(pool)
+        return self._draw_outside_mix(pool)
+
+    def _draw_by_coverage(self, pool: PoolView) -> int:
+        advice, p = Coverage().advise(pool), self.probabilities()
+        row = int(advice.rows[0])
+        self.draws.append(Draw(row, True, "coverage", None, None, p.tolist()))
+        self.last_mix = np.ones(1), [advice]
+        return row
+
     def _draw_outside_mix(self, pool: PoolView) -> int:
         row, p = pool._askable.uniform(pool.rng), self.probabilities()
         self.draws.append(Draw(row, True, "random", None, None, p.tolist()))
@@ -90,18 +104,25 @@ class Policy(ABC):
         p = self.probabilities()
         advice = [self._advice(expert, pool) if p[expert] else None for expert in range(len(p))]
         expert = pick(p, uniform)
-        if (drawn := advice[expert]) is None:
-            row = pool._askable.uniform(pool.rng)
-        else:
-            row = int(drawn.rows[pick(drawn.probabilities, pool.rng.random())])
-        shares = [
-            1 / support if one is None else float(one.probabilities[one.rows == row].sum())
-            for one in advice
-        ]
+        row = self._row_from(advice[expert], pool)
+        shares = [self._share(one, row, support) for one in advice]
         self.questions[row] = Question(row, len(self.draws), shares, support)
         self.draws.append(Draw(row, True, self.names[expert], float(p @ shares), None, p.tolist()))
         self.last_mix = p, advice
         return row
+
+    @staticmethod
+    def _row_from(advice: Advice | None, pool: PoolView) -> int:
+        if advice is None:
+            return pool._askable.uniform(pool.rng)
+        return int(advice.rows[pick(advice.probabilities, pool.rng.random())])
+
+    @staticmethod
+    def _share(advice: Advice | None, row: int, support: int) -> float:
+        """Return the probability that the advice gives to the row."""
+        if advice is None:
+            return 1 / support
+        return float(advice.probabilities[advice.rows == row].sum())
 
     def _advice(self, expert: int, pool: PoolView) -> Advice | None:
         if self.is_random[expert]:

@@ -1,9 +1,10 @@
 """Ways to choose a row, and what a strategy of your own needs."""
 
 from albl.strategies._base import Advice, PoolView, Strategy
+from albl.strategies._coverage import Coverage
 from albl.strategies._psds import PSDS
 from albl.strategies._quire import Quire
 from albl.strategies._random import Random
 from albl.strategies._uncertain import Uncertain
 
-__all__ = ["PSDS", "Advice", "PoolView", "Quire", "Random", "Strategy", "Uncertain"]
+__all__ = ["PSDS", "Advice", "Coverage", "PoolView", "Quire", "Random", "Strategy", "Uncertain"]

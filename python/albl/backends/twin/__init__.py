@@ -1,11 +1,13 @@
 """The kernels in NumPy and SciPy. They ignore ``threads``: BLAS brings its own."""
 
 from albl.backends.twin.block import extend_factor, kernel_columns, shortlist, sweep
+from albl.backends.twin.coverage import coverage_gains
 from albl.backends.twin.exp4p import redraw
 from albl.backends.twin.psds import best_pair, neighbours, path_lengths, paths_from
 
 __all__ = [
     "best_pair",
+    "coverage_gains",
     "extend_factor",
     "kernel_columns",
     "neighbours",

@@ -1,0 +1,149 @@
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.special import expit
+
+from albl._engine import select
+from albl._engine.models import KernelModel, Model
+from albl._engine.sample import Sample, Samples
+from albl.backends.interface import Doubles, Indices
+from albl.strategies._base import Advice, PoolView
+
+_EXTRA_ROWS = 250  # More than QUESTIONS_PER_SAMPLE, so that a shortlist cannot run out.
+_NEAR_DUPLICATE = 0.95
+_RIDGE = 0.3
+_MOST_LABELS_FOR_RIDGE = 500  # Its cost is cubic, and by then the SVM is the better judge.
+_GAP_WEIGHT, _MARGIN_WEIGHT = 2.0, 0.5
+_LEAST_DOUBT = 1e-3  # Where the model is sure of everything, coverage alone decides.
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The row that best stands for doubtful rows that have no label near them.
+
+    It needs no model, so it can ask the first questions, and pending rows count as covered, so
+    batches are diverse. After the idea of Uncertainty Herding.
+    """
+
+    def advise(self, pool: PoolView) -> Advice:
+        engine = pool._engine
+        sample = Samples.of(engine).after(engine.pool.size - pool._askable.ledger.open_count)
+        latest: list[_Shortlist] = engine.cache(self, list)
+        if not (latest and latest[0].serves(pool, sample)):
+            latest[:] = [_Shortlist(pool, sample)]
+        return Advice(latest[0].best(pool))
+
+
+def is_near_duplicate(pool: PoolView, row: int) -> bool:
+    """Whether the row is all but the same as one that is pending or was skipped."""
+    sample = Sample(Samples.of(pool._engine).nearness, np.array([row]))
+    return bool(sample.nearest(_unanswered(pool))[0] > _NEAR_DUPLICATE)
+
+
+class _Shortlist:
+    """The rows that one call of ``ask`` chooses from, which are also the rows to be covered."""
+
+    def __init__(self, pool: PoolView, sample: Sample) -> None:
+        engine, self._askable = pool._engine, pool._askable
+        self._parts = [sample]
+        self._blocks = [[sample.within]]  # Nearness of each part to each part.
+        if len(rows := _extra_rows(pool, sample)):
+            extra = Sample(Samples.of(engine).nearness, rows)
+            across = sample.nearness(rows)
+            self._parts = [sample, extra]
+            self._blocks = [[sample.within, across.T.copy()], [across, extra.within]]
+        self._rows = np.concatenate([part.rows for part in self._parts])
+        self._doubt = _doubt(engine.model, self._parts)
+        self._to_labeled = np.concatenate([p.covered(engine.labeled.rows) for p in self._parts])
+        self._to_unanswered = np.concatenate([p.nearest(_unanswered(pool)) for p in self._parts])
+        self._pending_seen = len(self._askable.ledger.pending)
+
+    def serves(self, pool: PoolView, sample: Sample) -> bool:
+        return pool._askable is self._askable and sample is self._parts[0]
+
+    def best(self, pool: PoolView) -> int:
+        for row in list(self._askable.ledger.pending)[self._pending_seen :]:
+            self._to_unanswered = np.maximum(self._to_unanswered, self._nearness_of(row))
+            self._pending_seen += 1
+        allowed = pool.available[self._rows]
+        if (distinct := allowed & (self._to_unanswered <= _NEAR_DUPLICATE)).any():
+            allowed = distinct
+        scores = (self._doubt * self._gains(pool))[allowed]
+        tied = scores >= scores.max() * (1 - select.TIE) - select.TIE * _LEAST_DOUBT
+        return select.first_in_order(self._rows[allowed][tied], pool._engine.seed)
+
+    def _gains(self, pool: PoolView) -> Doubles:
+        backend, cuts = pool._engine.backend, [len(self._parts[0].rows)]
+        covered = np.split(np.maximum(self._to_labeled, self._to_unanswered), cuts)
+        doubt = np.split(self._doubt, cuts)
+        gains = [
+            [
+                backend.kernels.coverage_gains(block, covered[k], doubt[k], backend.threads)
+                for k, block in enumerate(blocks)
+            ]
+            for blocks in self._blocks
+        ]
+        return np.concatenate([np.sum(parts, axis=0) for parts in gains])
+
+    def _nearness_of(self, row: int) -> Doubles:
+        for part, blocks in zip(self._parts, self._blocks, strict=True):
+            if len(at := np.flatnonzero(part.rows == row)):
+                return np.concatenate([block[at[0]] for block in blocks])
+        return np.concatenate([part.nearest(np.array([row])) for part in self._parts])
+
+
+def _unanswered(pool: PoolView) -> Indices:
+    ledger = pool._askable.ledger
+    return np.array([*ledger.skipped, *ledger.pending], np.int64)
+
+
+def _extra_rows(pool: PoolView, sample: Sample) -> Indices:
+    """Return available rows from outside the sample: the least certain, once there is a model."""
+    engine = pool._engine
+    inside = np.count_nonzero(pool.available[sample.rows])
+    if inside == pool._askable.count or (engine.model is None and inside >= _EXTRA_ROWS):
+        return sample.rows[:0]
+    if engine.model is None:
+        rows = np.flatnonzero(pool.available)
+        rows = pool.rng.choice(rows, min(len(rows), _EXTRA_ROWS), replace=False)
+    else:
+        rows = engine.least_certain_rows(pool.available, _EXTRA_ROWS)
+    return np.setdiff1d(rows, sample.rows)
+
+
+def _doubt(model: Model | None, parts: list[Sample]) -> Doubles:
+    """Return, for each row, something like the chance that the model has it wrong."""
+    if model is None:
+        return np.ones(sum(len(part.rows) for part in parts))
+    verdicts = [part.verdict(model) for part in parts]
+    gaps = margins = np.concatenate([verdict.margins for verdict in verdicts])
+    if isinstance(model, KernelModel) and len(model.labeled) <= _MOST_LABELS_FOR_RIDGE:
+        weights = _ridge_weights(model)
+        scores = np.hstack([weights.T @ part.kernel_values(model) for part in parts])
+        gaps = _lead(scores, np.concatenate([verdict.classes for verdict in verdicts]))
+
+    def relative(values: Doubles) -> Doubles:
+        return np.asarray(values / (np.abs(values[: len(parts[0].rows)]).mean() + 1e-5))
+
+    doubt = expit(-_GAP_WEIGHT * relative(gaps) - _MARGIN_WEIGHT * relative(margins))
+    return np.asarray(np.maximum(doubt, _LEAST_DOUBT))
+
+
+def _ridge_weights(model: KernelModel) -> Doubles:
+    """Fit a second opinion: kernel ridge regression without an intercept.
+
+    On few labels an SVM's intercept favours the commonest class, and its margin is large just
+    where that makes it wrong.
+    """
+    labeled = model.labeled
+    count = len(labeled.classes)
+    targets = (labeled.codes[:, None] == np.arange(count)) - 1 / count
+    gram = model.gram.matrix(labeled.rows) + _RIDGE * np.eye(len(labeled))
+    return np.asarray(cho_solve(cho_factor(gram, check_finite=False), targets, check_finite=False))
+
+
+def _lead(scores: Doubles, classes: Indices) -> Doubles:
+    """Return by how much each row's given class leads the best other one; negative if it trails."""
+    is_given = np.arange(len(scores))[:, None] == classes
+    return np.asarray((scores * is_given).sum(0) - np.where(is_given, -np.inf, scores).max(0))
