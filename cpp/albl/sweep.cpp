@@ -70,22 +70,35 @@ std::vector<Bundle> make_bundles(const std::vector<const Cell*>& columns, const 
   return bundles;
 }
 
-void add_bundle(const Bundle& bundle, Index begin, Matrix<float>& sums) {
-  alignas(32) float strip[kBundleColumns][kStripRows];
+// Each cell is converted once and feeds N sums from a register. The sums pass through a local
+// strip, so that compilers see that they overlap nothing, and vectorise along the rows.
+template <int N>
+void add_targets(const Bundle& bundle, std::size_t first, Index begin, Matrix<float>& sums) {
+  std::array<Bundle::Target, N> targets;
+  std::copy_n(bundle.targets.begin() + first, N, targets.begin());
+  const std::array<const Cell*, kBundleColumns> columns = bundle.columns;
+  alignas(32) float strip[N][kStripRows];
   for (Index offset = 0; offset < sums.cols(); offset += kStripRows) {
-    const Index size = std::min(kStripRows, sums.cols() - offset);
+    const Index size = std::min(kStripRows, sums.cols() - offset), start = begin + offset;
     for (Index i = 0; i < size; ++i) {
-      for (int k = 0; k < kBundleColumns; ++k) strip[k][i] = bundle.columns[k][begin + offset + i];
-    }
-    for (const Bundle::Target& target : bundle.targets) {
-      const std::array<float, kBundleColumns> weights = target.weights;
-      float* sum = &sums(target.sum, offset);
-      for (Index i = 0; i < size; ++i) {
-        float total = sum[i];
-        for (int k = 0; k < kBundleColumns; ++k) total += weights[k] * strip[k][i];
-        sum[i] = total;
+      float totals[N] = {};
+      for (int k = 0; k < kBundleColumns; ++k) {
+        const float cell = columns[k][start + i];
+        for (int t = 0; t < N; ++t) totals[t] += targets[t].weights[k] * cell;
       }
+      for (int t = 0; t < N; ++t) strip[t][i] = totals[t];
     }
+    for (int t = 0; t < N; ++t) {
+      sums.row(targets[t].sum).segment(offset, size) += Eigen::RowVectorXf::Map(strip[t], size);
+    }
+  }
+}
+
+void add_bundle(const Bundle& bundle, Index begin, Matrix<float>& sums) {
+  constexpr std::array kAdders{add_targets<1>, add_targets<2>, add_targets<3>, add_targets<4>};
+  for (std::size_t first = 0; first < bundle.targets.size(); first += kAdders.size()) {
+    const std::size_t count = std::min(kAdders.size(), bundle.targets.size() - first);
+    kAdders[count - 1](bundle, first, begin, sums);
   }
 }
 

@@ -50,7 +50,7 @@ def test_asks_for_the_rows_of_its_definition(backend, classes, regularization):
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_follows_corrections_withdrawals_and_a_late_class(backend):
-    X, y = blobs(60, 3)
+    X, _ = blobs(60, 3)
     learner = ActiveLearner(X, strategy="quire", estimator=SVC(gamma=GAMMA), backend=backend)
     changes = [
         lambda: learner.tell([0, 1, 3, 4, 6, 7], [0, 1, 0, 1, 0, 1]),

@@ -75,8 +75,8 @@ class Block:
         if operations * features.size > _WORTH_A_MESSAGE:
             message = f"Comparing {features.size:,} rows with {columns:,} labelled ones"
             logging.getLogger("albl").info(message)
-        widest = max(columns - kept, columns - len(self._stored) and _PANEL_COLUMNS // 4, 1)
-        for part in features.parts(min(_OPERATIONS_PER_TILE // operations, TILE_CELLS // widest)):
+        scratch = 1 + columns - len(self._stored)
+        for part in features.parts(min(_OPERATIONS_PER_TILE // operations, TILE_CELLS // scratch)):
             size = part.stop - part.start
             panels = [
                 panel[: kept - first, part]

@@ -3,7 +3,7 @@
 import logging
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import eigh_tridiagonal, lapack
 
 from albl._engine import memory
 from albl._engine.rbf import Rbf
@@ -82,7 +82,10 @@ def _squared_distances(path_lengths: Doubles) -> Doubles:
 
 def _leading_components(inner: Doubles) -> tuple[Doubles, Doubles]:
     """Keep components until they hold 90% of the positive eigenvalues and have shrunk tenfold."""
-    values, vectors = linalg.eigh(inner, overwrite_a=True, check_finite=False, driver="evd")
+    # These are the steps of eigh. Apart, they give Ctrl-C a turn and rotate only what is kept.
+    work = 128 * len(inner) + 8192
+    reflectors, diagonal, beside, scales, _ = lapack.dsytrd(inner.T, 1, work, overwrite_a=True)
+    values, vectors = eigh_tridiagonal(diagonal, beside)
     values, vectors = values[::-1], vectors[:, ::-1]
     if values[0] <= 0:  # All rows are the same.
         return np.ones(1), np.zeros((len(values), 1))
@@ -91,4 +94,6 @@ def _leading_components(inner: Doubles) -> tuple[Doubles, Doubles]:
     last = values[enough.argmax() if enough.any() else -1]
     # Cutting between equal eigenvalues would keep an arbitrary part of their space.
     count = np.count_nonzero(values >= last * (1 - 1e-9))
-    return values[:count], np.ascontiguousarray(vectors[:, :count])
+    kept = np.ascontiguousarray(vectors[:, :count])
+    kept[1:] = lapack.dormqr("L", "N", reflectors[1:, :-1], scales, kept[1:], work)[0]
+    return values[:count], kept

@@ -13,6 +13,7 @@ from albl._engine.engine import Engine
 from albl._engine.estimators import fit_quietly
 from albl._engine.labeled import Labeled
 from albl.backends.interface import Doubles, Indices, Mask
+from albl.backends.threads import blas_threads
 from albl.strategies._base import Advice, PoolView
 
 _UNCERTAIN_SHARE = 0.3
@@ -92,6 +93,7 @@ class _Samples:
 def _uncertainty(embedding: Embedding, labeled: Labeled) -> Doubles:
     order = labeled.by_row
     with (
+        blas_threads(1),  # The solver's many small calls lose more to threads than they gain.
         config_context(assume_finite=True, skip_parameter_validation=True),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):

@@ -7,7 +7,9 @@ import numpy as np
 from albl.backends.interface import Array, Doubles, Indices, Mask, QuireTerms, Singles, SvmTerms
 from albl.backends.twin.margins import bound_margins, pair_values
 
-_SUMS_AT_ONCE = 2**19
+_SUMS_AT_ONCE = 2**21
+_ROWS_IN_CACHE = 2**14
+_FEW_SUMS = 3
 
 
 def kernel_columns(
@@ -28,7 +30,7 @@ def sweep(
     weights = quire.weights if one_vs_one else np.hstack([svm.weights, quire.weights])
     own_lines = 0 if one_vs_one else len(svm.intercepts)
     outputs = len(svm.intercepts) + quire.weights.shape[1]
-    step = max(256, _SUMS_AT_ONCE // (outputs + 1))
+    step = min(max(256, _SUMS_AT_ONCE // (outputs + 1)), _ROWS_IN_CACHE)
     for begin in range(0, rows, step):
         part = slice(begin, begin + step)
         cells = [panel[:, part] for panel in panels]
@@ -49,7 +51,9 @@ def _weighted_sums(panels: Sequence[Array], weights: Singles) -> Singles:
     sums = np.zeros((weights.shape[1], panels[0].shape[1]), np.float32)
     first = 0
     for panel in panels:
-        sums += weights[first : first + len(panel)].T @ panel
+        lines = np.ascontiguousarray(weights[first : first + len(panel)].T)
+        # A matrix product first copies the panel. A few vector products reread it from the cache.
+        sums += (lines[:, None] @ panel)[:, 0] if len(lines) <= _FEW_SUMS else lines @ panel
         first += len(panel)
     return sums
 
