@@ -29,7 +29,7 @@ _SLOW_PRODUCTS = 10**9
 
 
 class DefaultSvm:
-    def __init__(self, pool: Pool, seed: int) -> None:
+    def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self.metric = default_weights(pool)
         # Not seeded: the same labels should give the same model.

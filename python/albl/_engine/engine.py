@@ -43,7 +43,7 @@ class Engine:
         self.estimator = None if estimator is None else checked_clone(estimator, pool, seed)
         self._trainer: Trainer | None = None
         if estimator is None:
-            self._trainer = DefaultSvm(pool, seed)
+            self._trainer = DefaultSvm(pool)
         elif is_rbf_svc(estimator):
             self._trainer = GivenSvc(estimator, pool)
         self._sweeper: Sweeper | None = None
