@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from albl import datasets
+from albl import Advice, datasets
 
 BACKENDS = ["native", "numpy"]
 
@@ -38,3 +38,10 @@ def run(learner, y, steps, batch=1):
         learner.tell(rows, y[rows])
         asked += rows.tolist()
     return asked
+
+
+class LastRow:
+    """A strategy as a user would write it."""
+
+    def advise(self, pool):
+        return Advice(np.flatnonzero(pool.available)[-1:])

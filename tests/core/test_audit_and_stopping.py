@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+from sklearn.exceptions import NotFittedError
+from sklearn.svm import SVC
+
+from albl import ActiveLearner
+from support import blobs, only, run
+
+
+@pytest.fixture
+def started():
+    X, y = blobs(400, classes=3)
+    return ActiveLearner(X, only(y, range(6)), estimator=SVC(), random_state=0), y
+
+
+def test_an_audit_scores_frozen_predictions_and_then_trains(started):
+    learner, y = started
+    frozen, rows = learner.predict(), learner.audit(50)
+    assert learner.pending.tolist() == rows.tolist()
+    assert not set(run(learner, y, 10)) & set(rows)
+    learner.tell(rows[:49], y[rows[:49]])
+    assert learner.accuracy() is None
+    learner.tell(rows[49], y[rows[49]])
+
+    right, accuracy = int(np.sum(frozen[rows] == y[rows])), learner.accuracy()
+    assert right != np.sum(learner.predict()[rows] == y[rows])
+    assert (accuracy.estimate, accuracy.n) == (right / 50, 50)
+    wilson = binomtest(right, 50).proportion_ci(method="wilson")
+    assert (accuracy.low, accuracy.high) == pytest.approx(tuple(wilson))
+    assert len(learner.labels) == 66
+
+
+def test_an_audit_follows_skips_corrections_and_withdrawals(started):
+    learner, _ = started
+    frozen = learner.predict()
+    rows = np.r_[learner.audit(3), learner.audit(2)]
+    learner.skip(rows[0])
+    learner.forget(rows[1])
+    learner.tell(rows[1:], frozen[rows[1:]])
+    assert (learner.accuracy().estimate, learner.accuracy().high, learner.accuracy().n) == (1, 1, 3)
+    learner.tell(rows[2], (frozen[rows[2]] + 1) % 3)
+    assert learner.accuracy().estimate == 2 / 3
+
+    later = learner.audit(4)
+    assert learner.accuracy().n == 3
+    learner.tell(later, [0] * 4)
+    assert learner.accuracy().n == 4
+
+
+def test_an_audit_is_uniform(started):
+    learner, _ = started
+    counts = np.zeros(400)
+    for _ in range(400):
+        rows = learner.audit(100)
+        counts[rows] += 1
+        learner.forget(rows)
+    assert not counts[:6].any()
+    assert counts[6:].min() > 65
+    assert counts[6:].max() < 140
+
+
+def test_an_audit_needs_a_model():
+    with pytest.raises(NotFittedError):
+        ActiveLearner(blobs()[0]).audit(5)
+
+
+def test_stopping_is_advised_once_predictions_settle():
+    X, y = blobs(1000)
+    X[y == 1] += 4
+    learner = ActiveLearner(X, strategy="uncertain", estimator=SVC(), random_state=0)
+    assert "no model" in learner.stopping_advice().reason
+    run(learner, y, 19)
+    assert not learner.stopping_advice().stop
+    run(learner, y, 60)
+    advice = learner.stopping_advice()
+    assert advice.stop
+    assert "settled" in advice.reason
+    assert len(learner.ask()) == 1
+
+    far_side = np.argsort(X[:, 0])[-30:]
+    learner.tell(far_side, [7] * 30)
+    assert not learner.stopping_advice().stop
+
+
+def test_stopping_is_not_advised_on_noise_or_for_a_model_of_one_class():
+    X, _ = blobs(1000)
+    noise = np.random.default_rng(0).integers(2, size=1000)
+    assert "still moving" in ActiveLearner(X, only(noise, range(80))).stopping_advice().reason
+    lopsided = ActiveLearner(X, only(np.arange(1000) == 0, range(80)), estimator=SVC())
+    assert not lopsided.stopping_advice().stop
+    assert "one class" in lopsided.stopping_advice().reason
+
+
+def test_stopping_is_advised_when_no_row_is_left():
+    assert ActiveLearner(*blobs(10)).stopping_advice().stop
+
+
+def test_asking_for_advice_changes_no_question():
+    X, y = blobs(200)
+    plain, advised = (ActiveLearner(X, random_state=0) for _ in range(2))
+    for _ in range(12):
+        advised.stopping_advice()
+        assert run(advised, y, 1, batch=5) == run(plain, y, 1, batch=5)

@@ -1,0 +1,90 @@
+"""Any order of calls: the learner agrees with a plain record, and with a twin that is reloaded."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from albl import ActiveLearner
+from albl.blending._names import NAMED
+from support import BACKENDS, blobs
+
+X, _ = blobs(16, classes=3)
+some_rows = st.lists(st.integers(0, len(X) - 1), max_size=4, unique=True)
+
+
+class Labelling(RuleBasedStateMachine):
+    @initialize(strategy=st.sampled_from(list(NAMED)), start=st.booleans())
+    def create(self, strategy, start):
+        self.learners = [
+            ActiveLearner(X, strategy=strategy, budget=5, random_state=0) for _ in range(2)
+        ]
+        self.status = {}  # Row to label, "pending" or "skipped".
+        if start:
+            self.volunteer({0: "a", 1: "b"})
+
+    def both(self, method, *arguments, **options):
+        one, other = (getattr(each, method)(*arguments, **options) for each in self.learners)
+        np.testing.assert_equal(one, other)
+        return one
+
+    def rows_that_are(self, *states):
+        return {row for row, state in self.status.items() if state in states}
+
+    @rule(n=st.integers(0, 3), candidates=st.none() | some_rows)
+    def ask(self, n, candidates):
+        allowed = set(range(len(X)) if candidates is None else candidates) - set(self.status)
+        rows = self.both("ask", n, candidates=candidates).tolist()
+        assert len(set(rows)) == len(rows) == min(n, len(allowed))
+        assert set(rows) <= allowed
+        self.status |= dict.fromkeys(rows, "pending")
+
+    @precondition(lambda self: len(set(self.status.values()) & set("abc")) > 1)
+    @rule()
+    def audit(self):
+        rows = self.both("audit", 2).tolist()
+        assert not set(rows) & set(self.status)
+        self.status |= dict.fromkeys(rows, "pending")
+
+    @rule(answers=st.dictionaries(st.integers(0, len(X) - 1), st.sampled_from("abc"), max_size=3))
+    def volunteer(self, answers):
+        self.both("tell", list(answers), list(answers.values()))
+        self.status |= answers
+
+    @rule(labels=st.lists(st.sampled_from("abc"), min_size=1, max_size=3))
+    def answer(self, labels):
+        self.volunteer(dict(zip(sorted(self.rows_that_are("pending")), labels, strict=False)))
+
+    @rule(rows=some_rows)
+    def skip(self, rows):
+        self.both("skip", rows)
+        self.status |= dict.fromkeys(rows, "skipped")
+
+    @rule(rows=some_rows)
+    def forget(self, rows):
+        self.both("forget", rows)
+        self.status = {row: state for row, state in self.status.items() if row not in rows}
+
+    @rule(backend=st.sampled_from(BACKENDS))
+    def save_and_load(self, backend):
+        with tempfile.TemporaryDirectory() as folder:
+            self.learners[1].save(Path(folder) / "learner")
+            self.learners[1] = ActiveLearner.load(Path(folder) / "learner", X, backend=backend)
+
+    @invariant()
+    def agrees_with_the_record(self):
+        for learner in self.learners:
+            assert learner.labels == {row: self.status[row] for row in self.rows_that_are(*"abc")}
+            assert set(learner.pending) == self.rows_that_are("pending")
+            assert set(learner.skipped) == self.rows_that_are("skipped")
+        one, other = (each.history.select_dtypes("number").to_numpy() for each in self.learners)
+        assert one == pytest.approx(other, nan_ok=True)
+        assert self.learners[0].accuracy() == self.learners[1].accuracy()
+
+
+TestLabelling = Labelling.TestCase
+TestLabelling.settings = settings(max_examples=50, stateful_step_count=25)

@@ -1,0 +1,104 @@
+import gzip
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.svm import SVC
+
+from albl import ALBL, PSDS, ActiveLearner, FixedComb, Quire, datasets
+from support import LastRow, blobs, one_per_class, run
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "learner-v1"
+X, y = blobs(40)
+
+
+def fixture_pools():
+    """The pool of each saved learner. The three forms have fingerprints of their own."""
+    heart, _ = datasets.load("heart")
+    table = pd.DataFrame({"age": heart[:, 0], "sex": np.where(heart[:, 1], "m", None)})
+    return {"auto": table, "albl": heart, "psds": sparse.csr_array(heart), "fixedcomb": heart}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    ActiveLearner(X, one_per_class(y)).save(tmp_path / "learner")
+    return tmp_path / "learner"
+
+
+@pytest.mark.parametrize(("name", "pool"), fixture_pools().items(), ids=list(fixture_pools()))
+def test_a_learner_of_format_1_opens_whole(name, pool):
+    learner = ActiveLearner.load(FIXTURES / f"{name}.gz", pool)
+    expected = json.loads((FIXTURES / f"{name}.json").read_text())
+    assert [list(item) for item in learner.labels.items()] == expected["labels"]
+    assert learner.pending.tolist() == expected["pending"]
+    assert learner.skipped.tolist() == expected["skipped"]
+    assert [learner.accuracy().estimate, learner.accuracy().n] == expected["accuracy"]
+    assert learner.history.to_csv(float_format="%.9g").splitlines() == expected["history"]
+
+    _, labels = datasets.load("heart")
+    learner.tell(learner.pending, labels[learner.pending])
+    assert len(run(learner, labels, 3)) == 3
+
+
+def test_another_pool_is_refused(saved):
+    changed = X.copy()
+    changed[30, 1] += 1e-9
+    for other in (changed, X[::-1], X[:39], X[:, :3]):
+        with pytest.raises(ValueError, match="not the pool"):
+            ActiveLearner.load(saved, other)
+    assert len(ActiveLearner.load(saved, pd.DataFrame(X)).labels) == 2
+
+
+def test_built_in_settings_are_saved(tmp_path):
+    strategy = FixedComb([Quire(0.1), PSDS(20)], weights=[2, 1])
+    learner = ActiveLearner(X, one_per_class(y), strategy=strategy, classes=[0, 1])
+    learner.save(tmp_path / "learner")
+    loaded = ActiveLearner.load(tmp_path / "learner", X)
+    assert run(loaded, y, 10) == run(learner, y, 10)
+    with pytest.raises(ValueError, match="not among the classes"):
+        loaded.tell(0, 2)
+
+
+def test_what_is_the_users_own_is_passed_again(tmp_path):
+    own, path = {"strategy": ALBL([LastRow()]), "estimator": SVC(C=9)}, tmp_path / "learner"
+    learner = ActiveLearner(X, one_per_class(y), **own)
+    learner.save(path)
+    for passed, cause in [
+        ({"strategy": own["strategy"]}, "estimator SVC; pass it again"),
+        ({"estimator": own["estimator"]}, "strategy LastRow; pass the same"),
+        ({**own, "strategy": "albl"}, r"albl\(LastRow, random\), not albl\(random"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            ActiveLearner.load(path, X, **passed)
+    assert run(ActiveLearner.load(path, X, **own), y, 5) == run(learner, y, 5)
+
+
+def test_a_newer_format_is_refused_by_name(saved):
+    document = json.loads(gzip.decompress(saved.read_bytes()))
+    saved.write_bytes(gzip.compress(json.dumps({**document, "version": 2}).encode()))
+    with pytest.raises(ValueError, match="format version 2"):
+        ActiveLearner.load(saved, X)
+
+
+def test_a_damaged_or_foreign_file_is_refused(saved):
+    whole = saved.read_bytes()
+    flipped = whole[:60] + bytes([whole[60] ^ 1]) + whole[61:]
+    for data in (b"", whole[:-9], flipped, b"a,b\n1,2\n", gzip.compress(b"[1]")):
+        saved.write_bytes(data)
+        with pytest.raises(ValueError, match="not a saved learner"):
+            ActiveLearner.load(saved, X)
+
+
+def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"No space.*learner"):
+        ActiveLearner(X).save(saved)
+    assert [path.read_bytes() for path in saved.parent.iterdir()] == [before]

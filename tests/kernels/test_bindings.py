@@ -1,0 +1,84 @@
+"""Nothing that Python passes may crash the compiled module."""
+
+import contextlib
+import os
+import signal
+import threading
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from albl.backends import native
+from albl.backends.interface import Bandit, QuireTerms, SvmTerms
+
+core = native.load()
+
+
+def good_calls():
+    def singles(*shape):
+        return np.ones(shape, np.float32)
+
+    square, classes = np.ones((4, 4)), np.arange(4, dtype=np.int32) % 3
+    svm = SvmTerms(singles(4, 2), singles(3), classes, 0.1, singles(5), np.ones(5, np.int32))
+    quire = QuireTerms(singles(4, 4), 3, 1.0, 0.0, 0.0, singles(5), singles(5))
+    flags, out = np.ones(4, bool), np.ones((4, 5), np.uint16)
+    bandit = Bandit(0.1, 0.1, 0.0, 0.1)
+    return {
+        "kernel_columns": [singles(5, 3), singles(4, 3), np.ones(4), np.ones(5), out, 2],
+        "sweep": [[out], 5, svm, quire, 2],
+        "extend_factor": [square, 1.0, 1, np.eye(4)],
+        "shortlist": [singles(4), flags, 2.0, 2],
+        "path_lengths": [square, 2],
+        "paths_from": [np.ones(4), square],
+        "neighbours": [square, 2, 2],
+        "best_pair": [square, np.arange(3), np.ones(3), np.ones(3), 1e-9],
+        "redraw": [bandit, flags, flags, 5, np.zeros((3, 2)), np.ones(4), np.ones((3, 8))],
+    }
+
+
+def spoiled(value, data):
+    if isinstance(value, list | tuple):
+        items, at = list(value), data.draw(st.integers(0, len(value) - 1))
+        items[at] = spoiled(items[at], data)
+        return items
+    if not isinstance(value, np.ndarray):
+        return data.draw(st.sampled_from([0, -1, 7, 2**31 - 1, 2**62, np.nan, np.inf, None]))
+    variants = [value[:0], value[1:], value[..., :0], value[..., 1:], value[..., ::-1], value.T]
+    variants += [value[None], value.astype(np.int8), np.repeat(value, 2, axis=0), None]
+    variants.append(np.broadcast_to(value[:1], value.shape))
+    extremes = [np.nan, np.inf, -np.inf] if value.dtype.kind == "f" else [-1, 10**6]
+    variants += [np.full(value.shape, extreme).astype(value.dtype) for extreme in extremes]
+    return variants[data.draw(st.integers(0, len(variants) - 1))]
+
+
+@pytest.mark.parametrize("function", good_calls())
+@settings(max_examples=150)
+@given(data=st.data())
+def test_a_spoiled_argument_is_refused_or_harmless(function, data):
+    expected = getattr(core, function)(*good_calls()[function])
+    with contextlib.suppress(TypeError, ValueError):
+        getattr(core, function)(*spoiled(good_calls()[function], data))
+    np.testing.assert_equal(getattr(core, function)(*good_calls()[function]), expected)
+
+
+def test_shapes_that_disagree_are_named():
+    with pytest.raises(ValueError, match="square"):
+        core.path_lengths(np.ones((3, 4)), 1)
+    with pytest.raises(ValueError, match="out of range"):
+        core.best_pair(np.ones((3, 3)), np.array([0, 3]), np.ones(2), np.ones(2), 0.0)
+
+
+def test_the_variant_is_the_one_that_was_asked_for():
+    fastest = "avx2" if core.supports_avx2() else "baseline"
+    assert core.__name__.endswith(os.environ.get("ALBL_CPU") or fastest)
+
+
+def test_ctrl_c_stops_the_path_search_midway():
+    edges, results = np.ones((3000, 3000)), []
+    # The timer's thread can run only while the GIL is released.
+    threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        results.extend(map(core.path_lengths, [edges], [1]))  # No bytecode runs in between.
+    assert not results
