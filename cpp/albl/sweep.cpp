@@ -95,7 +95,9 @@ void add_targets(const Bundle& bundle, std::size_t first, Index begin, Matrix<fl
 }
 
 void add_bundle(const Bundle& bundle, Index begin, Matrix<float>& sums) {
-  constexpr std::array kAdders{add_targets<1>, add_targets<2>, add_targets<3>, add_targets<4>};
+  using Adder = void (*)(const Bundle&, std::size_t, Index, Matrix<float>&);
+  constexpr std::array<Adder, 4> kAdders{add_targets<1>, add_targets<2>, add_targets<3>,
+                                         add_targets<4>};
   for (std::size_t first = 0; first < bundle.targets.size(); first += kAdders.size()) {
     const std::size_t count = std::min(kAdders.size(), bundle.targets.size() - first);
     kAdders[count - 1](bundle, first, begin, sums);

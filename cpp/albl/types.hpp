@@ -5,10 +5,6 @@
 #include <cstdint>
 
 // Each instruction set has a namespace of its own, so that two variants can share a process.
-namespace albl {
-inline namespace ALBL_VARIANT {}
-}  // namespace albl
-
 namespace albl::ALBL_VARIANT {
 
 using Index = Eigen::Index;

@@ -2,9 +2,10 @@
 #include "bindings/bindings.hpp"
 
 PYBIND11_MODULE(ALBL_MODULE, module) {
-  module.def("supports_avx2", &albl::supports_avx2);
-  albl::bind_block(module);
-  albl::bind_coverage(module);
-  albl::bind_exp4p(module);
-  albl::bind_psds(module);
+  using namespace albl::ALBL_VARIANT;
+  module.def("supports_avx2", &supports_avx2);
+  bind_block(module);
+  bind_coverage(module);
+  bind_exp4p(module);
+  bind_psds(module);
 }

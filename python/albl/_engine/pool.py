@@ -58,7 +58,9 @@ class Pool:
         return X[self.given.columns]
 
     def encode(self, X: Any) -> Rows:
-        """Return the features of new rows."""
+        """Return the features of new rows. What it returned may be passed again, at no cost."""
+        if isinstance(X, Rows):
+            return X
         X = self.align(X)
         if self.encoder and isinstance(X, pd.DataFrame) and not len(X):
             return Rows(np.empty((0, self.width)))
