@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -144,7 +145,7 @@ def main() -> int:
     parser.add_argument("--tables", nargs="+", choices=list(PLANS), default=list(PLANS))
     parser.add_argument("--seeds", nargs="+", type=int, default=list(range(5)))
     parser.add_argument("--presses", type=int, default=50)
-    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--kills", type=int, default=20, help="for each seed")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"unknown part {unknown.pop()!r}")
@@ -156,8 +157,10 @@ def main() -> int:
             if "latency" in parts:
                 latency(data, Path(scratch), args.presses)
         if "kills" in parts:
-            seed = args.seeds[0]
-            counts = Kills(Job(tables[0], Path(scratch), seed).project, seed).run(args.kills)
+            counts = Counter[str]()
+            for seed in args.seeds:
+                project = Job(tables[0], Path(scratch), seed).project
+                counts.update(Kills(project, seed).run(args.kills))
             print(", ".join(f"{name}: {count}" for name, count in counts.items()))
             return int(counts["damaged"] + counts["lost or partial"] > 0)
     return 0

@@ -144,8 +144,9 @@ def test_the_seed_decides_the_questions(albl):
     for seed in (1, 1, 2):
         Path("p.albl").unlink(missing_ok=True)
         albl(f"init data.csv p.albl --id id --classes {CLASSES} --seed {seed}")
-        asked.append(albl.label(8) + albl.label(4))
-    assert asked[0] == asked[1] != asked[2]
+        asked.append(albl.label(8) + albl.label(4) + albl.label(5, "--audit"))
+    assert asked[0] == asked[1]
+    assert asked[0] != asked[2]
 
 
 def test_an_audit_scores_the_predictions_made_before_it(albl, project):

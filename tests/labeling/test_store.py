@@ -89,7 +89,8 @@ def test_a_full_disk_loses_nothing(albl, project):
     assert answers() == before | {row["id"]: row["label"] for row in rows}
 
 
-def test_two_processes_that_draw_at_once_keep_both_draws(albl, project, monkeypatch):
+@pytest.mark.parametrize("origin", ["page", "file"])
+def test_two_processes_that_draw_at_once_keep_both_draws(albl, project, monkeypatch, origin):
     albl.label(10)
     writing = Store.writing
 
@@ -99,7 +100,7 @@ def test_two_processes_that_draw_at_once_keep_both_draws(albl, project, monkeypa
         return writing(store)
 
     monkeypatch.setattr(Store, "writing", after_an_audit)
-    Model(Project(project)).draw(8, "page")
+    Model(Project(project)).draw(8, origin)
     assert albl.status()["pending"] == 8
     albl.label(8)
     assert albl.status()["accuracy"]["n"] == 5

@@ -54,19 +54,25 @@ class Model:
 
     def draw(self, wanted: int, origin: Origin, *, audit: bool = False) -> None:
         """Draw questions until `wanted` are open, or until the rows run out."""
-        store = self._project.store
+        while not self._try_draw(wanted, origin, audit):
+            pass
+
+    def _try_draw(self, wanted: int, origin: Origin, audit: bool) -> bool:
         # Answers must not wait for a refit, so the file is locked only to save its result.
         revision, entries = self._drawn(wanted, origin, audit)
         if entries:
             state = self.learner._to_bytes()
-            with store.writing() as writer:
-                if not writer.save_learner(state, revision):
-                    # Another process drew meanwhile. Do it again, this time under the lock.
+            with self._project.store.writing() as writer:
+                if not writer.save_learner(state, revision):  # Another process drew meanwhile.
+                    if origin == "page":
+                        return False
+                    # A busy page would win every time, so a command draws again under the lock.
                     revision, entries = self._drawn(wanted, origin, audit)
                     writer.save_learner(self.learner._to_bytes(), revision)
                 writer.append(entries)
             revision += 1
         self._revision = revision
+        return True
 
     def _drawn(self, wanted: int, origin: Origin, audit: bool) -> tuple[int, list[Entry]]:
         ledger = self.update()
