@@ -80,6 +80,16 @@ def test_utilities_are_the_chances_of_the_draw():
     assert set(np.flatnonzero(~np.isnan(utilities[1]))) == {5, 7, 9, 11} - {rows[0]}
 
 
+@pytest.mark.parametrize("name", ["auto", "albl", "psds", "coverage", "random"])
+def test_utilities_allow_the_rows_drawn(name):
+    strategy, y = SkactivemlStrategy(name, random_state=0), first_labels(0)
+    for _ in range(3):
+        rows, utilities = strategy.query(X, y, batch_size=3, return_utilities=True)
+        assert (utilities[range(3), rows] > 0).all()
+        assert np.nansum(utilities, axis=1) == pytest.approx(1)
+        y[rows] = TRUTH[rows]
+
+
 def test_albls_utilities_leave_out_its_redraws():
     strategy = SkactivemlStrategy("albl", random_state=0)
     (row,), (utilities,) = strategy.query(X, first_labels(20), return_utilities=True)

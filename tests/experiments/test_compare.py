@@ -19,18 +19,18 @@ def test_bundled_set_on_both_backends(tmp_path, capsys):
     assert compare("sonar", "--backend=native,numpy", "--seed=5") == 0
     printed = capsys.readouterr()
     curves = pd.read_csv("out/curves.csv")
-    assert set(curves["strategy"]) == {"albl", "uncertain", "quire", "psds", "random"}
+    assert set(curves["strategy"]) == {"auto", "albl", "uncertain", "quire", "psds", "random"}
     assert set(curves["seed"]) == {5, 6}
     native, numpy = (list(runs["accuracy"]) for _, runs in curves.groupby("backend"))
     assert native == numpy
 
-    header, line = printed.out.splitlines()[:2]
+    header, _, line = printed.out.splitlines()[:3]
     means = curves[curves["queries"] > 0].groupby("strategy")["accuracy"].mean() * 100
     assert line.split()[:3] == ["albl", "2", f"{means['albl']:.1f}"]
     assert f" {means['albl'] - means['random']:+z.1f} [" in line
     assert "ms/query native" in header
     assert "ms/query numpy" in header
-    assert "20/20 runs" in printed.err
+    assert "24/24 runs" in printed.err
     assert (tmp_path / "out/curves.png").read_bytes().startswith(b"\x89PNG")
     assert f"{means['albl']:.1f} [" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 

@@ -54,8 +54,7 @@ def test_processes(blobs, tmp_path):
     assert_same(experiment(blobs, armed, n_jobs=2), expected)
     assert not armed.exists()
 
-
-def test_a_run_that_always_kills_its_process_fails_alone(blobs):
+    # A run that kills every process it gets fails alone.
     with pytest.raises(RunsFailed, match=r"1 run failed:\s+dies on set, seed 0") as raised:
         run({"set": blobs}, [Dies(), "random"], seeds=1, protocol=Protocol(budget=2), n_jobs=2)
     assert set(raised.value.curves["strategy"]) == {"random"}

@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--strategies",
         type=names,
-        default="albl,uncertain,quire,psds,random",
+        default="auto,albl,uncertain,quire,psds,random",
         metavar="A,B",
         help="names, or module:name for your own (default: %(default)s)",
     )

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from albl.experiments._scores import ESTIMATES, METRICS
 
@@ -54,7 +54,8 @@ def render(
     rows = math.ceil(len(panels) / columns)
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+        figure = Figure(figsize=(size[0] * columns, size[1] * rows))
+        figure.set_layout_engine("constrained", hspace=0.06, wspace=0.04)
         for number, panel in enumerate(panels, start=1):
             panel(figure.add_subplot(rows, columns, number))
         png = io.BytesIO()
@@ -119,8 +120,16 @@ def estimates(axes: Axes, curves: pd.DataFrame, x: str) -> None:
         ESTIMATES.items(), ("albl", "comb", "albl-train"), strict=True
     ):
         _mean_line(axes, curves.groupby(x)[column], name, _COLORS[blend])
-    axes.set_ylim(max(0, axes.get_ylim()[0]), min(1.15, axes.get_ylim()[1]))
     _finish(axes, curves["dataset"].iloc[0], x, "accuracy or its estimate")
+
+
+def zoom_past(axes: Axes, start: float) -> None:
+    """Fit the vertical axis to the lines from ``start`` on, past the first steep rise."""
+    points = np.concatenate([line.get_xydata() for line in axes.get_lines()])
+    shown = points[points[:, 0] >= start, 1]
+    low, high = np.nanmin(shown), np.nanmax(shown)
+    room = max(high - low, 0.01)
+    axes.set_ylim(low - 0.3 * room, high + 0.12 * room)
 
 
 def ramp(count: int) -> list[Any]:
@@ -145,6 +154,6 @@ def _finish(axes: Axes, title: str, x: str, y: str) -> None:
     axes.set(title=title, xlabel=names[x], ylabel=y)
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=None))
+    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}%")
     lines = axes.get_lines()  # Named one by one, or a name that starts with "_" would be dropped.
     axes.legend(lines, [str(line.get_label()) for line in lines], loc="best", ncols=2)

@@ -4,15 +4,19 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from albl.experiments import _figures
 from albl.experiments import _paper_tables as tables
 from albl.experiments._output import write_csv
 from albl.experiments._page import Page
 from albl.experiments._runner import RunsFailed
+from albl.experiments._statistics import RUN
 
 _FILES = ("table1.csv", "experts.png", *(f"figure{number}.png" for number in range(1, 5)))
+_ZOOM_FROM = 3
 _GAINS = "Mean accuracy less ALBL's, in points, with paired 95% intervals"
 
 
@@ -30,7 +34,8 @@ def write(curves: pd.DataFrame, failed: RunsFailed | None, out: Path) -> str:
         "The experiments of Hsu and Lin (AAAI 2015). Features are scaled to [-1, 1], and the model "
         "is an RBF SVM with LIBSVM's defaults. Each run holds out 20% of the rows, starts with one "
         "label of each class and asks for half of the rest. Curves are means over "
-        f"{curves['seed'].nunique()} runs, and bands are one standard error."
+        f"{curves['seed'].nunique()} runs and over the steps within each 1% of the pool; bands "
+        f"are one standard error. The first {_ZOOM_FROM}% of a curve may lie outside its frame."
     )
     _figure_1(page, curves, out)
     text = _table_1(page, curves, out)
@@ -41,10 +46,22 @@ def write(curves: pd.DataFrame, failed: RunsFailed | None, out: Path) -> str:
 
 
 def _add_figure(
-    page: Page, path: Path, heading: str, panel: Callable[..., None], curves: pd.DataFrame
+    page: Page,
+    path: Path,
+    heading: str,
+    panel: Callable[..., None],
+    curves: pd.DataFrame,
+    zoom: bool = True,
 ) -> None:
-    groups = curves.groupby("dataset", sort=False)
-    panels = [partial(panel, curves=runs, x="percent") for _, runs in groups]
+    def draw(axes: Axes, runs: pd.DataFrame) -> None:
+        panel(axes, curves=runs, x="percent")
+        axes.set_xlim(0, 50)
+        if zoom:
+            _figures.zoom_past(axes, _ZOOM_FROM)
+
+    whole = curves.assign(percent=np.ceil(curves["percent"]).clip(upper=50))
+    smooth = whole.groupby([*RUN, "percent"], sort=False).mean(numeric_only=True).reset_index()
+    panels = [partial(draw, runs=runs) for _, runs in smooth.groupby("dataset", sort=False)]
     png = _figures.render(panels, size=(5, 3.8) if len(panels) > 2 else (7, 4.8))
     path.write_bytes(png)
     page.heading(heading)
@@ -117,5 +134,5 @@ def _expert_probabilities(page: Page, curves: pd.DataFrame, out: Path) -> None:
     shown = tables.select(curves, ["albl"])
     panel = partial(_figures.probabilities, colors=_figures.colors_of(tables.EXPERTS))
     heading = "Not in the paper: the probability that ALBL gives each expert"
-    _add_figure(page, out / "experts.png", heading, panel, shown)
+    _add_figure(page, out / "experts.png", heading, panel, shown, zoom=False)
     page.table(tables.last_probabilities(shown), "At the last question: mean and range of the runs")

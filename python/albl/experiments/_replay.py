@@ -1,6 +1,7 @@
 """One run: a learner asks, the data set's labels answer, and the test set scores each step."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any
@@ -8,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.exceptions import NotFittedError
 from sklearn.preprocessing import StandardScaler
 
 from albl import ActiveLearner
+from albl._engine.models import KernelModel
 from albl.experiments._dataset import Dataset
 from albl.experiments._protocol import Protocol, Split, split
 from albl.experiments._scores import ESTIMATES, METRICS, estimates, held_out_scores
@@ -50,9 +51,11 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
     )
     if len(rows.test):
         learner.skip(rows.test)
+    seconds = perf_counter() - start
+    predict_test = _predictor(learner, X_test)
 
     points, last_rows, pool_predictions = [], [], {}
-    batch, queries, seconds = rows.first, 0, 0.0
+    batch, queries, start = rows.first, 0, perf_counter()
     while True:
         if len(batch):
             learner.tell(batch, data.classes[rows.answers[batch]])
@@ -61,12 +64,12 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
         following = learner.ask(size) if size else batch[:0]
         seconds += perf_counter() - start
         if len(batch):
-            predicted = _predict(learner, X_test, data.classes)
+            predicted = np.searchsorted(data.classes, predict_test())
             scores = held_out_scores(truth, predicted, len(data.classes))
             points.append([queries, len(rows.first) + queries, *scores, seconds])
             last_rows.append(int(batch[-1]) if queries else -1)
             if settings.with_estimates:
-                pool_predictions[queries] = _predict(learner, None, data.classes)
+                pool_predictions[queries] = np.searchsorted(data.classes, learner.predict())
         if not len(following):
             break
         batch, queries, start = following, queries + len(following), perf_counter()
@@ -111,9 +114,18 @@ def _take(X: Any, rows: NDArray[np.intp]) -> Any:
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
-def _predict(learner: ActiveLearner, X: Any, classes: NDArray[Any]) -> NDArray[np.intp]:
-    try:
-        labels = learner.predict(X)
-    except NotFittedError:
-        labels = np.full(X.shape[0], next(iter(learner.labels.values())))
-    return np.searchsorted(classes, np.asarray(labels, dtype=classes.dtype))
+def _predictor(learner: ActiveLearner, X: Any) -> Callable[[], NDArray[Any]]:
+    """Return ``learner.predict`` for fixed rows, encoded once: for a table, that is most of it."""
+    engine = learner._engine
+    encoded = engine.pool.encode(X)
+
+    def predict() -> NDArray[Any]:
+        model = engine.model
+        if model is None:
+            return np.full(encoded.size, next(iter(learner.labels.values())))
+        if not isinstance(model, KernelModel):
+            return learner.predict(X)
+        with engine.working():
+            return model.labeled.classes[model._judge(model._tiles_of(encoded))[0]]
+
+    return predict
