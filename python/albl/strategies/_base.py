@@ -99,7 +99,7 @@ class PoolView:
 
 class Strategy(Protocol):
     def advise(self, pool: PoolView) -> Advice:
-        """Say which row to ask for. Called once per new question, once there is a model.
+        """Say which row to ask for. Called at most once per new question, and with a model.
 
         ``Auto`` calls only the expert that it has drawn.
         """
