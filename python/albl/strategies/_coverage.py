@@ -12,6 +12,7 @@ from albl.strategies._base import Advice, PoolView
 
 _EXTRA_ROWS = 250  # More than QUESTIONS_PER_SAMPLE, so that a shortlist cannot run out.
 _NEAR_DUPLICATE = 0.95
+_LABELS_BEFORE_OUTLIERS = 8
 _RIDGE = 0.3
 _MOST_LABELS_FOR_RIDGE = 500  # Its cost is cubic, and by then the SVM is the better judge.
 _GAP_WEIGHT, _MARGIN_WEIGHT = 2.0, 0.5
@@ -69,17 +70,20 @@ class _Shortlist:
         allowed = pool.available[self._rows]
         if (distinct := allowed & (self._to_unanswered <= _NEAR_DUPLICATE)).any():
             allowed = distinct
-        scores = (self._doubt * self._gains(pool))[allowed]
-        tied = scores >= scores.max() * (1 - select.TIE) - select.TIE * _LEAST_DOUBT
+        covered = np.maximum(self._to_labeled, self._to_unanswered)
+        if _seeks_outlier(pool):
+            scores = -np.log(covered[allowed] + 1e-200)
+        else:
+            scores = (self._doubt * self._gains(pool, covered))[allowed]
+        tied = scores >= scores.max() - select.TIE * (abs(scores.max()) + _LEAST_DOUBT)
         return select.first_in_order(self._rows[allowed][tied], pool._engine.seed)
 
-    def _gains(self, pool: PoolView) -> Doubles:
+    def _gains(self, pool: PoolView, covered: Doubles) -> Doubles:
         backend, cuts = pool._engine.backend, [len(self._parts[0].rows)]
-        covered = np.split(np.maximum(self._to_labeled, self._to_unanswered), cuts)
-        doubt = np.split(self._doubt, cuts)
+        cover, doubt = np.split(covered, cuts), np.split(self._doubt, cuts)
         gains = [
             [
-                backend.kernels.coverage_gains(block, covered[k], doubt[k], backend.threads)
+                backend.kernels.coverage_gains(block, cover[k], doubt[k], backend.threads)
                 for k, block in enumerate(blocks)
             ]
             for blocks in self._blocks
@@ -96,6 +100,13 @@ class _Shortlist:
 def _unanswered(pool: PoolView) -> Indices:
     ledger = pool._askable.ledger
     return np.array([*ledger.skipped, *ledger.pending], np.int64)
+
+
+def _seeks_outlier(pool: PoolView) -> bool:
+    """When typical rows have all had one class, every other question goes to the farthest row."""
+    labeled = pool._engine.labeled
+    is_stuck = len(labeled.classes) == 1 and len(labeled) >= _LABELS_BEFORE_OUTLIERS
+    return is_stuck and pool._askable.ledger.open_count % 2 == 0
 
 
 def _extra_rows(pool: PoolView, sample: Sample) -> Indices:
