@@ -46,18 +46,25 @@ _STYLE: Any = {
 }
 
 
-def render(
-    panels: Sequence[Panel], columns: int = 3, size: tuple[float, float] = (5, 3.8)
-) -> bytes:
-    """Draw panels in a grid."""
-    columns = min(columns, len(panels))
-    rows = math.ceil(len(panels) / columns)
+def grid(panels: Sequence[Panel]) -> bytes:
+    """Draw panels of one size, three to a line."""
+    columns, lines = min(3, len(panels)), math.ceil(len(panels) / 3)
+    width, height = (5, 3.8) if columns == 3 else (7, 4.8)
+    places = np.arange(lines * columns).reshape(lines, columns).tolist()
+    return _render(panels, places, width * columns, height * lines)
+
+
+def _render(panels: Sequence[Panel], places: Any, width: float, height: float) -> bytes:
+    """Draw each panel over the cells of ``places`` that hold its position."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=(size[0] * columns, size[1] * rows))
+        figure = Figure(figsize=(width, height))
         figure.set_layout_engine("constrained", hspace=0.06, wspace=0.04)
-        for number, panel in enumerate(panels, start=1):
-            panel(figure.add_subplot(rows, columns, number))
+        for position, axes in figure.subplot_mosaic(places).items():
+            if position < len(panels):
+                panels[position](axes)
+            else:
+                axes.set_axis_off()
         png = io.BytesIO()
         figure.savefig(png, format="png", dpi=120)
     return png.getvalue()
@@ -81,7 +88,8 @@ def comparison(curves: pd.DataFrame, metric: str) -> bytes:
         if expert_columns(runs):
             title = f"{name}: probability of each expert"
             panels.append(partial(probabilities, curves=runs, title=title, colors=colors))
-    return render(panels, columns=2 if len(panels) == 4 else 3, size=(6, 4.5))
+    places = [[0, 0, blend] for blend in range(1, len(panels))] or [[0]]
+    return _render(panels, places, 13 if len(panels) > 1 else 9, max(5.5, 3 * len(places)))
 
 
 def learning_curves(

@@ -62,7 +62,7 @@ def _add_figure(
     whole = curves.assign(percent=np.ceil(curves["percent"]).clip(upper=50))
     smooth = whole.groupby([*RUN, "percent"], sort=False).mean(numeric_only=True).reset_index()
     panels = [partial(draw, runs=runs) for _, runs in smooth.groupby("dataset", sort=False)]
-    png = _figures.render(panels, size=(5, 3.8) if len(panels) > 2 else (7, 4.8))
+    png = _figures.grid(panels)
     path.write_bytes(png)
     page.heading(heading)
     page.figure(png, heading)
