@@ -185,6 +185,7 @@ def test_bad_settings_are_refused_before_any_run(blobs, options, message):
         ([[0], [1]], [0, None], "row 1 has no label"),
         ([[0], [1]], [0, "a"], "mix text and numbers"),
         ([[0], [1]], [0, 0.5], "one is 0.5"),
+        ([[0], [1]], np.array([0, 1], "M8[D]"), "not datetime64"),
         ([[0], [1]], [7, 7], "two classes"),
     ],
 )

@@ -1,3 +1,4 @@
+import bz2
 import logging
 
 import numpy as np
@@ -59,13 +60,19 @@ def test_libsvm(tmp_path, name, text):
     assert labels(data) == [1, -1, 1, -1]
 
 
+def test_compressed_libsvm(tmp_path):
+    (tmp_path / "data.bz2").write_bytes(bz2.compress(LIBSVM.encode()))
+    assert labels(read(str(tmp_path / "data.bz2"))) == [1, -1, 1, -1]
+
+
 def test_sparse_libsvm_stays_sparse(tmp_path):
     assert sparse.issparse(read(saved(tmp_path, "data", LIBSVM + "1 5000:1\n")).X)
 
 
-def test_npy_stays_on_disk(tmp_path, blobs):
+@pytest.mark.parametrize("strings", ["U3", ">U3", "S3"])
+def test_npy_stays_on_disk(tmp_path, blobs, strings):
     np.save(tmp_path / "X.npy", blobs[0])
-    np.save(tmp_path / "y.npy", np.array(["no", "yes"])[blobs[1]])
+    np.save(tmp_path / "y.npy", np.array(["no", "yes"], strings)[blobs[1]])
     data = read(str(tmp_path / "X.npy"), labels=tmp_path / "y.npy")
     assert isinstance(data.X, np.memmap)
     assert labels(data)[:3] == ["no", "yes", "no"]

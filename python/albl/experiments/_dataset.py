@@ -53,7 +53,11 @@ def _labels(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
     y = np.asarray(y, dtype=None if hasattr(y, "dtype") else object)
     if y.shape not in ((n_rows,), (n_rows, 1)):
         raise ValueError(f"{n_rows} rows need {n_rows} labels, but those have the shape {y.shape}")
-    codes, found = pd.factorize(y.ravel())
+    if y.dtype.kind not in "biufOSUT":
+        raise ValueError(f"the labels must be strings, integers or booleans, not {y.dtype}")
+    if y.dtype.kind == "S":
+        y = np.strings.decode(y)
+    codes, found = pd.factorize(y.ravel() if y.dtype.isnative else y.ravel().astype(object))
     if (codes < 0).any():
         raise ValueError(f"row {np.argmin(codes)} has no label; a replay needs them all")
     if len({isinstance(label, str) for label in found}) > 1:

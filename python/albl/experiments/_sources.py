@@ -68,6 +68,8 @@ def _kind(source: str) -> str:
     suffix = path.suffix.lower()
     if suffix in (".npy", ".npz"):
         return "npy"
+    if suffix == ".bz2":  # As LIBSVM's collection of data sets offers them.
+        return "libsvm"
     if suffix in _TABLE_SUFFIXES:
         return "table"
     with path.open("rb") as file:  # LIBSVM's own files have no suffix.
@@ -88,8 +90,8 @@ def _libsvm(path: Path) -> tuple[Any, Any]:
     with path.open("rb") as file:
         file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
         try:
-            X, y = load_svmlight_file(file)
-        except (ValueError, OverflowError) as error:
+            X, y = load_svmlight_file(str(path) if path.suffix == ".bz2" else file)
+        except (ValueError, OverflowError, EOFError, OSError) as error:
             raise ValueError(
                 f"{path.name} is not LIBSVM text, in ASCII lines such as '1 1:0.5 3:2': "
                 f"{printable(str(error)[:120])}"
