@@ -1,7 +1,6 @@
 """One run: a learner asks, the data set's labels answer, and the test set scores each step."""
 
 import copy
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any
@@ -9,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.exceptions import NotFittedError
 from sklearn.preprocessing import StandardScaler
 
 from albl import ActiveLearner
-from albl._engine.models import KernelModel
+from albl._engine.svm import is_rbf_svc
 from albl.experiments._dataset import Dataset
 from albl.experiments._protocol import Protocol, Split, split
 from albl.experiments._scores import ESTIMATES, METRICS, estimates, held_out_scores
@@ -52,7 +52,8 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
     if len(rows.test):
         learner.skip(rows.test)
     seconds = perf_counter() - start
-    predict_test = _predictor(learner, X_test)
+    if settings.estimator is None or is_rbf_svc(settings.estimator):
+        X_test = learner._engine.pool.encode(X_test)  # For a table, this costs several steps.
 
     points, last_rows, pool_predictions = [], [], {}
     batch, queries, start = rows.first, 0, perf_counter()
@@ -64,7 +65,7 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
         following = learner.ask(size) if size else batch[:0]
         seconds += perf_counter() - start
         if len(batch):
-            predicted = np.searchsorted(data.classes, predict_test())
+            predicted = np.searchsorted(data.classes, _predict(learner, X_test, len(truth)))
             scores = held_out_scores(truth, predicted, len(data.classes))
             points.append([queries, len(rows.first) + queries, *scores, seconds])
             last_rows.append(int(batch[-1]) if queries else -1)
@@ -114,18 +115,8 @@ def _take(X: Any, rows: NDArray[np.intp]) -> Any:
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
-def _predictor(learner: ActiveLearner, X: Any) -> Callable[[], NDArray[Any]]:
-    """Return ``learner.predict`` for fixed rows, encoded once: for a table, that is most of it."""
-    engine = learner._engine
-    encoded = engine.pool.encode(X)
-
-    def predict() -> NDArray[Any]:
-        model = engine.model
-        if model is None:
-            return np.full(encoded.size, next(iter(learner.labels.values())))
-        if not isinstance(model, KernelModel):
-            return learner.predict(X)
-        with engine.working():
-            return model.labeled.classes[model._judge(model._tiles_of(encoded))[0]]
-
-    return predict
+def _predict(learner: ActiveLearner, X: Any, rows: int) -> NDArray[Any]:
+    try:
+        return learner.predict(X)
+    except NotFittedError:
+        return np.full(rows, next(iter(learner.labels.values())))
