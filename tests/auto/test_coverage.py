@@ -66,8 +66,7 @@ def test_later_questions_follow_the_formula():
         gaps = np.array(
             [s[c] - np.delete(s, c).max() for s, c in zip(scores, learner.predict(), strict=True)]
         )
-        margins = learner.margins()
-        doubt = 1 / (1 + np.exp(2 * gaps / np.abs(gaps).mean() + margins / margins.mean() / 2))
+        doubt = 1 / (1 + np.exp(2 * gaps / np.abs(gaps).mean()))
         assert run(learner, y, 1) == [by_the_formula(X, np.maximum(doubt, 1e-3), known)]
 
 

@@ -15,7 +15,6 @@ _NEAR_DUPLICATE = 0.95
 _LABELS_BEFORE_OUTLIERS = 8
 _RIDGE = 0.3
 _MOST_LABELS_FOR_RIDGE = 500  # Its cost is cubic, and by then the SVM is the better judge.
-_GAP_WEIGHT, _MARGIN_WEIGHT = 2.0, 0.5
 _LEAST_DOUBT = 1e-3  # Where the model is sure of everything, coverage alone decides.
 
 
@@ -128,17 +127,13 @@ def _doubt(model: Model | None, parts: list[Sample]) -> Doubles:
     if model is None:
         return np.ones(sum(len(part.rows) for part in parts))
     verdicts = [part.verdict(model) for part in parts]
-    gaps = margins = np.concatenate([verdict.margins for verdict in verdicts])
+    gaps = np.concatenate([verdict.margins for verdict in verdicts])
     if isinstance(model, KernelModel) and len(model.labeled) <= _MOST_LABELS_FOR_RIDGE:
         weights = _ridge_weights(model)
         scores = np.hstack([weights.T @ part.kernel_values(model) for part in parts])
         gaps = _lead(scores, np.concatenate([verdict.classes for verdict in verdicts]))
-
-    def relative(values: Doubles) -> Doubles:
-        return np.asarray(values / (np.abs(values[: len(parts[0].rows)]).mean() + 1e-5))
-
-    doubt = expit(-_GAP_WEIGHT * relative(gaps) - _MARGIN_WEIGHT * relative(margins))
-    return np.asarray(np.maximum(doubt, _LEAST_DOUBT))
+    typical = np.abs(gaps[: len(parts[0].rows)]).mean() + 1e-5
+    return np.asarray(np.maximum(expit(-2 * gaps / typical), _LEAST_DOUBT))
 
 
 def _ridge_weights(model: KernelModel) -> Doubles:
