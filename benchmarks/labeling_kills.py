@@ -95,7 +95,7 @@ class Kills:
         sent: dict[int, str] = {}
         with serving(self._path) as (server, address):
             page = fetch(address)
-            killer = threading.Thread(target=self._kill, args=(server, 0.5, aimed, 0.3))
+            killer = threading.Thread(target=self._kill, args=(server, 1.0, aimed, 1.0))
             killer.start()
             with suppress(OSError, http.client.HTTPException):
                 while True:
@@ -112,6 +112,7 @@ class Kills:
     def _kill(
         self, process: subprocess.Popen[str], within: float, aimed: bool, after: float = 0.0
     ) -> None:
+        leftover = self._journal_time()  # An earlier kill may have left an unused journal.
         if aimed:
             time.sleep(self._random.uniform(0, after))
             stale, deadline = self._journal_time(), time.monotonic() + 60
@@ -125,7 +126,7 @@ class Kills:
                 process.wait(self._random.uniform(0, within))
         process.kill()
         process.wait()
-        self.counts["killed within a write"] += self._journal.exists()
+        self.counts["killed within a write"] += self._journal_time() not in (None, leftover)
 
     def _journal_time(self) -> int | None:
         with suppress(FileNotFoundError):
