@@ -1,7 +1,7 @@
 """Accuracy from rows drawn uniformly, scored against predictions frozen beforehand."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,16 +35,16 @@ class Audits:
 
     def add(self, predictions: Mapping[int, Label]) -> None:
         """Start an audit, or extend the open one. Call it before the rows become pending."""
+        self.drop(predictions)
         if not (self._audits and self._is_open(self._audits[-1])):
             self._audits.append({})
         self._audits[-1].update(predictions)
 
-    def withdraw(self, rows: Iterable[int]) -> None:
-        """Drop pending rows: if they come back, a strategy chose them, and not chance."""
-        for row in rows:
-            if row in self._ledger.pending:
-                for audit in self._audits:
-                    audit.pop(row, None)
+    def drop(self, rows: Collection[int]) -> None:
+        """Take rows out of their audits: whatever answer they get is to another question."""
+        for audit in self._audits:
+            for row in rows:
+                audit.pop(row, None)
 
     def accuracy(self) -> Accuracy | None:
         labels = self._ledger.labels

@@ -39,10 +39,10 @@ def as_seed(random_state: object) -> int:
 def as_rows(rows: Any, name: str, size: int | None = None) -> Indices:
     """Return positions in a pool of this size."""
     array = _as_vector(rows, name, dtype=None)
-    if array.dtype == bool and len(array):
-        raise TypeError(f"{name} must be positions, not a mask; pass np.flatnonzero(mask)")
     if array.dtype.kind not in "iu":
         for value in array.tolist():
+            if isinstance(value, bool | np.bool_):
+                raise TypeError(f"{name} must be positions, not a mask; pass np.flatnonzero(mask)")
             if not isinstance(value, Integral):
                 raise TypeError(f"{name} must be integer positions in X, not {value!r}")
     outside = array[(array < 0) | (array >= (size or 2**63 - 1))] if len(array) else array
@@ -68,6 +68,8 @@ def as_classes(classes: Any) -> list[Label]:
 
 
 def as_answers(rows: Any, labels: Any, size: int) -> dict[int, Label]:
+    if any(isinstance(given, set | frozenset) and len(given) > 1 for given in (rows, labels)):
+        raise TypeError("a set has no order in which to pair rows with labels; pass lists")
     positions, values = as_rows(rows, "rows", size).tolist(), as_labels(labels, "labels")
     if len(positions) != len(values):
         raise ValueError(f"rows has length {len(positions)}, but labels has length {len(values)}")

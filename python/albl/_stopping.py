@@ -14,7 +14,7 @@ from albl.backends.interface import Array
 
 _LEAST_GAP = 10
 _EARLIER_MODELS = 3
-_LEAST_KAPPA = 0.97
+_LEAST_KAPPA = 0.98
 _SAMPLE_ROWS = 2000
 
 

@@ -1,5 +1,6 @@
 """The active learner: ask, tell, predict."""
 
+import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -75,13 +76,13 @@ class ActiveLearner:
     ) -> None:
         self._strategy = _names.resolve(strategy)
         self._budget = _checks.as_count(budget, "budget", least=1)
-        self._classes = None if classes is None else _checks.as_classes(classes)
+        declared = None if classes is None else _checks.as_classes(classes)
         self._resources = {"backend": backend, "n_jobs": n_jobs, "memory_limit": memory_limit}
         kernels, room = backends.load(backend, thread_count(n_jobs)), memory.limit(memory_limit)
         seed = _checks.as_seed(random_state)
 
         pool = Pool(X, room)
-        self._engine = Engine(pool, estimator, kernels, room, seed)
+        self._engine = Engine(pool, estimator, declared, kernels, room, seed)
         self._rng = np.random.default_rng(seed)
         self._ledger = Ledger(pool.size)
         self._policy = _names.start(self._strategy, self._budget)
@@ -102,6 +103,7 @@ class ActiveLearner:
             for _ in range(min(count, askable.count)):
                 rows.append(self._policy.draw(PoolView(self._engine, askable, self._rng)))
                 askable.take(rows[-1])
+            self._audits.drop(rows)
         return np.array(rows, np.int64)
 
     def tell(self, rows: Any, labels: Any) -> None:
@@ -119,7 +121,7 @@ class ActiveLearner:
         """Withdraw the rows' labels, skips or pending questions."""
         positions = self._rows(rows).tolist()
         with self._step():
-            self._audits.withdraw(positions)
+            self._audits.drop([row for row in positions if row in self._ledger.pending])
             self._ledger.forget(positions)
             self._withdraw(positions)
 
@@ -146,7 +148,7 @@ class ActiveLearner:
     @property
     def model(self) -> Any:
         """A fitted scikit-learn estimator that takes raw rows and needs no learner."""
-        return self._engine.fitted.standalone()
+        return self._engine.fitted.standalone
 
     def predict(self, X: Any = None) -> Array:
         """Return the model's labels for new rows, or for the whole pool."""
@@ -214,6 +216,10 @@ class ActiveLearner:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.__dict__.update(self._from_bytes(*state).__dict__)
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        data, X, *settings = self.__getstate__()  # X never changes, and may be a memmap.
+        return self._from_bytes(data, X, *copy.deepcopy(settings, memo))
+
     def __repr__(self) -> str:
         ledger, strategy = self._ledger, _names.outline(_names.describe(self._strategy))
         return (
@@ -232,7 +238,7 @@ class ActiveLearner:
         with self._step():
             before = self._engine.model
             self._ledger.tell(answers)
-            _checks.check_classes(self._ledger.labels.values(), self._classes)
+            _checks.check_classes(self._ledger.labels.values(), self._engine.classes)
             self._engine.learn(Labeled.of(self._ledger.labels))
             self._policy.learn(answers, self._engine, before)
 
@@ -274,9 +280,9 @@ class ActiveLearner:
             {
                 "pool": {"rows": pool.size, "fingerprint": pool.fingerprint},
                 "strategy": _names.describe(self._strategy),
-                "estimator": None if estimator is None else type(estimator).__name__,
+                "estimator": _name_of(estimator),
                 "budget": self._budget,
-                "classes": self._classes,
+                "classes": self._engine.classes,
                 "seed": self._engine.seed,
                 **self._state(),
             }
@@ -294,10 +300,10 @@ class ActiveLearner:
         check_pool: bool = True,
     ) -> Self:
         saved = _storage.decode(data)
-        if saved["estimator"] and estimator is None:
+        if saved["estimator"] != _name_of(estimator):
             raise ValueError(
-                f"the learner was saved with your own estimator {saved['estimator']}; "
-                "pass it again, as estimator=..."
+                f"the learner was saved with the estimator {saved['estimator']}, and not with "
+                f"{_name_of(estimator)}; pass it again, as estimator=..."
             )
         learner = cls(
             X,
@@ -313,9 +319,13 @@ class ActiveLearner:
         if engine.pool.size != rows or (check_pool and engine.pool.fingerprint != fingerprint):
             raise ValueError(
                 f"X is not the pool that the learner was saved with, which had {rows:,} rows: "
-                "the fingerprint of its values, in their order, differs"
+                "its fingerprint differs, in the values, their order or the kinds of the columns"
             )
         learner._restore(saved)
         with engine.working():
             engine.learn(Labeled.of(learner._ledger.labels))
         return learner
+
+
+def _name_of(estimator: Any) -> str | None:
+    return None if estimator is None else type(estimator).__name__

@@ -129,13 +129,13 @@ def test_identical_rows_can_all_be_asked(X):
 
 
 @pytest.mark.parametrize("count", [1, 7, 60, 500])
-def test_several_lowest_ignores_how_loose_the_bounds_are(count):
+def test_lowest_ignores_how_loose_the_bounds_are(count):
     rng = np.random.default_rng(count)
     scores, available = rng.integers(40, size=400) / 10, rng.random(400) < 0.8
     kernels, picks = backends.load("native", 1).kernels, []
     for slack in (0, 0.05, 3):
         bounds = select.bounds_below(scores - slack * rng.random(400))
-        rows = select.several_lowest(kernels, bounds, scores.take, available, 5, count)
+        rows = select.lowest(kernels, bounds, scores.take, available, 5, count)
         assert available[rows].all()
         assert sorted(scores[rows]) == sorted(scores[available])[:count]
         picks.append(set(rows))

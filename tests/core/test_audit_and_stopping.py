@@ -102,3 +102,15 @@ def test_asking_for_advice_changes_no_question():
     for _ in range(12):
         advised.stopping_advice()
         assert run(advised, y, 1, batch=5) == run(plain, y, 1, batch=5)
+
+
+def test_a_finished_audit_does_not_reopen_when_its_row_is_asked_again(started):
+    learner, y = started
+    rows = learner.audit(10)
+    learner.tell(rows, y[rows])
+    learner.forget(rows[0])
+    learner.ask(candidates=rows[:1])
+    assert learner.accuracy().n == 9
+    later = learner.audit(20)
+    learner.tell(later, y[later])
+    assert learner.accuracy().n == 20

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import SVC
@@ -53,6 +54,7 @@ def with_cell(value):
         ({"estimator": SVC(C=-1)}, "'C' parameter"),
         ({"estimator": SVC(gamma="big")}, "'gamma' parameter"),
         ({"estimator": MultinomialNB(), "y": one_per_class(y)}, "Negative values"),
+        ({"estimator": FrozenEstimator(SVC().fit(X, y + 5)), "y": y}, "class that no row has"),
         ({"budget": 0}, "budget must be at least 1"),
         ({"budget": 2.5}, "budget must be an integer"),
         ({"backend": "gpu"}, "unknown backend"),
@@ -108,6 +110,8 @@ def test_a_bad_strategy_setting_is_named(make, cause):
         (lambda learner: learner.tell([10, 10], [0, 1]), "row 10 has two labels"),
         (lambda learner: learner.tell([1.5], [0]), "integer positions"),
         (lambda learner: learner.skip(y == 0), "not a mask"),
+        (lambda learner: learner.ask(candidates=(y == 0).astype(object)), "not a mask"),
+        (lambda learner: learner.tell({10, 11}, [0, 1]), "no order"),
         (lambda learner: learner.forget([0, 99]), "row 99"),
         (lambda learner: learner.ask(-1), "n must be at least 0"),
         (lambda learner: learner.ask(candidates=[99]), "row 99"),

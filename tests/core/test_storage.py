@@ -1,3 +1,4 @@
+import copy
 import gzip
 import json
 import os
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from albl import ALBL, PSDS, ActiveLearner, FixedComb, Quire, datasets
@@ -68,8 +70,10 @@ def test_what_is_the_users_own_is_passed_again(tmp_path):
     learner = ActiveLearner(X, one_per_class(y), **own)
     learner.save(path)
     for passed, cause in [
-        ({"strategy": own["strategy"]}, "estimator SVC; pass it again"),
+        ({"strategy": own["strategy"]}, "estimator SVC, and not with None; pass it again"),
         ({"estimator": own["estimator"]}, "strategy LastRow; pass the same"),
+        ({**own, "estimator": LogisticRegression()}, "SVC, and not with LogisticRegression"),
+        ({**own, "strategy": ALBL([LastRow()], reward="cem")}, "not comb"),
         ({**own, "strategy": "albl"}, r"albl\(LastRow, random\), not albl\(random"),
     ]:
         with pytest.raises(ValueError, match=cause):
@@ -102,3 +106,24 @@ def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
     with pytest.raises(OSError, match=r"No space.*learner"):
         ActiveLearner(X).save(saved)
     assert [path.read_bytes() for path in saved.parent.iterdir()] == [before]
+
+
+def test_a_table_whose_numbers_became_categories_is_another_pool(tmp_path):
+    table = pd.DataFrame({"code": y + 1, "size": np.r_[np.nan, X[1:, 0]]})
+    ActiveLearner(table).save(tmp_path / "learner")
+    with pytest.raises(ValueError, match="kinds of the columns"):
+        ActiveLearner.load(tmp_path / "learner", table.astype({"code": "category"}))
+
+
+def test_saving_again_keeps_the_files_permissions(saved):
+    saved.chmod(0o600)
+    before = saved.stat().st_mode
+    ActiveLearner(X).save(saved)
+    assert saved.stat().st_mode == before
+
+
+def test_a_deep_copy_shares_only_the_pool():
+    learner = ActiveLearner(X, one_per_class(y))
+    twin = copy.deepcopy(learner)
+    assert twin._engine.pool.given is X
+    assert run(twin, y, 5) == run(learner, y, 5)

@@ -105,3 +105,15 @@ def test_reproduces_the_published_benchmark(seed, published):
     while run(learner, y[pool], 1):
         curve.append(np.mean(learner.predict(X[test]) == y[test]))
     assert np.trapezoid(curve) / len(curve) == pytest.approx(published, abs=0.001)
+
+
+@pytest.mark.parametrize("strategy", ["uncertain", "auto"])
+def test_a_sparse_pool_is_exact_with_a_timestamp_in_it(strategy):
+    X, y = blobs(150)
+    X = np.c_[X.clip(0), 1.7e9 + np.arange(150) % 60]
+    dense, thin = (
+        ActiveLearner(form(X), strategy=strategy, estimator=SVC(gamma=0.05), random_state=0)
+        for form in (np.asarray, sparse.csr_array)
+    )
+    assert run(thin, y, 25) == run(dense, y, 25)
+    np.testing.assert_allclose(thin.margins(), dense.margins(), atol=1e-6)

@@ -16,7 +16,7 @@ from albl._engine import memory, select
 from albl._engine.default_svm import DefaultSvm
 from albl._engine.estimators import checked_clone, fit_if_ready
 from albl._engine.gram import Gram
-from albl._engine.labeled import Labeled
+from albl._engine.labeled import Label, Labeled
 from albl._engine.models import KernelModel, Model, OtherModel
 from albl._engine.pool import Pool
 from albl._engine.rbf import Rbf
@@ -31,12 +31,18 @@ T = TypeVar("T")
 
 class Engine:
     def __init__(
-        self, pool: Pool, estimator: Any, backend: Backend, memory_limit: int, seed: int
+        self,
+        pool: Pool,
+        estimator: Any,
+        classes: list[Label] | None,
+        backend: Backend,
+        memory_limit: int,
+        seed: int,
     ) -> None:
         memory.require(
             BYTES_PER_ROW * pool.size, f"a pool of {pool.size:,} rows", "pass a sample of it"
         )
-        self.pool, self.backend, self.seed = pool, backend, seed
+        self.pool, self.classes, self.backend, self.seed = pool, classes, backend, seed
         self.labeled = Labeled.of({})
         self.model: Model | None = None
         self._memory_limit = memory_limit - pool.copied_bytes
@@ -45,7 +51,7 @@ class Engine:
         if estimator is None:
             self._trainer = DefaultSvm(pool)
         elif is_rbf_svc(estimator):
-            self._trainer = GivenSvc(estimator, pool)
+            self._trainer = GivenSvc(self.estimator, pool)
         self._sweeper: Sweeper | None = None
         self._caches: dict[Hashable, Any] = {}
 
@@ -76,7 +82,7 @@ class Engine:
         if len(labeled.classes) < 2:
             return None
         if self._trainer is None:
-            fitted = fit_if_ready(self.estimator, self.pool, labeled)
+            fitted = fit_if_ready(self.estimator, self.pool, labeled, self.classes)
             return None if fitted is None else OtherModel(fitted, self.pool, labeled)
         weights = self._trainer.kernel_weights(labeled)
         gram = self.model.gram if isinstance(self.model, KernelModel) else None
@@ -110,15 +116,18 @@ class Engine:
         return classes
 
     def least_certain(self, available: Mask) -> int:
-        return select.lowest(self.backend.kernels, *self._margin_bounds(), available, self.seed)
+        return int(self.least_certain_rows(available, 1)[0])
 
     def least_certain_rows(self, available: Mask, count: int) -> Indices:
         kernels = self.backend.kernels
-        return select.several_lowest(kernels, *self._margin_bounds(), available, self.seed, count)
+        return select.lowest(kernels, *self._margin_bounds(), available, self.seed, count)
 
     def best_for_quire(self, available: Mask, regularization: float) -> int:
         state = self._current_sweeper().quire(self.fitted, regularization)
-        return select.lowest(self.backend.kernels, state.bounds, state.exact, available, self.seed)
+        (row,) = select.lowest(
+            self.backend.kernels, state.bounds, state.exact, available, self.seed
+        )
+        return int(row)
 
     def _margin_bounds(self) -> tuple[Singles, Callable[[Indices], Doubles]]:
         """Return a lower bound on every margin, and a function for exact ones."""

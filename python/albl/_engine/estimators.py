@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 
-from albl._engine.labeled import Labeled
+from albl._engine.labeled import Label, Labeled
 from albl._engine.pool import Pool
+from albl.backends.interface import Array, Doubles
 
 _TRIAL_ROWS = 200
 
@@ -36,21 +37,36 @@ def checked_clone(estimator: Any, pool: Pool, seed: int) -> Any:
     return own
 
 
-def fit_quietly(estimator: Any, X: Any, y: Any) -> Any:
+def fit_quietly(estimator: Any, X: Any, y: Array) -> Any:
+    """Fit without scikit-learn's warning of many classes with few labels: every run starts so."""
+    if 2 * len(np.unique(y)) <= len(y):
+        return estimator.fit(X, y)
     with warnings.catch_warnings():
-        # Many classes with few labels each is how active learning starts.
         warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")
         return estimator.fit(X, y)
 
 
-def fit_if_ready(estimator: Any, pool: Pool, labeled: Labeled) -> Any | None:
+def clone_for(estimator: Any, labels: Array) -> Any:
+    """Return a clone without the weights of classes that have not appeared yet."""
+    own = clone(estimator)
+    for key, value in own.get_params().items():
+        if key.rpartition("__")[2] == "class_weight" and isinstance(value, dict):
+            present = set(labels.tolist())
+            own.set_params(**{key: {c: weight for c, weight in value.items() if c in present}})
+    return own
+
+
+def fit_if_ready(
+    estimator: Any, pool: Pool, labeled: Labeled, declared: list[Label] | None
+) -> Any | None:
     """Return a fitted clone, or None if the estimator needs more labels, as 5-NN does with two."""
     order = labeled.by_row
     try:
         return _fit_and_try(estimator, pool.as_given(labeled.rows[order]), labeled.labels[order])
     except (ValueError, IndexError) as error:
-        is_early = np.bincount(labeled.codes).min() < _TRIAL_ROWS // 2
-        if is_early and _trial(estimator, pool, labeled.classes, _TRIAL_ROWS, labeled.rows) is None:
+        classes = np.array(declared) if declared else labeled.classes
+        is_early = np.bincount(labeled.codes, minlength=len(classes)).min() < _TRIAL_ROWS // 2
+        if is_early and _trial(estimator, pool, classes, _TRIAL_ROWS, labeled.rows) is None:
             return None
         hint = ". It gets the table as it is, so give a Pipeline that encodes it, or estimator=None"
         raise ValueError(
@@ -59,9 +75,30 @@ def fit_if_ready(estimator: Any, pool: Pool, labeled: Labeled) -> Any | None:
         ) from error
 
 
-def _fit_and_try(estimator: Any, X: Any, y: Any) -> Any:
-    fitted = fit_quietly(clone(estimator), X, y)
-    fitted.predict(X[:1])
+def margins_of(fitted: Any, X: Any) -> Doubles:
+    """Return the gap between the two highest probabilities, or else decision values."""
+    has_probabilities = hasattr(fitted, "predict_proba")
+    scores = np.asarray(
+        fitted.predict_proba(X) if has_probabilities else fitted.decision_function(X)
+    )
+    if scores.ndim == 1:
+        gaps = np.abs(scores)
+    else:
+        second, first = np.sort(scores, axis=1)[:, -2:].T
+        gaps = first - second
+    # A model that cannot say, as naive Bayes on equal rows, is wholly unsure.
+    return np.asarray(np.nan_to_num(gaps, nan=0.0, posinf=1e38))
+
+
+def _fit_and_try(estimator: Any, X: Any, y: Array) -> Any:
+    with np.errstate(all="ignore"):  # One label per class gives many a variance of 0 / 0.
+        fitted = fit_quietly(clone_for(estimator, y), X, y)
+        fitted.predict(X[:1])
+        margins_of(fitted, X[:1])
+    if unknown := set(np.asarray(getattr(fitted, "classes_", ())).tolist()).difference(y.tolist()):
+        raise ValueError(
+            f"it keeps a class that no row has, {min(unknown)!r}, so it does not learn"
+        )
     return fitted
 
 
@@ -69,7 +106,7 @@ def _trial(
     estimator: Any, pool: Pool, classes: Any, rows: int, including: Any = ()
 ) -> Exception | None:
     """Fit on made-up labels, and return what went wrong."""
-    spread = np.linspace(0, pool.size - 1, max(rows, 10 * len(classes)))
+    spread = np.linspace(0, pool.size - 1, max(rows, 10 * len(classes)))  # Rows may repeat.
     sample = np.concatenate([spread, including]).astype(np.int64)
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -1,13 +1,14 @@
 """A classifier trained on one set of labels. It never changes: new labels make a new one."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from albl._engine.estimators import margins_of
 from albl._engine.gram import Gram
 from albl._engine.labeled import Labeled
 from albl._engine.pool import Pool
@@ -39,8 +40,12 @@ class Model(ABC):
     def margins_new(self, X: Any) -> Doubles: ...
 
     @abstractmethod
+    def _as_estimator(self) -> Any: ...
+
+    @cached_property
     def standalone(self) -> Any:
-        """Return a fitted scikit-learn estimator that takes raw rows."""
+        """A fitted scikit-learn estimator that takes raw rows. Refitting it harms nothing here."""
+        return copy.deepcopy(self._as_estimator())
 
     @cached_property
     def correct(self) -> Mask:
@@ -62,7 +67,6 @@ class KernelModel(Model):
         self.gram, self._trainer = gram, trainer
         self.machine = trainer.train(labeled, gram.matrix(labeled.rows))
         self._step = max(1, TILE_CELLS // 4 // (len(labeled) + 3 * len(self.machine.intercepts)))
-        self._standalone: Any = None
 
     def predict(self, rows: Indices) -> Indices:
         return self._judge(self._tiles_of_pool(rows))[0]
@@ -76,10 +80,8 @@ class KernelModel(Model):
     def margins_new(self, X: Any) -> Doubles:
         return self._judge(self._tiles_of(self.pool.encode(X)))[1]
 
-    def standalone(self) -> Any:
-        if self._standalone is None:
-            self._standalone = self._trainer.standalone(self.labeled)
-        return self._standalone
+    def _as_estimator(self) -> Any:
+        return self._trainer.standalone(self.labeled)
 
     @cached_property
     def correct(self) -> Mask:
@@ -124,7 +126,7 @@ class OtherModel(Model):
     def margins_new(self, X: Any) -> Doubles:
         return self._on_new(self._margins, X)
 
-    def standalone(self) -> Any:
+    def _as_estimator(self) -> Any:
         return self._fitted
 
     def _on_pool(self, method: Callable[[Any], Array], rows: Indices) -> Doubles:
@@ -133,18 +135,7 @@ class OtherModel(Model):
         return np.concatenate([np.empty(0), *results])
 
     def _on_new(self, method: Callable[[Any], Array], X: Any) -> Doubles:
-        if self.pool.encoder:
-            X = self.pool.align(X)
-        elif self.pool.is_frame:
-            features = self.pool.encode(X).data
-            is_frame = isinstance(X, pd.DataFrame)
-            X = (
-                self.pool.align(X)
-                if is_frame
-                else pd.DataFrame(features, None, self.pool.given.columns)
-            )
-        else:
-            X = self.pool.encode(X).data
+        X = self.pool.new_as_given(X)
         results = [method(X[part]) for part in _parts(X.shape[0], _ROWS_PER_CALL)]
         return np.concatenate([np.empty(0), *results])
 
@@ -152,18 +143,7 @@ class OtherModel(Model):
         return np.asarray(np.searchsorted(self.labeled.classes, self._fitted.predict(X)))
 
     def _margins(self, X: Any) -> Array:
-        fitted = self._fitted
-        has_probabilities = hasattr(fitted, "predict_proba")
-        scores = np.asarray(
-            fitted.predict_proba(X) if has_probabilities else fitted.decision_function(X)
-        )
-        if scores.ndim == 1:
-            gaps = np.abs(scores)
-        else:
-            second, first = np.sort(scores, axis=1)[:, -2:].T
-            gaps = first - second
-        # A model that cannot say, as naive Bayes after one row per class, is wholly unsure.
-        return np.asarray(np.nan_to_num(gaps, nan=0.0, posinf=1e38))
+        return margins_of(self._fitted, X)
 
 
 def _parts(size: int, step: int) -> Iterator[slice]:

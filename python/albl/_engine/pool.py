@@ -20,18 +20,20 @@ _WORTH_A_MESSAGE = 10**8
 class Pool:
     def __init__(self, X: Any, memory_limit: int) -> None:
         self.given = X
-        self.is_frame = isinstance(X, pd.DataFrame)
-        if self.is_frame and not len(X):
+        is_frame = isinstance(X, pd.DataFrame)
+        if is_frame and not len(X):
             raise ValueError("X has no rows")
         # A fitted transformer, if X is a table with more than numbers in it.
-        self.encoder: Any = make_transformer(X) if self.is_frame and not _is_numeric(X) else None
+        self.encoder: Any = make_transformer(X) if is_frame and not _is_numeric(X) else None
         self.features = Rows(self.encoder.fit_transform(X) if self.encoder else _numbers(X))
         self.size, self.width = self.features.size, self.features.width
         if not self.size:
             raise ValueError("X has no rows")
         if self.size * self.features.cells_per_row > _WORTH_A_MESSAGE:
             logging.getLogger("albl").info("Reading %s rows", f"{self.size:,}")
-        self.features.check_values()
+        self.features.check_values("; fill it in, or pass a DataFrame to have it imputed")
+        # What estimators and strategies get: the frame, or an array of the type that was given.
+        self.raw = X if self.encoder or (is_frame and _suits_sklearn(X)) else self.features.data
         self.copied_bytes = self._repack(memory_limit // 4)
 
     def _repack(self, room: int) -> int:
@@ -43,32 +45,40 @@ class Pool:
         before, features.data = features.data, features.tile(slice(None), features.dtype)
         return 0 if np.may_share_memory(before, features.data) else size
 
-    def as_given(self, rows: Indices | slice) -> Any:
-        """Return rows in the form that the user's estimator expects."""
-        return self.given.iloc[rows] if self.is_frame else self.features.data[rows]
+    def as_given(self, rows: Indices) -> Any:
+        """Return rows of the pool in the form that an estimator is trained on."""
+        return self.raw.iloc[rows] if isinstance(self.raw, pd.DataFrame) else self.raw[rows]
 
-    def align(self, X: Any) -> Any:
-        """Put a new frame's columns in the pool's order."""
-        if not (self.is_frame and isinstance(X, pd.DataFrame)):
-            return X
-        if self.encoder or X.columns.equals(self.given.columns):
-            return X
-        if missing := [name for name in self.given.columns if name not in X.columns]:
-            raise ValueError(f"the rows lack the column {missing[0]!r}")
-        return X[self.given.columns]
+    def new_as_given(self, X: Any) -> Any:
+        """Return new rows in that form. What a frame's cells may hold is up to the estimator."""
+        if not isinstance(self.raw, pd.DataFrame):
+            return self.encode(X).data
+        if isinstance(X, pd.DataFrame):
+            return self._aligned(X)
+        rows = self.encode(X)
+        values = rows.data.toarray() if rows.is_sparse else rows.data
+        return pd.DataFrame(values, columns=self.raw.columns)
 
     def encode(self, X: Any) -> Rows:
         """Return the features of new rows. What it returned may be passed again, at no cost."""
         if isinstance(X, Rows):
             return X
-        X = self.align(X)
         if self.encoder and isinstance(X, pd.DataFrame) and not len(X):
             return Rows(np.empty((0, self.width)))
-        rows = Rows(self.encoder.transform(X) if self.encoder else _numbers(X))
+        rows = Rows(self.encoder.transform(X) if self.encoder else _numbers(self._aligned(X)))
         if rows.width != self.width:
             raise ValueError(f"X has {rows.width} features, but the pool has {self.width}")
-        rows.check_values()
+        rows.check_values("; the pool had no gaps, so fill this one in")
         return rows
+
+    def _aligned(self, X: Any) -> Any:
+        """Put a new frame's columns in the pool's order."""
+        if not (isinstance(self.given, pd.DataFrame) and isinstance(X, pd.DataFrame)):
+            return X
+        columns = self.given.columns
+        if missing := [name for name in columns if name not in X.columns]:
+            raise ValueError(f"the rows lack the column {missing[0]!r}")
+        return X if X.columns.equals(columns) else X[columns]
 
     @cached_property
     def moments(self) -> tuple[Doubles, Doubles]:
@@ -99,7 +109,8 @@ class Pool:
         if self.encoder:
             for _, column in self.given.items():
                 cells = column.astype(object).where(column.notna(), "")
-                digest.update("\0".join([*map(str, cells), "\1"]).encode(errors="surrogatepass"))
+                kind = "\1" if types.is_numeric_dtype(column) else "\2"
+                digest.update("\0".join([*map(str, cells), kind]).encode(errors="surrogatepass"))
             return digest.hexdigest()
         digest.update(f"{self.size} x {self.width}".encode())
         if self.features.is_sparse:
@@ -113,7 +124,16 @@ class Pool:
 
 
 def _is_numeric(frame: pd.DataFrame) -> bool:
-    return all(map(types.is_numeric_dtype, frame.dtypes)) and not frame.isna().any(axis=None)
+    return all(map(types.is_numeric_dtype, frame.dtypes)) and not any(
+        column.hasnans for _, column in frame.items()
+    )
+
+
+def _suits_sklearn(frame: pd.DataFrame) -> bool:
+    """Whether scikit-learn takes this frame's names and types without an error or a warning."""
+    are_strings = {isinstance(name, str) for name in frame.columns}
+    is_sparse = any(isinstance(dtype, pd.SparseDtype) for dtype in frame.dtypes)
+    return frame.columns.is_unique and len(are_strings) == 1 and not is_sparse
 
 
 def _numbers(X: Any) -> Any:
@@ -122,6 +142,8 @@ def _numbers(X: Any) -> Any:
     for name, dtype in X.infer_objects().dtypes.items():
         if not types.is_numeric_dtype(dtype) or types.is_complex_dtype(dtype):
             raise ValueError(f"column {name!r} must hold real numbers, not {dtype}")
+    if X.shape[1] and all(isinstance(d, pd.SparseDtype) and d.fill_value == 0 for d in X.dtypes):
+        return X.sparse.to_coo()
     single = all(dtype == np.float32 for dtype in X.dtypes)
     return X.to_numpy(np.float32 if single else np.float64, na_value=np.nan)
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from albl._engine.block import SINGLE_EPS, Block
+from albl._engine.block import Block
+from albl._engine.columns import SINGLE_EPS
 from albl._engine.gram import Gram, common_prefix, with_room
 from albl._engine.labeled import Labeled
 from albl._engine.rows import TILE_CELLS
@@ -37,6 +38,8 @@ class QuireState:
         self._mean_weights = factor.T @ (factor @ targets.astype(np.float64))
         weights = np.hstack([self._mean_weights, factor[done:].T], dtype=np.float32)
 
+        # An error e in the kernel values k changes |F k|^2 by 2 k'Ae + e'Ae. There |A k| is at most
+        # 1 / sqrt(lambda), and the first term is allowed four times a random walk's length.
         count, error = len(labeled), block.errors.max() + SINGLE_EPS * np.sqrt(len(labeled))
         mean_error = block.error_of_sums(self._mean_weights) + 8 * SINGLE_EPS
         variance_error = (

@@ -13,6 +13,7 @@ from albl.backends import Backend
 from albl.backends.interface import Doubles
 
 _FEW_PRODUCTS = 2**18
+_FAR_OFF = 100  # Standard deviations from zero.
 _LARGEST_EXPANDED_NORM = 1e3  # Past it, expanding the square loses more than 1e-12.
 
 
@@ -20,8 +21,11 @@ class Rbf:
     def __init__(self, pool: Pool, weights: Doubles, backend: Backend) -> None:
         self.pool, self.weights, self.backend = pool, weights, backend
         self._roots = np.sqrt(weights)
-        # Centring would fill a sparse matrix.
-        self.origin = np.zeros(pool.width) if pool.features.is_sparse else pool.moments[0]
+        self.origin, variance = pool.moments
+        if pool.features.is_sparse:
+            # Centre only what must be, such as a timestamp. Nearly every row stores it anyway.
+            self.origin = np.where(self.origin**2 > _FAR_OFF**2 * variance, self.origin, 0.0)
+        self._is_shifted = bool(self.origin.any())
 
     def distances(self, a: Matrix, b: Matrix) -> Doubles:
         """Return weighted squared distances, a x b.
@@ -34,8 +38,7 @@ class Rbf:
             return squares
         products = (a @ b.T).toarray()
         squares = _squared_lengths(a)[:, None] + _squared_lengths(b) - 2 * products
-        np.maximum(squares, 0, out=squares)
-        return squares
+        return np.asarray(np.maximum(squares, 0, out=squares))
 
     def values(self, centres: Matrix, rows: Matrix) -> Doubles:
         """Return kernel values, centres x rows, to about 1e-12."""
@@ -59,14 +62,22 @@ class Rbf:
         """Return weighted squared distances from the origin."""
         return _squared_lengths(self._scaled(rows))
 
+    def centred(self, rows: Matrix) -> Matrix:
+        """Return rows less the origin: sparse if the pool is, else a new array."""
+        if not self.pool.features.is_sparse:
+            return (rows.toarray() if sparse.issparse(rows) else rows) - self.origin
+        rows = rows if sparse.issparse(rows) else sparse.csr_array(rows)
+        if not self._is_shifted:
+            return rows
+        return rows - sparse.csr_array(self.origin[None])[np.zeros(rows.shape[0], int)]
+
     def _scaled(self, rows: Matrix) -> Matrix:
-        if self.pool.features.is_sparse:
-            rows = rows if sparse.issparse(rows) else sparse.csr_array(rows)
+        rows = self.centred(rows)
+        if sparse.issparse(rows):
             data = rows.data * self._roots[rows.indices]
             return sparse.csr_array((data, rows.indices, rows.indptr), rows.shape)
-        scaled = (rows.toarray() if sparse.issparse(rows) else rows) - self.origin
-        scaled *= self._roots
-        return scaled
+        rows *= self._roots
+        return rows
 
 
 def _squared_lengths(rows: Matrix) -> Doubles:

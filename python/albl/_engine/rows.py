@@ -19,13 +19,13 @@ class Rows:
 
     def __init__(self, X: Any) -> None:
         self.is_sparse = bool(sparse.issparse(X))
-        self.data: Matrix = (_as_csr if self.is_sparse else _as_array)(X)
+        self.data = _as_matrix(X)
         self.size, self.width = map(int, self.data.shape)
         self.cells_per_row = (
             self.data.nnz // max(self.size, 1) + 1 if self.is_sparse else self.width
         )
 
-    def check_values(self) -> None:
+    def check_values(self, hint_for_nan: str) -> None:
         for part in self.parts():
             tile = self.tile(part, self.dtype)
             values = tile.data if self.is_sparse else tile
@@ -33,7 +33,7 @@ class Rows:
                 values.size
                 and not -_LARGEST < float(values.min()) <= float(values.max()) < _LARGEST
             ):
-                raise ValueError(_first_fault(sparse.coo_array(tile), part.start))
+                raise ValueError(_first_fault(sparse.coo_array(tile), part.start, hint_for_nan))
 
     @property
     def dtype(self) -> type[np.floating[Any]]:
@@ -60,6 +60,10 @@ class Rows:
         """Return any rows, in float64."""
         taken = self.data[rows]
         return taken if self.is_sparse else np.ascontiguousarray(taken, np.float64)
+
+
+def _as_matrix(X: Any) -> Matrix:
+    return _as_csr(X) if sparse.issparse(X) else _as_array(X)
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:
@@ -106,9 +110,9 @@ def _as_csr(X: Any) -> Matrix:
     return own
 
 
-def _first_fault(tile: Any, first_row: int) -> str:
+def _first_fault(tile: Any, first_row: int, hint_for_nan: str) -> str:
     at = np.flatnonzero(~(np.abs(tile.data, dtype=np.float64) < _LARGEST))[0]
     value = tile.data[at]
     fault = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else "too large a value"
-    hint = "; fill it in, or pass a DataFrame to have it imputed" if np.isnan(value) else ""
+    hint = hint_for_nan if np.isnan(value) else ""
     return f"X holds {fault} in row {first_row + tile.row[at]}, column {tile.col[at]}{hint}"

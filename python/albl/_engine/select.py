@@ -21,37 +21,24 @@ def lowest(
     exact: Callable[[Indices], Doubles],
     available: Mask,
     seed: int,
-) -> int:
-    """Return the available row of lowest exact score. Tightens ``bounds`` for the next call."""
-    rows = kernels.shortlist(bounds, available, np.inf, _FIRST_ROUND)
-    scores = exact(rows)
-    limit = float(np.nextafter(np.float32(_tied_up_to(scores.min())), np.float32(np.inf)))
-    if len(rows) == _FIRST_ROUND and bounds[rows].max() <= limit:
-        rows = kernels.shortlist(bounds, available, limit, len(bounds))
-        scores = exact(rows)
-    bounds[rows] = bounds_below(scores)
-    return first_in_order(rows[scores <= _tied_up_to(scores.min())], seed)
-
-
-def several_lowest(
-    kernels: Kernels,
-    bounds: Singles,
-    exact: Callable[[Indices], Doubles],
-    available: Mask,
-    seed: int,
-    count: int,
+    count: int = 1,
 ) -> Indices:
-    """Return the ``count`` available rows of lowest exact score, or all if there are fewer."""
-    rows = kernels.shortlist(bounds, available, np.inf, 2 * count)
+    """Return the ``count`` available rows of lowest exact score, or all if there are fewer.
+
+    It tightens ``bounds`` for the next call.
+    """
+    first_round = max(_FIRST_ROUND, 2 * count)
+    rows = kernels.shortlist(bounds, available, np.inf, first_round)
     if len(rows) <= count:
         return rows
     scores = exact(rows)
     last = np.sort(scores)[count - 1]
     limit = float(np.nextafter(np.float32(_tied_up_to(last)), np.float32(np.inf)))
-    if len(rows) == 2 * count and bounds[rows].max() <= limit:
+    if len(rows) == first_round and bounds[rows].max() <= limit:
         rows = kernels.shortlist(bounds, available, limit, len(bounds))
         scores = exact(rows)
         last = np.sort(scores)[count - 1]
+    bounds[rows] = bounds_below(scores)
     is_tied = np.abs(scores - last) <= _tied_up_to(last) - last
     sure, tied = rows[(scores < last) & ~is_tied], rows[is_tied]
     return np.concatenate([sure, tied[np.argsort(_order_keys(tied, seed))[: count - len(sure)]]])

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from albl._engine.estimators import fit_quietly
+from albl._engine.estimators import clone_for, fit_quietly
 from albl._engine.labeled import Labeled
 from albl._engine.machine import Machine
 from albl._engine.pool import Pool
@@ -33,14 +33,6 @@ class Trainer(Protocol):
 def is_rbf_svc(estimator: Any) -> bool:
     # A subclass may predict in its own way, and so does break_ties.
     return type(estimator) is SVC and estimator.kernel == "rbf" and not estimator.break_ties
-
-
-def train_svc(svc: SVC, labeled: Labeled, gram: Doubles) -> Machine:
-    """Train an ``SVC(kernel="precomputed")``."""
-    order = labeled.by_row
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        fit_quietly(svc, gram.take(order, axis=0).take(order, axis=1), labeled.labels[order])
-    return Machine.of_svc(svc, labeled.codes[order]).select(np.argsort(order))
 
 
 def fit_on_features(estimator: Any, pool: Pool, labeled: Labeled) -> Any:
@@ -73,7 +65,12 @@ class GivenSvc:
         return self.metric
 
     def train(self, labeled: Labeled, gram: Doubles) -> Machine:
-        return train_svc(self._on_gram, labeled, gram)
+        order, svc = labeled.by_row, self._on_gram
+        if isinstance(svc.class_weight, dict):
+            svc = clone_for(svc, labeled.classes)
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            fit_quietly(svc, gram.take(order, axis=0).take(order, axis=1), labeled.labels[order])
+        return Machine.of_svc(svc, labeled.codes[order]).select(np.argsort(order))
 
     def standalone(self, labeled: Labeled) -> Any:
-        return fit_on_features(clone(self._svc), self._pool, labeled)
+        return fit_on_features(clone_for(self._svc, labeled.classes), self._pool, labeled)

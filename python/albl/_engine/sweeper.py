@@ -43,7 +43,8 @@ class Sweeper:
         labeled, block = model.labeled, self._block
         block.aim(labeled.rows)
         svm, quire = SvmTerms.absent(len(labeled)), QuireTerms.absent(len(labeled))
-        if self._svm and isinstance(model, KernelModel) and self._svm_swept is not labeled:
+        is_stale = self._svm_swept is not labeled
+        if self._svm is not None and is_stale and isinstance(model, KernelModel):
             machine, self._svm_swept = model.machine, None
             groups = machine.own_class if machine.one_vs_one else None
             svm = self._svm._replace(

@@ -70,5 +70,7 @@ def rebuild(description: dict[str, Any], given: object = None) -> Any:
 def outline(description: dict[str, Any]) -> str:
     """Return what must match for one strategy to take over another's state."""
     name: str = description.get("own") or description["type"]
-    experts = description.get("settings", {}).get("experts")
+    settings = description.get("settings", {})
+    name = {"train": "albl-train", "cem": "comb"}.get(settings.get("reward"), name)
+    experts = settings.get("experts")
     return f"{name}({', '.join(map(outline, experts))})" if experts else name

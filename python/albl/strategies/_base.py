@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from albl._checks import as_rows, read_only
@@ -57,11 +58,10 @@ class PoolView:
     def X(self) -> Any:
         """The pool: the DataFrame, or else an array or a CSR array."""
         pool = self._engine.pool
-        if pool.is_frame:
-            return pool.given.copy(deep=False)
-        data = pool.features.data
+        if isinstance(pool.raw, pd.DataFrame):
+            return pool.raw.copy(deep=False)
         if not pool.features.is_sparse:
-            return read_only(data)
+            return read_only(pool.raw)
         view = pool.features.tile(slice(0, pool.size))
         view.data, view.indices = read_only(view.data), read_only(view.indices)
         return view
@@ -84,7 +84,7 @@ class PoolView:
     @property
     def model(self) -> Any:
         """The current model, as a fitted scikit-learn estimator."""
-        return self._engine.fitted.standalone()
+        return self._engine.fitted.standalone
 
     @property
     def margins(self) -> Doubles:

@@ -1,10 +1,8 @@
 import math
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn import config_context
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from albl._checks import as_count
@@ -95,7 +93,6 @@ def _uncertainty(embedding: Embedding, labeled: Labeled) -> Doubles:
     with (
         blas_threads(1),  # The solver's many small calls lose more to threads than they gain.
         config_context(assume_finite=True, skip_parameter_validation=True),
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         model = LogisticRegression(C=1.0, max_iter=1000)
         fit_quietly(model, embedding.place(labeled.rows[order]), labeled.codes[order])
