@@ -163,5 +163,8 @@ def _finish(axes: Axes, title: str, x: str, y: str) -> None:
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}%")
-    lines = axes.get_lines()  # Named one by one, or a name that starts with "_" would be dropped.
-    axes.legend(lines, [str(line.get_label()) for line in lines], loc="best", ncols=2)
+    # Named afterwards, because a legend drops a name that starts with "_".
+    lines = axes.get_lines()
+    legend = axes.legend(lines, ["?"] * len(lines), loc="best", ncols=2)
+    for entry, line in zip(legend.get_texts(), lines, strict=True):
+        entry.set_text(str(line.get_label()))
