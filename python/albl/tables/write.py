@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
@@ -50,7 +51,7 @@ def write_table(
     choices
         What the drop-down in the last column of an xlsx file offers.
     backup
-        Where the file that is now at `path` goes.
+        Where to keep a copy of the file that is now at `path`.
     """
     check_writable(path)
     suffix = path.suffix.lower()
@@ -63,7 +64,7 @@ def write_table(
     with replacing(path) as partial:
         partial.write_bytes(data)
         if backup:
-            path.rename(backup)
+            shutil.copy2(path, backup)
 
 
 def _csv(cells: pd.DataFrame, delimiter: str) -> bytes:
