@@ -79,6 +79,14 @@ def test_cold_start_visits_every_cluster(strategy, rows):
     assert len(set(y[ActiveLearner(X, strategy=strategy, random_state=0).ask(8)])) == 8
 
 
+def test_an_early_batch_evens_out_the_classes():
+    X, y = blobs(400, features=10)
+    known = np.concatenate([np.flatnonzero(y == 0)[:12], np.flatnonzero(y == 1)[:3]])
+    options = {"strategy": "coverage", "estimator": SVC(), "random_state": 0}
+    batch = ActiveLearner(X, only(y, known), **options).ask(20)
+    assert abs(np.subtract(*np.bincount(y[[*known, *batch]]))) <= 3
+
+
 def test_skipped_rows_count_as_covered():
     X, y = clusters(5, 100)
     learner = ActiveLearner(X, strategy="coverage", random_state=0)

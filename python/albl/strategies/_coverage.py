@@ -1,11 +1,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
-from scipy.special import expit
 
 from albl._engine import select
-from albl._engine.models import KernelModel, Model
+from albl._engine.doubt import LEAST_DOUBT, Doubt
 from albl._engine.sample import Sample, Samples
 from albl.backends.interface import Doubles, Indices
 from albl.strategies._base import Advice, PoolView
@@ -13,9 +11,6 @@ from albl.strategies._base import Advice, PoolView
 _EXTRA_ROWS = 250  # More than QUESTIONS_PER_SAMPLE, so that a shortlist cannot run out.
 _NEAR_DUPLICATE = 0.95
 _LABELS_BEFORE_OUTLIERS = 8
-_RIDGE = 0.3
-_MOST_LABELS_FOR_RIDGE = 500  # Its cost is cubic, and by then the SVM is the better judge.
-_LEAST_DOUBT = 1e-3  # Where the model is sure of everything, coverage alone decides.
 
 
 @dataclass(frozen=True)
@@ -54,7 +49,7 @@ class _Shortlist:
             self._parts = [sample, extra]
             self._blocks = [[sample.within, across.T.copy()], [across, extra.within]]
         self._rows = np.concatenate([part.rows for part in self._parts])
-        self._doubt = _doubt(engine.model, self._parts)
+        self._doubt = Doubt(engine.model, self._parts)
         self._to_labeled = np.concatenate([p.covered(engine.labeled.rows) for p in self._parts])
         self._to_unanswered = np.concatenate([p.nearest(_unanswered(pool)) for p in self._parts])
         self._pending_seen = len(self._askable.ledger.pending)
@@ -63,7 +58,8 @@ class _Shortlist:
         return pool._askable is self._askable and sample is self._parts[0]
 
     def best(self, pool: PoolView) -> int:
-        for row in list(self._askable.ledger.pending)[self._pending_seen :]:
+        pending = list(self._askable.ledger.pending)
+        for row in pending[self._pending_seen :]:
             self._to_unanswered = np.maximum(self._to_unanswered, self._nearness_of(row))
             self._pending_seen += 1
         allowed = pool.available[self._rows]
@@ -73,13 +69,14 @@ class _Shortlist:
         if _seeks_outlier(pool):
             scores = -np.log(covered[allowed] + 1e-200)
         else:
-            scores = (self._doubt * self._gains(pool, covered))[allowed]
-        tied = scores >= scores.max() - select.TIE * (abs(scores.max()) + _LEAST_DOUBT)
+            as_reference, as_candidate = self._doubt.weights(np.isin(self._rows, pending))
+            scores = (as_candidate * self._gains(pool, covered, as_reference))[allowed]
+        tied = scores >= scores.max() - select.TIE * (abs(scores.max()) + LEAST_DOUBT)
         return select.first_in_order(self._rows[allowed][tied], pool._engine.seed)
 
-    def _gains(self, pool: PoolView, covered: Doubles) -> Doubles:
+    def _gains(self, pool: PoolView, covered: Doubles, weights: Doubles) -> Doubles:
         backend, cuts = pool._engine.backend, [len(self._parts[0].rows)]
-        cover, doubt = np.split(covered, cuts), np.split(self._doubt, cuts)
+        cover, doubt = np.split(covered, cuts), np.split(weights, cuts)
         gains = [
             [
                 backend.kernels.coverage_gains(block, cover[k], doubt[k], backend.threads)
@@ -120,36 +117,3 @@ def _extra_rows(pool: PoolView, sample: Sample) -> Indices:
     else:
         rows = engine.least_certain_rows(pool.available, _EXTRA_ROWS)
     return np.setdiff1d(rows, sample.rows)
-
-
-def _doubt(model: Model | None, parts: list[Sample]) -> Doubles:
-    """Return, for each row, something like the chance that the model has it wrong."""
-    if model is None:
-        return np.ones(sum(len(part.rows) for part in parts))
-    verdicts = [part.verdict(model) for part in parts]
-    gaps = np.concatenate([verdict.margins for verdict in verdicts])
-    if isinstance(model, KernelModel) and len(model.labeled) <= _MOST_LABELS_FOR_RIDGE:
-        weights = _ridge_weights(model)
-        scores = np.hstack([weights.T @ part.kernel_values(model) for part in parts])
-        gaps = _lead(scores, np.concatenate([verdict.classes for verdict in verdicts]))
-    typical = np.abs(gaps[: len(parts[0].rows)]).mean() + 1e-5
-    return np.asarray(np.maximum(expit(-2 * gaps / typical), _LEAST_DOUBT))
-
-
-def _ridge_weights(model: KernelModel) -> Doubles:
-    """Fit a second opinion: kernel ridge regression without an intercept.
-
-    On few labels an SVM's intercept favours the commonest class, and its margin is large just
-    where that makes it wrong.
-    """
-    labeled = model.labeled
-    count = len(labeled.classes)
-    targets = (labeled.codes[:, None] == np.arange(count)) - 1 / count
-    gram = model.gram.matrix(labeled.rows) + _RIDGE * np.eye(len(labeled))
-    return np.asarray(cho_solve(cho_factor(gram, check_finite=False), targets, check_finite=False))
-
-
-def _lead(scores: Doubles, classes: Indices) -> Doubles:
-    """Return by how much each row's given class leads the best other one; negative if it trails."""
-    is_given = np.arange(len(scores))[:, None] == classes
-    return np.asarray((scores * is_given).sum(0) - np.where(is_given, -np.inf, scores).max(0))
