@@ -99,7 +99,7 @@ class ActiveLearner:
         among = None if candidates is None else self._rows(candidates, "candidates")
         rows = []
         with self._step():
-            askable = Askable(self._ledger, among)
+            askable = Askable(self._ledger, among, (draw.row for draw in self._policy.draws))
             for _ in range(min(count, askable.count)):
                 rows.append(self._policy.draw(PoolView(self._engine, askable, self._rng)))
                 askable.take(rows[-1])

@@ -95,6 +95,14 @@ def test_skipped_rows_count_as_covered():
     assert len(set(y[learner.skipped])) == 5
 
 
+def test_rows_that_were_set_aside_unasked_cover_nothing():
+    X, _ = blobs(100)
+    plain, held_out = (ActiveLearner(X, strategy="coverage", random_state=0) for _ in range(2))
+    expected = plain.ask(5)
+    held_out.skip(np.setdiff1d(np.arange(60), expected))
+    np.testing.assert_array_equal(held_out.ask(5), expected)
+
+
 def test_forgotten_labels_no_longer_cover():
     X, y = blobs(100)
     learner = ActiveLearner(X, one_per_class(y), strategy="coverage", random_state=0)

@@ -16,8 +16,9 @@ from albl._engine.estimators import fit_quietly
 from albl._engine.labeled import Labeled
 from albl._engine.machine import Machine
 from albl._engine.pool import Pool
+from albl._engine.recent import Recent
 from albl._engine.relevance import reweighted
-from albl._engine.scaling import default_weights
+from albl._engine.scaling import default_weights, spread_out
 from albl.backends.interface import Doubles
 
 _C = 5.0
@@ -33,21 +34,20 @@ class DefaultSvm:
         self._pool = pool
         self.metric = default_weights(pool)
         # Not seeded: the same labels should give the same model.
-        self._slope_rows = _spread_out(pool.size, _SLOPE_ROWS)
-        self._weights: dict[bytes, Doubles] = {}
+        self._slope_rows = spread_out(pool.size, _SLOPE_ROWS)
+        self._weights = Recent[Doubles](_WEIGHTS_KEPT)
 
     def kernel_weights(self, labeled: Labeled) -> Doubles:
         count = _last_checkpoint(len(labeled))
         if not count or self._pool.width > _MOST_FEATURES_TO_WEIGH:
             return self.metric
         early = labeled.first(count)
-        chosen = early.by_row[_spread_out(count, _MOST_LABELS_TO_WEIGH_BY)]
+        chosen = early.by_row[spread_out(count, _MOST_LABELS_TO_WEIGH_BY)]
         rows, codes = early.rows[chosen], early.codes[chosen]
-        key = rows.tobytes() + codes.tobytes()
-        if (weights := self._weights.pop(key, None)) is None:
-            weights = reweighted(self._pool, self.metric, rows, codes, self._slope_rows)
-        self._weights = dict([*self._weights.items(), (key, weights)][-_WEIGHTS_KEPT:])
-        return weights
+        return self._weights.get(
+            rows.tobytes() + codes.tobytes(),
+            lambda: reweighted(self._pool, self.metric, rows, codes, self._slope_rows),
+        )
 
     def train(self, labeled: Labeled, gram: Doubles) -> Machine:
         order, count = labeled.by_row, len(labeled.classes)
@@ -88,7 +88,3 @@ def _last_checkpoint(labels: int) -> int:
     while following <= labels:
         reached, following = following, following * 3 // 2
     return reached
-
-
-def _spread_out(size: int, most: int) -> Any:
-    return np.linspace(0, size - 1, min(size, most)).round().astype(np.int64)

@@ -66,8 +66,10 @@ class Ledger:
 class Askable:
     """The rows from which one call of ``ask`` draws: the open ones among its candidates."""
 
-    def __init__(self, ledger: Ledger, candidates: Indices | None) -> None:
+    def __init__(self, ledger: Ledger, candidates: Indices | None, asked: Iterable[int]) -> None:
         self.ledger = ledger
+        # Questions that were skipped. Other skipped rows were just set aside, as for a test.
+        self.declined = sorted(ledger.skipped.keys() & asked) if ledger.skipped else []
         self.mask, self.count, self._candidates = ledger.open, ledger.open_count, candidates
         if candidates is not None:
             self._candidates = np.unique(candidates[ledger.open[candidates]])

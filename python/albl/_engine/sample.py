@@ -9,6 +9,7 @@ from albl._engine.engine import Engine
 from albl._engine.gram import common_prefix
 from albl._engine.models import KernelModel, Model
 from albl._engine.rbf import Rbf
+from albl._engine.recent import Recent
 from albl._engine.scaling import default_weights
 from albl.backends.interface import Doubles, Indices
 
@@ -94,7 +95,8 @@ class Samples:
         apart = distances[distances > 1e-9 * distances.mean() + 1e-200]  # Duplicates say nothing.
         reach = np.median(apart) / 4 if len(apart) else 1.0
         self.nearness = Rbf(engine.pool, weights / reach, engine.backend)
-        self._kept: dict[int, Sample] = {}
+        # Questions may have reached the next sample while their answers have not.
+        self._kept = Recent[Sample](2)
 
     @staticmethod
     def of(engine: Engine) -> "Samples":
@@ -103,11 +105,9 @@ class Samples:
     def after(self, questions: int) -> Sample:
         """Return the sample for this stage. The past has no say, so loading keeps it."""
         number = questions // QUESTIONS_PER_SAMPLE if self._pool.size > SAMPLE_ROWS else 0
-        sample = self._kept.pop(number, None)
-        sample = sample or Sample(self.nearness, self._draw(number, SAMPLE_ROWS))
-        # Two are kept: questions may have reached the next sample while their answers have not.
-        self._kept = dict([*self._kept.items(), (number, sample)][-2:])
-        return sample
+        return self._kept.get(
+            number, lambda: Sample(self.nearness, self._draw(number, SAMPLE_ROWS))
+        )
 
     def _draw(self, number: int, count: int) -> Indices:
         rng, size = np.random.default_rng([self._seed, 1, number]), self._pool.size

@@ -3,7 +3,7 @@
 import numpy as np
 
 from albl._engine.pool import CELLS_IN_CACHE, Pool
-from albl.backends.interface import Doubles
+from albl.backends.interface import Doubles, Indices
 
 _LEAST_WIDTH_FOR_ONE_UNIT = 64
 _LARGEST_SPREAD_IN_ONE_UNIT = 30.0**2  # Against the median feature's.
@@ -28,6 +28,11 @@ def default_weights(pool: Pool) -> Doubles:
     return np.asarray(weights / total * (0.5 + 2 / dimensions))
 
 
+def spread_out(size: int, most: int) -> Indices:
+    """Return evenly spaced positions: a sample that needs no seed."""
+    return np.linspace(0, size - 1, min(size, most)).round().astype(np.int64)
+
+
 def _have_one_unit(variance: Doubles, spread: Doubles) -> bool:
     """Whether these look like embeddings, pixels or word weights, whose sizes mean something."""
     is_standardised = variance.max() < 1.1 * variance.min()
@@ -41,8 +46,8 @@ def _have_one_unit(variance: Doubles, spread: Doubles) -> bool:
 def _share_off_median(pool: Pool) -> Doubles:
     """Return the share of rows in which each feature differs from its median: 1 if continuous."""
     features, differing = pool.features, np.zeros(pool.width)
-    count = min(pool.size, _ROWS_FOR_MEDIAN)
-    some = features.take(np.linspace(0, pool.size - 1, count).round().astype(np.int64))
+    some = features.take(spread_out(pool.size, _ROWS_FOR_MEDIAN))
+    count = some.shape[0]
     if features.is_sparse:
         data, median = features.data, np.zeros(pool.width)
         filled = np.flatnonzero(2 * np.bincount(some.indices, minlength=pool.width) >= count)

@@ -23,7 +23,7 @@ class Coverage:
 
     def advise(self, pool: PoolView) -> Advice:
         engine = pool._engine
-        sample = Samples.of(engine).after(engine.pool.size - pool._askable.ledger.open_count)
+        sample = Samples.of(engine).after(len(engine.labeled) + len(pool._askable.ledger.pending))
         latest: list[_Shortlist] = engine.cache(self, list)
         if not (latest and latest[0].serves(pool, sample)):
             latest[:] = [_Shortlist(pool, sample)]
@@ -31,7 +31,7 @@ class Coverage:
 
 
 def is_near_duplicate(pool: PoolView, row: int) -> bool:
-    """Whether the row is all but the same as one that is pending or was skipped."""
+    """Whether the row is all but the same as a question that is pending or was skipped."""
     sample = Sample(Samples.of(pool._engine).nearness, np.array([row]))
     return bool(sample.nearest(_unanswered(pool))[0] > _NEAR_DUPLICATE)
 
@@ -94,8 +94,7 @@ class _Shortlist:
 
 
 def _unanswered(pool: PoolView) -> Indices:
-    ledger = pool._askable.ledger
-    return np.array([*ledger.skipped, *ledger.pending], np.int64)
+    return np.array([*pool._askable.declined, *pool._askable.ledger.pending], np.int64)
 
 
 def _seeks_outlier(pool: PoolView) -> bool:

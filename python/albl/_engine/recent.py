@@ -1,0 +1,19 @@
+"""A small cache for values whose key is not the argument from which they are made."""
+
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Recent(Generic[T]):
+    """Keeps the ``count`` values that were used last."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._values: dict[Hashable, T] = {}
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        value = self._values.pop(key) if key in self._values else make()
+        self._values = dict([*self._values.items(), (key, value)][-self._count :])
+        return value
