@@ -75,7 +75,10 @@ def test_the_variant_is_the_one_that_was_asked_for():
     assert core.__name__.endswith(os.environ.get("ALBL_CPU") or fastest)
 
 
-def test_ctrl_c_stops_the_path_search_midway():
+def test_ctrl_c_stops_the_path_search_midway(request):
+    # A process that was started in the background ignores Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     edges, results = np.ones((3000, 3000)), []
     # The timer's thread can run only while the GIL is released.
     threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
