@@ -27,6 +27,7 @@ KERNELS = {
     "paths_from": "PSDS's paths from a row outside the sample",
     "neighbours": "PSDS's 15 neighbours, 2,000 rows",
     "best_pair": "PSDS's pair search, 600 rows",
+    "coverage_gains": "Coverage's gains, 1,000 x 1,000",
     "redraw": "EXP4.P, 10,000 draws and updates",
 }
 JOBS = {

@@ -72,6 +72,11 @@ def best_pair(backend: Backend) -> Call:
     return lambda: backend.kernels.best_pair(edges(), points, a, b, 1e-6)
 
 
+def coverage_gains(backend: Backend) -> Call:
+    nearness, (covered, weights) = rng.random((1000, 1000)), rng.random((2, 1000))
+    return lambda: backend.kernels.coverage_gains(nearness, covered, weights, backend.threads)
+
+
 def redraw(backend: Backend) -> Call:
     is_random, correct = np.arange(4) == 0, rng.random(LABELS) < 0.8
     # Each draw falls on RANDOM and on a labelled row, so the loop runs to the end.
@@ -87,7 +92,7 @@ def redraw(backend: Backend) -> Call:
 
 KERNELS = [
     *(kernel_columns, sweep, extend_factor, shortlist),
-    *(path_lengths, paths_from, neighbours, best_pair, redraw),
+    *(path_lengths, paths_from, neighbours, best_pair, coverage_gains, redraw),
 ]
 
 

@@ -34,6 +34,7 @@ def good_calls():
         "paths_from": [np.ones(4), square],
         "neighbours": [square, 2, 2],
         "best_pair": [square, np.arange(3), np.ones(3), np.ones(3), 1e-9],
+        "coverage_gains": [square, np.zeros(4), np.ones(4), 2],
         "redraw": [bandit, flags, flags, 5, np.zeros((3, 2)), np.ones(4), np.ones((3, 8))],
     }
 
