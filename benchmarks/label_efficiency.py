@@ -52,6 +52,7 @@ ARMS = {
     "bandit": Arm(Auto(EXPERTS.values())),
     "uniform-mix": Arm(FixedComb(EXPERTS.values())),
     "auto-tens": Arm("auto", batch=10),
+    "defaults-tens": Arm("auto", default_svm=True, batch=10),
     "auto-cold": Arm("auto", cold=True),
     "random-cold": Arm("random", cold=True),
     "auto-noisy": Arm("auto", wrong=0.1),
@@ -150,6 +151,7 @@ def summary(results: dict[str, Any], sets: pd.DataFrame) -> dict[str, str]:
         "Labels to match random's 100, median": f"{sets['labels to match random'].median():g}",
         f"Won back of the way from a uniform mix to {best}": f"{(bandit - mix) / (top - mix):.0%}",
         "Batches of 10 against single queries": gain("auto-tens", "auto", every=10),
+        "The same, with the default SVM": gain("defaults-tens", "defaults", every=10),
         "From no labels, against random": gain("auto-cold", "random-cold"),
         "With 10% wrong labels, against random": gain("auto-noisy", "random-noisy"),
     }
