@@ -6,7 +6,6 @@ its docstring is its help text.
 
 import argparse
 import importlib
-import importlib.util
 import logging
 import sys
 from collections.abc import Sequence
@@ -25,8 +24,6 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"albl {albl.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in _COMMANDS:
-        if importlib.util.find_spec(f"albl.cli.{name}") is None:
-            continue
         module = importlib.import_module(f"albl.cli.{name}")
         description = module.__doc__ or ""
         command = commands.add_parser(

@@ -48,7 +48,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="native, numpy, or both to compare their times (default: native)",
     )
-    add("--out", type=Path, default="albl-compare", metavar="DIR", help="(default: %(default)s)")
+    add(
+        "--out",
+        type=Path,
+        default="albl-compare",
+        metavar="DIR",
+        help="the folder for all results (default: %(default)s)",
+    )
     add_workers(parser)
 
 

@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=names,
         default="breast,diabetes,heart,liver,sonar,vehicle",
         metavar="A,B",
-        help="(default: %(default)s)",
+        help="the bundled sets to run (default: all six)",
     )
     add_workers(parser)
 

@@ -95,7 +95,7 @@ def _imported(name: str) -> Any:
     try:
         found = pkgutil.resolve_name(name)
         return found() if isinstance(found, type) else found
-    except (ImportError, AttributeError, TypeError, ValueError) as error:
+    except Exception as error:  # The user's module may raise anything.
         raise ValueError(f"cannot load {name!r}, taken as module:name: {error}") from None
 
 

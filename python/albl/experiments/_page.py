@@ -9,6 +9,7 @@ from string import Template
 import pandas as pd
 
 import albl
+from albl._files import replacing
 
 
 class Page:
@@ -50,4 +51,5 @@ class Page:
         page = Template(template).substitute(
             title=escape(self._title), body="\n".join(self._parts), version=albl.__version__
         )
-        path.write_text(page, encoding="utf-8")
+        with replacing(path) as partial:
+            partial.write_text(page, encoding="utf-8")

@@ -63,7 +63,8 @@ def score_table(curves: pd.DataFrame, metric: str, baseline: str | None) -> pd.D
     scores = summary(scored, metric, baseline=baseline).set_index("strategy")
     last = scored.groupby(["strategy", "seed"])[metric].last().groupby("strategy").mean()
     table = scores[["runs"]].copy()
-    table[f"mean {METRICS[metric]}"] = with_interval(scores, "mean", "low", "high")
+    possible = scores[["mean", "low", "high"]].clip(0, 1)  # Few runs give Student's t a long reach.
+    table[f"mean {METRICS[metric]}"] = with_interval(possible, "mean", "low", "high")
     table["last"] = last.map(lambda score: f"{100 * score:.1f}")
     if baseline is not None:
         table[f"against {baseline}"] = differences(scores).where(scores.index != baseline, "")

@@ -1,6 +1,5 @@
 """Where runs execute: joblib's processes on this machine, or its Dask backend."""
 
-import os
 import traceback
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -9,9 +8,10 @@ from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 
 import joblib
-import psutil
 from threadpoolctl import threadpool_limits
 
+from albl._engine import memory
+from albl.backends.threads import thread_count
 from albl.experiments._dataset import Dataset
 from albl.experiments._replay import Curve, Settings, replay
 
@@ -84,19 +84,13 @@ def _dispatch(
 
 @contextmanager
 def _this_machine(n_jobs: int | None, n_tasks: int) -> Iterator[Callable[..., Iterator[Outcome]]]:
-    cores = n_jobs or _cores()
+    cores = thread_count(n_jobs)
     workers = min(cores, n_tasks)
     threads = cores // workers
     # Learners that each took a share of the free memory would together take too much.
-    memory_limit = psutil.virtual_memory().available // (2 * workers) if workers > 1 else None
+    memory_limit = memory.available() // (2 * workers) if workers > 1 else None
     with joblib.parallel_config("loky", inner_max_num_threads=threads):
         yield lambda tasks: _dispatch(tasks, workers, threads, memory_limit)
-
-
-def _cores() -> int:
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    cores = int(joblib.cpu_count())
-    return min(cores, int(limit)) if limit.isdecimal() and int(limit) else cores
 
 
 @contextmanager
@@ -104,7 +98,7 @@ def _cluster(address: str) -> Iterator[Callable[..., Iterator[Outcome]]]:
     try:
         from albl.experiments import _dask
     except ModuleNotFoundError as error:
-        raise ImportError("a scheduler needs Dask, which the extra albl[dask] installs") from error
+        raise ImportError("a scheduler needs Dask: pip install 'dask[distributed]'") from error
 
     def execute(tasks: dict[int, Task]) -> Iterator[Outcome]:
         with cluster.active():
