@@ -35,7 +35,8 @@ CREATE TABLE log (
     action TEXT NOT NULL,
     row INTEGER,
     label TEXT,
-    undoes INTEGER
+    undoes INTEGER,
+    file TEXT
 );
 CREATE TRIGGER log_is_not_changed BEFORE UPDATE ON log
     BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
@@ -54,9 +55,9 @@ class Writer:
 
     def append(self, entries: Iterable[Entry]) -> None:
         self._database.executemany(
-            "INSERT INTO log (origin, action, row, label, undoes) "
-            "VALUES (?, ?, nullif(?, -1), nullif(?, ''), nullif(?, 0))",
-            (entry[:5] for entry in entries),
+            "INSERT INTO log (origin, action, row, label, undoes, file) "
+            "VALUES (?, ?, nullif(?, -1), nullif(?, ''), nullif(?, 0), nullif(?, ''))",
+            (entry[:-1] for entry in entries),
         )
 
     def save_learner(self, state: bytes, revision: int) -> bool:
@@ -108,11 +109,14 @@ class Store:
 
     def log(self, after: int) -> list[Entry]:
         found = self._read(
-            "SELECT origin, action, ifnull(row, -1), ifnull(label, ''), ifnull(undoes, 0), entry "
-            "FROM log WHERE entry > ? ORDER BY entry",
+            "SELECT origin, action, ifnull(row, -1), ifnull(label, ''), ifnull(undoes, 0), "
+            "ifnull(file, ''), entry FROM log WHERE entry > ? ORDER BY entry",
             after,
         )
         return [Entry(*fields) for fields in found]
+
+    def has_written(self, digest: str) -> bool:
+        return bool(self._read("SELECT 1 FROM log WHERE action = 'write' AND file = ?", digest))
 
     def learner(self) -> tuple[int, bytes | None]:
         """Return how often the learner was saved, and its last state."""
@@ -138,7 +142,8 @@ class Store:
 def _connected(path: Path, failure: str) -> Iterator[sqlite3.Connection]:
     address = f"{path.absolute().as_uri()}?mode=rw"  # Never makes an empty file.
     try:
-        with closing(sqlite3.connect(address, _PATIENCE, isolation_level=None, uri=True)) as opened:
+        opened = sqlite3.connect(address, timeout=_PATIENCE, isolation_level=None, uri=True)
+        with closing(opened):
             yield opened
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorname", "")

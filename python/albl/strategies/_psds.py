@@ -94,7 +94,7 @@ def _uncertainty(embedding: Embedding, labeled: Labeled) -> Doubles:
         blas_threads(1),  # The solver's many small calls lose more to threads than they gain.
         config_context(assume_finite=True, skip_parameter_validation=True),
     ):
-        model = LogisticRegression(C=1.0, max_iter=1000)
+        model = LogisticRegression(max_iter=1000)  # The default penalty is C = 1.
         fit_quietly(model, embedding.place(labeled.rows[order]), labeled.codes[order])
         second, first = np.sort(model.predict_proba(embedding.points), axis=1)[:, -2:].T
     return np.asarray(((1 - (first - second)) / 2).round(DECIMALS))
