@@ -73,7 +73,7 @@ class Kills:
         # The same few rows each time, so that the model stays small.
         rows = self._random.sample(range(min(200, len(self._ids))), 20)
         sent = {row: self._other_label(row) for row in rows}
-        file = self._path.with_name("killed.csv")
+        file = self._path.with_name(f"answers-{self._random.getrandbits(32)}.csv")
         lines = [f"{self._id_name},label", *(f"{self._ids[r]},{sent[r]}" for r in rows)]
         file.write_text("\n".join(lines))
         start = time.monotonic()

@@ -127,7 +127,7 @@ def test_ask_replaces_only_a_file_that_holds_nothing_new(albl, project):
     albl("ask p.albl -o batch.csv")
     assert not list(Path().glob("*.old-*"))
     untold, data = fill_in("batch.csv"), read_rows("data.csv")
-    assert "now in batch.old-1.csv" in albl("ask p.albl -o batch.csv")
+    assert "kept as batch.old-1.csv" in albl("ask p.albl -o batch.csv")
     albl("ask p.albl -o data.csv")
     assert (read_rows("batch.old-1.csv"), read_rows("data.old-1.csv")) == (untold, data)
 
@@ -159,9 +159,44 @@ def test_an_audit_scores_the_predictions_made_before_it(albl, project):
     write_rows("half.csv", rows[:15])
     albl("tell p.albl half.csv")
     assert albl.status()["accuracy"] is None
+    assert "An audit is open, with 15 rows to go." in albl("status p.albl")
     albl("tell p.albl audit.csv")
     status = albl.status()
     right = sum(before[row["id"]] == row["label"] for row in rows)
     assert (status["accuracy"]["estimate"], status["accuracy"]["n"]) == (right / 30, 30)
     assert sum(status["experts"].values()) == pytest.approx(1)
     assert f"Accuracy: {right / 30:.0%} (95% interval" in albl("status p.albl")
+
+
+@pytest.mark.parametrize("column", ["answer", "channel", "order_value"])
+def test_answers_in_the_wrong_column_are_named_and_kept(albl, project, column):
+    albl("ask p.albl -o batch.csv")
+    rows = [{**row, column: "billing"} for row in read_rows("batch.csv")]
+    write_rows("batch.csv", rows)
+    assert f"column '{column}' holds class names" in albl("tell p.albl batch.csv")
+    albl("ask p.albl -o batch.csv")
+    assert read_rows("batch.old-1.csv") == rows
+
+
+def test_an_old_file_does_not_undo_a_correction(albl, project):
+    Path("a.csv").write_text("id,label\n0007,billing\n")
+    Path("b.csv").write_text("id,label\n0007,product\n")
+    albl("tell p.albl a.csv")
+    albl("tell p.albl b.csv")
+    assert "left out line 2" in albl("tell p.albl a.csv")
+    assert answers() == {"0007": "product"}
+    for label in ("billing", "product"):  # Within one file, each edit counts.
+        Path("b.csv").write_text(f"id,label\n0007,{label}\n")
+        albl("tell p.albl b.csv")
+        assert answers() == {"0007": label}
+
+
+def test_decimal_ids_and_thousands_stay_apart(albl):
+    Path("data.csv").write_text("id,x,label\n1.1,1,1\n1.10,2,\n2.50,3,\n")
+    albl("init data.csv p.albl --id id --label label")
+    albl("ask p.albl -o batch.csv")
+    Path("a.csv").write_text("id,label\n1.1,1\n")
+    assert "could be any of '1.1', '1.10'" in albl.refuses("tell p.albl a.csv")
+    Path("a.csv").write_text('id,label\n2.5,"1,000"\n')
+    albl("tell p.albl a.csv --new-classes")
+    assert answers() == {"1.1": "1", "2.50": "1,000"}

@@ -91,3 +91,12 @@ def test_nothing_reaches_the_terminal_that_it_would_obey(albl):
     output = albl("init data.csv p.albl --label \x1b]0;title") + albl("status p.albl")
     assert "\\x1b[2Jred" in output
     assert output.replace("\n", "").isprintable()
+
+
+def test_merged_spellings_and_slips_in_the_options_are_named(albl):
+    with_labels(["mW", "MW", "mW"])
+    assert "'mW', 'MW' count as one class" in albl("init data.csv p.albl --label label")
+    assert "DATA comes before" in albl.refuses("init q.albl data.csv")
+    assert "by commas" in albl.refuses("init data.csv q.albl --classes 'a;b'")
+    albl("init data.csv q.albl --ignore label --classes a,b --classes c")
+    assert list(albl.status("q.albl")["classes"]) == ["a", "b", "c"]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from albl.experiments._sources import _table
 from labeling_support import CLASSES, TICKETS, answers, read_rows, topic, write_rows
 
 
@@ -34,14 +35,16 @@ def test_predictions_are_not_told_as_answers(albl, project):
     rows, before = read_rows("all.csv"), answers()
     checked = next(row for row in rows if row["source"] == "predicted")
     checked["source"] = ""
-    write_rows("all.csv", rows)
+    write_rows("all.csv", [{k: v for k, v in row.items() if k != "margin"} for row in rows])
     assert "left out 69 labels" in albl("tell p.albl all.csv")
     assert answers() == {**before, checked["id"]: checked["label"]}
 
 
 def test_the_users_own_columns_keep_their_cells(albl):
     Path("data.csv").write_text("row,Source,margin,label\nr,=1+1,5,a\ns,web,6,b\nt,web,7,\n")
-    albl("init data.csv p.albl --label label")
+    assert "--id row" in albl.refuses("init data.csv p.albl --label label")
+    assert "cannot be called" in albl.refuses("init data.csv p.albl --label label --id margin")
+    albl("init data.csv p.albl --label label --ignore row")
     albl("export p.albl -o all.csv")
     header, first, *_ = Path("all.csv").read_text().splitlines()
     assert header == "row,row_original,Source_original,margin_original,label,source,margin"
@@ -98,3 +101,27 @@ def test_own_features_stand_in_for_the_columns(albl, monkeypatch):
     assert "was made with --features" in albl.refuses(f"predict p.albl {TICKETS} -o out.csv")
     albl(f"predict p.albl {TICKETS} -o out.csv --features x.npy")
     assert [row["label"] for row in read_rows("out.csv")] == topics
+
+
+def test_an_export_is_replaced_only_if_nobody_edited_it(albl, project):
+    for _ in range(2):
+        albl.label(10)
+        albl("export p.albl -o all.csv")
+    assert not list(Path().glob("*.old-*"))
+    rows = [{**row, "label": "billing"} for row in read_rows("all.csv")]
+    write_rows("all.csv", rows)
+    albl("export p.albl -o all.csv")
+    assert read_rows("all.old-1.csv") == rows
+
+
+def test_init_and_compare_take_no_predictions_from_an_export(albl, project):
+    albl.label(20)
+    albl("export p.albl -o all.csv")
+    output = albl("init all.csv q.albl --id id --label label")
+    assert answers("q.albl") == answers()
+    assert "margin" not in output
+    rows = read_rows("all.csv")
+    next(row for row in rows if row["source"] == "given")["label"] = "?"
+    write_rows("all.csv", rows)
+    X, y = _table(Path("all.csv"), None, [], ["id,opened"])
+    assert (len(y), list(X)) == (19, ["channel", "message", "order_value"])

@@ -213,3 +213,13 @@ def test_a_port_in_use_is_named(albl, project):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"cannot listen on port {port}" in albl.refuses(f"label p.albl --port {port}")
+
+
+def test_keys_stay_put_as_classes_come_and_go(app):
+    tab = Tab(app)
+    row = tab.row
+    for label in ("typo", "other", "1"):
+        tab.answer(label)
+    tab.post("/answer", row=row, label="billing")
+    for name, key in (("account", "1"), ("other", "6"), ("1", "7")):
+        assert f'value="{name}" data-key="{key}"' in tab.page

@@ -28,6 +28,7 @@ def typed(tmp_path):
         ("x", ["我的包裹还没有到", "请把发票寄给我", "无法登录我的账户"], "text"),
         ("customer_id", ["1", "2", "3"], "unused"),
         ("code", [f"A-{n}" for n in range(30)], "unused"),
+        ("x", [f"7:{n:02}" for n in range(30)], "text"),
         ("x", ["", ""], "unused"),
     ],
 )

@@ -100,6 +100,8 @@ def test_unusual_headers_are_headers(read, text):
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: '5' stands beyond the last column"),
         ("a,b,c\n1,2,3\n4\n5,6,7\n", "line 3: 1 of the header's 3 fields"),
         ('a,b\n1,"x\n2,y\n', "line 2: a quote is not closed"),
+        ("a;b\nx;2\ny;3\nTotal;465,00 €\n", "line 4: 'Total' looks like a line of totals"),
+        ("text\nHello, where is my parcel\nWell, no\nFine, thanks\n", "quote the texts"),
         ("a,b\n1,2\na,b\n3,4\n", "line 3: the header is repeated"),
         ("a,b\nx,2\ny,3\nTotal,5\n", "line 4: 'Total' looks like a line of totals"),
     ],
@@ -122,6 +124,11 @@ def test_limits(read, monkeypatch, limit, value):
     monkeypatch.setattr(formats, limit, value)
     with pytest.raises(ValueError, match="is too large: a table may"):
         read(as_text())
+
+
+def test_rows_between_stray_quotes_are_noted(read):
+    table = read('id,text,n\n2,a,2\n3,"big tv,3\n4,b,4\n5,a screen of 24",5\n6,c,6\n')
+    assert "lines 3 to 5 were read as one row" in table.notes[0]
 
 
 def test_the_limit_on_a_cell(read):
@@ -170,4 +177,4 @@ print([main(command.split()) for command in commands])
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=120
     )
     assert done.stdout.endswith("[0, 0, 2, 2, 2]\n"), done.stderr
-    assert done.stderr.count("pip install 'albl[label]'") == 3
+    assert done.stderr.count("pip install flask openpyxl pyarrow waitress") == 3

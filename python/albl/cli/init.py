@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_project(parser)
     add("--id", metavar="COL", help="the column that identifies a row (default: its position)")
     add("--label", metavar="COL", help="a partly filled column of labels to import")
-    add("--classes", metavar="A,B", help="the classes that you know of")
+    add("--classes", action="append", metavar="A,B", help="the classes that you know of")
     add("--text", action="append", metavar="COL", help="read this column as free text; repeatable")
     add("--ignore", action="append", metavar="COL", help="do not learn from it; repeatable")
     add("--features", type=Path, metavar="FILE.npy", help="learn from this array, not the columns")
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
         args.project,
         id_column=args.id,
         label_column=args.label,
-        classes=args.classes,
+        classes=",".join(args.classes or ()),
         text=args.text or (),
         ignore=args.ignore or (),
         features=args.features,

@@ -14,8 +14,9 @@ from sklearn.datasets import load_svmlight_file
 from albl import datasets
 from albl.experiments._dataset import Dataset, prepare
 from albl.tables.kinds import read_columns, typed_frame
+from albl.tables.labels import SKIP, in_one_spelling, take_labels
 from albl.tables.read import read_table
-from albl.tables.table import Table, fold, listing, printable
+from albl.tables.table import Table, listing, printable
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".pq")
 _LIBSVM_SUFFIXES = (".libsvm", ".svm", ".svmlight")
@@ -109,13 +110,8 @@ def _table(
             table.header_line,
             f"name the column of classes with --label; there are {listing(list(table.cells))}",
         )
-    target = table.require(label or "label")
-    columns = read_columns(
-        table,
-        text=[table.require(name) for name in text],
-        exclude=[target, *map(table.require, ignore)],
-    )
-    y = _classes(table, target)
+    y = _classes(table, table.require(label or "label"))
+    columns = read_columns(table, text=table.require_all(text), exclude=table.require_all(ignore))
     X = typed_frame(table.cells.loc[y.index], columns)
     unused = [f"left out column {c.name!r}: {c.style}" for c in columns if c.kind == "unused"]
     for note in (*table.notes, *unused):
@@ -125,16 +121,10 @@ def _table(
 
 def _classes(table: Table, column: str) -> pd.Series:
     """Return the labels of the rows that have one, each class in one spelling."""
-    cells = table.cells[column]
-    given = cells[cells != ""]
+    cells = take_labels(table, column)
+    given = cells[~cells.isin(["", SKIP])]
     if given.empty:
         raise table.error(table.header_line, f"column {column!r} is empty; a replay needs labels")
     if missing := len(cells) - len(given):
         table.notes.append(f"left out {missing:,} of {len(cells):,} rows, which have no label")
-    classes: dict[str, list[str]] = {}
-    for spelling in given.unique():
-        classes.setdefault(fold(spelling), []).append(spelling)
-    for spellings in classes.values():
-        if len(spellings) > 1:
-            table.notes.append(f"the labels {listing(spellings)} count as one class")
-    return given.map({one: spellings[0] for spellings in classes.values() for one in spellings})
+    return in_one_spelling(table, given)

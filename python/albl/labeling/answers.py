@@ -8,13 +8,15 @@ from functools import cached_property
 from pathlib import Path
 
 from albl.labeling.classes import Classes
-from albl.labeling.ledger import SKIP, answer_entry
-from albl.labeling.project import LABEL, Project
-from albl.labeling.sheets import PREDICTED, SOURCE, is_result
+from albl.labeling.ledger import answer_entry
+from albl.labeling.project import ROW, Project
+from albl.labeling.sheets import free_names
+from albl.tables.labels import LABEL, SKIP, take_labels
 from albl.tables.read import read_table
 from albl.tables.table import Table, fold, listing, quoted
 
-_LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
+_DECIMAL = re.compile(r"0*(\d+)(?:[.,](\d*?)0*)?")
+_SPARE_ZERO = re.compile(r"0\d+([.,]\d+)?|\d+[.,]\d*[1-9]0+")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _NOT_PLAIN = re.compile(r"[^a-z0-9]")
 
@@ -50,6 +52,7 @@ def tell(project: Project, path: Path, *, new_classes: bool = False) -> Told:
     with project.store.writing() as writer:
         ledger = project.ledger()
         classes, entries = Classes(ledger.classes), []
+        earlier = {e.row: e.answer for e in ledger.standing.values() if e.file == path.name}
         for line, row, text in answers:
             if not text:
                 told.empty += 1
@@ -61,7 +64,13 @@ def tell(project: Project, path: Path, *, new_classes: bool = False) -> Told:
             if answer == (old := ledger.answer(row)):
                 told.known += 1
                 continue
-            entries.append(answer_entry("file", row, answer))
+            if answer == earlier.get(row):
+                answers.table.notes.append(
+                    f"left out line {line}: this file gave {quoted(answer)} before, and it was "
+                    f"corrected to {quoted(old)}; to go back, use the page or another file"
+                )
+                continue
+            entries.append(answer_entry("file", row, answer, path.name))
             if old:
                 told.changes.append((project.ids[row], old, answer))
             elif answer == SKIP:
@@ -70,8 +79,16 @@ def tell(project: Project, path: Path, *, new_classes: bool = False) -> Told:
                 told.labeled += 1
         writer.append(entries)
     told.new_classes = classes.names[len(ledger.classes) :]
+    if not any(answers.texts):
+        _note_misplaced(answers.table, classes)
     answers.table.log_notes()
     return told
+
+
+def _note_misplaced(table: Table, classes: Classes) -> None:
+    for name, cells in table.cells.items():
+        if any(cells) and all(map(classes.find, filter(None, cells))):
+            table.notes.append(f"column {name!r} holds class names, but only {LABEL!r} is read")
 
 
 def _known_class(classes: Classes, text: str) -> str:
@@ -88,14 +105,7 @@ def read_answers(project: Project, path: Path) -> Answers:
     id_column = table.require(project.id_name)
     first_name = project.settings.label_column
     label_column = table.find(LABEL) or (first_name and table.find(first_name))
-    texts = table.cells[label_column or table.require(LABEL)]
-    if is_result(table):
-        predicted = table.cells[table.require(SOURCE)] == PREDICTED
-        texts = texts.where(~predicted, "")
-        table.notes.append(
-            f"left out {predicted.sum():,} labels whose source is {PREDICTED!r}; "
-            "empty that cell where you checked or changed the label"
-        )
+    texts = take_labels(table, label_column or table.require(LABEL))
     ids, lines = _Ids(project, table.cells[id_column]), dict[int, int]()
     for line, text in table.cells[id_column].items():
         try:
@@ -116,7 +126,7 @@ class _Ids:
         self._project = project
         self._exact = {name: row for row, name in enumerate(project.ids)}
         self._pending = set(project.ledger().pending)
-        self._zeros_survived = any(map(_LEADING_ZEROS.match, texts))
+        self._zeros_survived = any(map(_SPARE_ZERO.fullmatch, texts))
 
     @cached_property
     def _loose(self) -> dict[str, list[int]]:
@@ -133,7 +143,7 @@ class _Ids:
             return exact
         alike = self._loose.get(_loose_id(text), [])
         # "7" is taken at its word, unless it is "007" that was asked for.
-        if exact is not None and (not text.isdigit() or self._pending.isdisjoint(alike)):
+        if exact is not None and (not _DECIMAL.fullmatch(text) or self._pending.isdisjoint(alike)):
             return exact
         if len(alike) == 1:
             return alike[0]
@@ -147,7 +157,9 @@ class _Ids:
 
 
 def _loose_id(text: str) -> str:
-    return _LEADING_ZEROS.sub("", fold(text).lstrip("'"))
+    key = fold(text).lstrip("'")
+    number = _DECIMAL.fullmatch(key)
+    return f"{number[1]}.{number[2] or ''}" if number else key
 
 
 def _check_same_rows(project: Project, answers: Answers, exclude: set[str]) -> None:
@@ -174,6 +186,29 @@ def _check_same_rows(project: Project, answers: Answers, exclude: set[str]) -> N
             "lines do not match either. Is the file from another project, or was one column "
             f"sorted alone? If the ids are right, keep only {project.id_name!r} and {LABEL!r}",
         )
+
+
+def has_other_edits(project: Project, answers: Answers) -> bool:
+    """Tell whether anything was typed outside the label column."""
+    stored, cells = project.cells(answers.rows), answers.table.cells
+    names = free_names(
+        list(stored.columns), [LABEL, *([] if project.settings.id_column else [ROW])]
+    )
+    columns = {fold(names[column.name]): column for column in project.settings.columns}
+    for name in cells.columns.drop(answers.table.require(project.id_name)):
+        if (column := columns.get(fold(name))) is None:
+            if any(cells[name]):
+                return True
+            continue
+        # A spreadsheet respells numbers and dates by itself, but puts no words in them.
+        key = _letters if column.kind in ("number", "date") else fold
+        if list(map(key, cells[name])) != list(map(key, stored[column.name])):
+            return True
+    return False
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text.lower()))
 
 
 def _gist(text: str, kind: str) -> str:

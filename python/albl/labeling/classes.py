@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from albl.labeling.ledger import SKIP
+from albl.tables.labels import SKIP
 from albl.tables.table import fold, quoted
 
 MAX_CLASSES = 1_000

@@ -2,7 +2,6 @@
 
 import csv
 import secrets
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -10,13 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from albl.labeling.classes import Classes
-from albl.labeling.ledger import SKIP, Entry, answer_entry
-from albl.labeling.project import LABEL, Project, Settings
+from albl.labeling.ledger import Entry, answer_entry
+from albl.labeling.project import ROW, Project, Settings
 from albl.labeling.store import check_new, create_store
 from albl.labeling.vectors import read_vectors
 from albl.tables.kinds import FEATURE_KINDS, Column, read_columns
+from albl.tables.labels import LABEL, MARGIN, SKIP, SOURCE, in_one_spelling, take_labels
 from albl.tables.read import read_table
-from albl.tables.table import Table, listing, quoted
+from albl.tables.table import Table, fold, listing, quoted
 from albl.tables.values import present
 
 
@@ -34,19 +34,19 @@ def create_project(
     seed: int = 0,
 ) -> Project:
     """Read `data` and store it at `path`. `classes` is a comma-separated list."""
+    if not data.is_file():
+        raise ValueError(f"there is no file {str(data)!r}; DATA comes before PROJECT")
     check_new(path)
     declared = _declared_classes(classes)
     table = read_table(data, [name for name in (id_column, label_column) if name])
     id_column = table.require(id_column) if id_column is not None else None
-    text, ignore = _named_columns(table, text), _named_columns(table, ignore)
+    text, ignore = table.require_all(text), table.require_all(ignore)
     label_column = _label_column(table, label_column, taken=[id_column, *text, *ignore])
     _check_roles(id_column, label_column, text, ignore)
-    if id_column and id_column == table.find(LABEL):
-        raise ValueError(
-            f"the id column cannot be called {id_column!r}, as answers go by that name"
-        )
+    _check_id_name(table, id_column, taken=[label_column, *text, *ignore])
 
-    labels = table.cells.pop(label_column) if label_column else pd.Series([], dtype=object)
+    labels = take_labels(table, label_column) if label_column else pd.Series([], dtype=object)
+    text, ignore = ([name for name in names if name in table.cells] for names in (text, ignore))
     vectors = read_vectors(features, table) if features else None
     columns = _columns(table, id_column, text, ignore, own_features=vectors is not None)
     ids = _ids(table, id_column) if id_column else [str(row) for row in range(len(table.cells))]
@@ -76,15 +76,9 @@ def _declared_classes(listed: str | None) -> list[str]:
             raise ValueError(f"--classes: {quoted(found)} and {quoted(name)} are the same class")
         if name.strip():
             known.add(name)
+    if len(known.names) == 1 and ";" in known.names[0]:
+        raise ValueError("--classes: separate the classes by commas, not semicolons")
     return known.names
-
-
-def _named_columns(table: Table, options: Sequence[str]) -> list[str]:
-    """Return the columns that repeated or comma-separated options name."""
-    names = [
-        n for option in options for n in ([option] if table.find(option) else option.split(","))
-    ]
-    return list(dict.fromkeys(map(table.require, names)))
 
 
 def _label_column(table: Table, name: str | None, taken: Sequence[str | None]) -> str | None:
@@ -100,6 +94,17 @@ def _label_column(table: Table, name: str | None, taken: Sequence[str | None]) -
             f"or --ignore {found} to leave them aside",
         )
     return found
+
+
+def _check_id_name(table: Table, id_column: str | None, taken: Sequence[str | None]) -> None:
+    if id_column and fold(id_column) in (LABEL, SOURCE, MARGIN):
+        raise ValueError(f"the id column cannot be called {id_column!r}: albl writes one so named")
+    if not id_column and (found := table.find(ROW)) and found not in taken:
+        raise table.error(
+            table.header_line,
+            f"there is a column {found!r}, the name of the id that albl would add: pass "
+            f"--id {found} if it identifies the rows, or else --ignore {found} or another --id",
+        )
 
 
 def _check_roles(
@@ -126,7 +131,8 @@ def _ids(table: Table, name: str) -> list[str]:
 def _first_entries(table: Table, cells: pd.Series, declared: list[str]) -> list[Entry]:
     """Return the classes and the imported answers, with which the log begins."""
     known, meanings = Classes(declared), {}
-    for text, _ in Counter(filter(None, cells)).most_common():  # The usual spelling wins.
+    cells = in_one_spelling(table, cells)
+    for text in filter(None, cells.unique()):
         try:
             if declared and not known.find(text):
                 raise ValueError(

@@ -6,20 +6,24 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-Action = Literal["class", "ask", "audit", "label", "skip", "undo"]
-Origin = Literal["init", "file", "page"]
+from albl.tables.labels import SKIP
 
-SKIP = "?"
+Action = Literal["class", "ask", "audit", "label", "skip", "undo", "write"]
+Origin = Literal["init", "file", "page"]
 
 
 class Entry(NamedTuple):
-    """One line of the log. The store gives it its number."""
+    """One line of the log. The store gives it its number.
+
+    `file` is the name of the file that an answer came from, or the SHA-256 of a written one.
+    """
 
     origin: Origin
     action: Action
     row: int = -1
     label: str = ""
     undoes: int = 0
+    file: str = ""
     number: int = 0
 
     @property
@@ -28,8 +32,10 @@ class Entry(NamedTuple):
         return SKIP if self.action == "skip" else self.label
 
 
-def answer_entry(origin: Origin, row: int, answer: str) -> Entry:
-    return Entry(origin, "skip", row) if answer == SKIP else Entry(origin, "label", row, answer)
+def answer_entry(origin: Origin, row: int, answer: str, file: str = "") -> Entry:
+    if answer == SKIP:
+        return Entry(origin, "skip", row, file=file)
+    return Entry(origin, "label", row, answer, file=file)
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,7 @@ class Ledger:
                 standing.pop(entry.undoes, None)
             elif entry.action in ("ask", "audit"):
                 asked[entry.row] = entry.action == "audit"
-            else:
+            elif entry.action in ("label", "skip"):
                 standing[entry.number] = entry
                 if entry.action == "label":
                     named.setdefault(entry.label, False)

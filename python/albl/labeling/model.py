@@ -76,6 +76,8 @@ class Model:
 
     def _drawn(self, wanted: int, origin: Origin, audit: bool) -> tuple[int, list[Entry]]:
         ledger = self.update()
+        if audit and not self.can_predict:
+            raise ValueError("an audit checks the model: first label rows of two classes")
         revision, self._revision = self._revision, None  # If the save fails, load it afresh.
         assert revision is not None
         waiting = set(ledger.pending_audit if audit else ledger.pending)

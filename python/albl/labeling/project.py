@@ -12,7 +12,6 @@ from albl.labeling.ledger import Entry, Ledger, answer_entry
 from albl.labeling.store import Store
 from albl.tables.kinds import Column
 
-LABEL = "label"
 ROW = "row"
 
 

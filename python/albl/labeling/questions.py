@@ -3,12 +3,12 @@
 from functools import partial
 from pathlib import Path
 
-from albl.labeling.answers import read_answers
+from albl.labeling.answers import has_other_edits, read_answers
 from albl.labeling.classes import Classes
-from albl.labeling.ledger import SKIP
 from albl.labeling.model import Model
-from albl.labeling.project import LABEL, Project
+from albl.labeling.project import Project
 from albl.labeling.sheets import check_output, write_rows
+from albl.tables.labels import LABEL, SKIP
 
 
 def ask(project: Project, count: int, path: Path, *, audit: bool = False) -> tuple[int, int]:
@@ -35,7 +35,8 @@ def _is_all_told(project: Project, path: Path) -> bool:
     ledger = project.ledger()
     classes = Classes(ledger.named)
     given = {(entry.row, entry.answer) for entry in ledger.standing.values()}
-    return all(
+    answers = read_answers(project, path)
+    return not has_other_edits(project, answers) and all(
         row in ledger.asked and (not text or (row, classes.find(text)) in given)
-        for _, row, text in read_answers(project, path)
+        for _, row, text in answers
     )

@@ -8,19 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from albl.labeling.model import Model
-from albl.labeling.project import LABEL, Project
-from albl.labeling.sheets import (
-    GIVEN,
-    MARGIN,
-    PREDICTED,
-    SOURCE,
-    check_output,
-    is_result,
-    write_rows,
-    write_sheet,
-)
+from albl.labeling.project import Project
+from albl.labeling.sheets import check_output, write_rows, write_sheet
 from albl.labeling.vectors import read_vectors
 from albl.tables.kinds import FEATURE_KINDS, Column, settle_styles, typed_frame
+from albl.tables.labels import GIVEN, LABEL, MARGIN, PREDICTED, SOURCE
 from albl.tables.read import read_table
 from albl.tables.table import Table, fold, listing
 
@@ -41,7 +33,7 @@ def export(project: Project, path: Path) -> Counter[str]:
     for row, label in given.items():
         labels[row], sources[row] = label, GIVEN
     added = {LABEL: labels, SOURCE: sources, MARGIN: margins}
-    write_rows(project, project.cells(), added, path, replaceable=_is_result)
+    write_rows(project, project.cells(), added, path)
     return Counter(sources)
 
 
@@ -71,7 +63,7 @@ def predict(project: Project, new: Path, path: Path, features: Path | None = Non
     if (name := table.find(LABEL)) and not any(table.cells[name]):
         del table.cells[name]
     added = {LABEL: labels, SOURCE: [PREDICTED] * len(labels), MARGIN: margins}
-    write_sheet(table.cells, columns, added, path, replaceable=_is_result)
+    write_sheet(project, table.cells, columns, added, path)
     table.log_notes()
     return len(labels)
 
@@ -93,7 +85,3 @@ def _note_unfamiliar(
 def _predictions(model: Model, rows: object = None) -> tuple[list[str], list[str]]:
     labels, margins = model.predict(rows)
     return labels, [f"{margin:.4f}" for margin in margins]
-
-
-def _is_result(path: Path) -> bool:
-    return is_result(read_table(path))

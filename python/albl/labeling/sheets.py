@@ -1,29 +1,22 @@
 """Write rows, with columns added, for people to open."""
 
+import hashlib
 import itertools
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
-from albl.labeling.project import LABEL, ROW, Project
+from albl.labeling.ledger import Entry
+from albl.labeling.project import ROW, Project
 from albl.tables.kinds import Column
-from albl.tables.table import Table, fold, printable
+from albl.tables.labels import MARGIN
+from albl.tables.table import fold, printable
 from albl.tables.write import check_writable, write_table
 
-SOURCE, MARGIN = "source", "margin"
-GIVEN, PREDICTED = "given", "predicted"
-
 _logger = logging.getLogger("albl")
-
-
-def is_result(table: Table) -> bool:
-    """Tell whether `albl export` or `albl predict` wrote this table."""
-    source = table.find(SOURCE)
-    if not (source and table.find(LABEL) and table.find(MARGIN)):
-        return False
-    return bool(table.cells[source].isin([GIVEN, PREDICTED]).any())
 
 
 def check_output(path: Path, *inputs: Path) -> None:
@@ -39,45 +32,52 @@ def write_rows(
     added: Mapping[str, Sequence[str]],
     path: Path,
     *,
-    replaceable: Callable[[Path], bool],
+    replaceable: Callable[[Path], bool] = lambda _: False,
     choices: Sequence[str] = (),
 ) -> None:
     """Write rows of a project with their ids; see `write_sheet`."""
     first = {} if project.settings.id_column else {ROW: [str(row) for row in cells.index]}
     columns = project.settings.columns
-    write_sheet(cells, columns, added, path, replaceable=replaceable, first=first, choices=choices)
+    write_sheet(
+        project, cells, columns, added, path, replaceable=replaceable, first=first, choices=choices
+    )
 
 
 def write_sheet(
+    project: Project,
     cells: pd.DataFrame,
     columns: Sequence[Column],
     added: Mapping[str, Sequence[str]],
     path: Path,
     *,
-    replaceable: Callable[[Path], bool],
+    replaceable: Callable[[Path], bool] = lambda _: False,
     first: Mapping[str, Sequence[str]] | None = None,
     choices: Sequence[str] = (),
 ) -> None:
     """Write the columns `first`, `cells` and `added`.
 
-    A file that is in the way is kept under another name, unless it is `replaceable`.
+    A file that is in the way is kept under another name, unless it is just as this project
+    wrote it, or `replaceable`.
     """
     first = first or {}
-    names = _free_names(list(cells.columns), [*first, *added])
+    names = free_names(list(cells.columns), [*first, *added])
     sheet = {**first, **{names[name]: cells[name].to_numpy() for name in cells.columns}, **added}
     plain = {column.name for column in columns if (column.kind, column.style) == ("number", ".")}
     numbers = [names[name] for name in names if name in plain]
     numbers += [name for name in (ROW, MARGIN) if name in first or name in added]
-    backup = _backup_path(path) if _is_worth_keeping(path, replaceable) else None
+    backup = _backup_path(path) if _is_worth_keeping(project, path, replaceable) else None
     frame = pd.DataFrame(sheet, dtype=object)
     write_table(frame, path, numbers=numbers, choices=choices, backup=backup)
+    # A project that is read-only or full can still be exported; that only costs a backup later.
+    with suppress(OSError), project.store.writing() as writer:
+        writer.append([Entry("file", "write", file=_digest(path))])
     if backup:
         _logger.warning(
-            printable(f"note: {path.name} held something else, which is now in {backup.name}")
+            printable(f"note: {path.name} was not as albl wrote it, and is kept as {backup.name}")
         )
 
 
-def _free_names(names: list[str], reserved: Collection[str]) -> dict[str, str]:
+def free_names(names: list[str], reserved: Collection[str]) -> dict[str, str]:
     """Rename the user's columns that are called like one of ours."""
     taken, free = {*map(fold, names), *reserved}, {}
     for name in names:
@@ -88,11 +88,18 @@ def _free_names(names: list[str], reserved: Collection[str]) -> dict[str, str]:
     return free
 
 
-def _is_worth_keeping(path: Path, replaceable: Callable[[Path], bool]) -> bool:
+def _is_worth_keeping(project: Project, path: Path, replaceable: Callable[[Path], bool]) -> bool:
+    if not path.exists() or not path.stat().st_size or project.store.has_written(_digest(path)):
+        return False
     try:
-        return path.exists() and path.stat().st_size > 0 and not replaceable(path)
+        return not replaceable(path)
     except ValueError:
         return True
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _backup_path(path: Path) -> Path:

@@ -1,4 +1,4 @@
-"""Where a project stands, as data and as text."""
+"""Where a project stands."""
 
 from dataclasses import asdict
 from typing import Any
@@ -18,6 +18,7 @@ def status(project: Project) -> dict[str, Any]:
         "imported": len(ledger.labels) - ledger.spent,
         "pending": len(ledger.pending),
         "skipped": len(ledger.skipped),
+        "audit_pending": len(ledger.pending_audit),
         "classes": ledger.classes,
         **assessment(model),
     }

@@ -13,6 +13,8 @@ MAX_VECTOR_BYTES = 4_000_000_000
 
 def read_vectors(path: Path, table: Table) -> NDArray[Any]:
     """Read a .npy file that holds one row of numbers for each row of `table`."""
+    if not path.is_file():
+        raise ValueError(f"--features: there is no file {str(path)!r}")
     try:
         vectors: NDArray[Any] = np.lib.format.open_memmap(path, mode="r")
     except ValueError:

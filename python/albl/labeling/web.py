@@ -1,7 +1,6 @@
 """The labeling page's routes. They are private to the page, and may change."""
 
 import string
-from collections.abc import Sequence
 from typing import Any
 
 from flask import Flask, abort, redirect, render_template, request, url_for
@@ -11,9 +10,10 @@ from werkzeug.wrappers import Response
 from albl.labeling import wording
 from albl.labeling.classes import MAX_LABEL_CHARACTERS
 from albl.labeling.guards import guard
-from albl.labeling.ledger import SKIP, Ledger
+from albl.labeling.ledger import Ledger
 from albl.labeling.lookahead import Lookahead
 from albl.labeling.project import Project
+from albl.tables.labels import SKIP
 from albl.tables.table import fold
 
 _KEYS = string.digits[1:] + "0"
@@ -119,7 +119,7 @@ class _Pages:
             "label.html",
             ids=project.ids,
             cells=list(zip(project.settings.columns, cells, strict=False)),
-            keys=_keys(list(ledger.classes)),
+            keys=_keys(ledger),
             last=last,
             replaced=last and ledger.replaced(last),
             **self._outlook(ledger, row),
@@ -144,12 +144,20 @@ class _Pages:
         }
 
 
-def _keys(classes: Sequence[str]) -> dict[str, str]:
-    """Give each class a digit, its own if it is one. Too many classes get none."""
-    if len(classes) > len(_KEYS):
+def _keys(ledger: Ledger) -> dict[str, str]:
+    """Give each class a digit, its own if it is one. Too many classes get none.
+
+    A class that is gone keeps its key while there are enough, so that no other key moves.
+    """
+    names = ledger.named if len(ledger.named) <= len(_KEYS) else ledger.classes
+    if len(names) > len(_KEYS):
         return {}
-    free = (key for key in _KEYS if key not in classes)
-    return {name: name if name in set(_KEYS) else next(free) for name in classes}
+    free = sorted(_KEYS, key=lambda key: ledger.named.get(key, False))  # Declared digits last.
+    keys = {}
+    for name in names:
+        keys[name] = name if name in free else free[0]
+        free.remove(keys[name])
+    return keys
 
 
 def _error_page(error: Exception) -> tuple[str, int]:

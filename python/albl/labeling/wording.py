@@ -1,5 +1,6 @@
 """What the commands say, as lines of text."""
 
+import io
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -7,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from albl.labeling.answers import Told
-from albl.labeling.project import LABEL, ROW, Project
-from albl.labeling.sheets import GIVEN, PREDICTED
+from albl.labeling.project import ROW, Project
 from albl.tables.kinds import Column
+from albl.tables.labels import GIVEN, LABEL, PREDICTED
 from albl.tables.table import listing, printable, quoted
 
 _MOST_CHANGES = 20
@@ -17,8 +18,9 @@ _MOST_CHANGES = 20
 
 def show(lines: Iterable[str]) -> None:
     """Print lines, with nothing in them that a terminal would obey."""
-    text, encoding = "\n".join(map(printable, lines)), sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    print("\n".join(map(printable, lines)), flush=True)
 
 
 def counted(number: int, noun: str) -> str:
@@ -50,7 +52,8 @@ def _reading(column: Column) -> str:
 
 def asked(path: Path, rows: int, again: int, audit: bool) -> list[str]:
     if not rows:
-        return [f"No row is left to ask about; {path.name} holds only the header."]
+        cause = "answered or pending" if audit else "answered"
+        return [f"Every row is {cause}; {path.name} holds only the header."]
     purpose = " for an audit" if audit else ""
     waiting = f" ({again:,} still pending from before)" if again else ""
     return [
@@ -77,6 +80,7 @@ def told(result: Told) -> list[str]:
 
 def standing(status: Mapping[str, Any]) -> list[str]:
     imported = f" ({status['imported']:,} imported)" if status["imported"] else ""
+    audited = open_audit(status["audit_pending"]) or accuracy(status["accuracy"])
     shares = ", ".join(f"{name} {share:.0%}" for name, share in status["experts"].items())
     return [
         f"{counted(status['rows'], 'row')}: {status['labeled']:,} labeled{imported}, "
@@ -85,9 +89,13 @@ def standing(status: Mapping[str, Any]) -> list[str]:
         "Classes:" if status["classes"] else "Classes: none yet",
         *_aligned([(name, f"{count:,}") for name, count in status["classes"].items()]),
         f"Experts: {shares or 'none asked yet'}",
-        f"Accuracy: {accuracy(status['accuracy']) or 'not audited; see `albl ask --audit`'}",
+        f"Accuracy: {audited or 'not audited; see `albl ask --audit`'}",
         f"Advice: {advice(status['stopping'])}",
     ]
+
+
+def open_audit(rows: int) -> str:
+    return f"An audit is open, with {counted(rows, 'row')} to go." if rows else ""
 
 
 def accuracy(audited: Mapping[str, Any] | None) -> str:

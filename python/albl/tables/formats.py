@@ -58,7 +58,6 @@ def read_csv(path: Path) -> Grid:
         raise ValueError(
             f"{path.name} is not text in a known encoding; save it as CSV UTF-8"
         ) from None
-    text = text.replace("\0", "")
     sample = text[:_DIALECT_SAMPLE]
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(",;\t|")) if sample else None
     usual = "\t" if path.suffix.lower() == ".tsv" else ","

@@ -16,7 +16,7 @@ TEXT_COLUMNS = "albl.text"
 _SAMPLE = 2_000
 _READABLE_SHARE = 0.7
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row|unnamed:? ?\d+)|.*[a-z]I[dD]")
-_CODE = re.compile(r"[A-Za-z_#:./-]*\d[\w#:./-]*", re.ASCII)
+_CODE = re.compile(r"(?!\d+:\d\d)[A-Za-z_#:./-]*\d[\w#:./-]*", re.ASCII)
 # Chinese and Japanese have no spaces, and about two characters to a word.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")
 _LEADING_ZERO = re.compile(r"0\d+")

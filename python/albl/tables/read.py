@@ -11,10 +11,10 @@ import pandas as pd
 
 from albl.tables.formats import Line, read_grid
 from albl.tables.table import MAX_TITLE_LINES, Table, fold, quoted
+from albl.tables.values import is_number
 
 _SAMPLE = 200
 _DIGIT = re.compile(r"\d")
-_NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
 
 
@@ -41,7 +41,9 @@ def read_table(path: str | os.PathLike[str], expect: Sequence[str] = ()) -> Tabl
     if not grid.named:
         if not _holds(header, expect):
             _check_not_values(table, header, body)
+            _check_not_sentence(table, grid.lines[:start], header)
         _check_total(table, body[-1])
+    _note_swallowed_lines(table, header, body)
     table.cells = _cells(table, header, body)
     return table
 
@@ -100,11 +102,37 @@ def _check_not_values(table: Table, header: list[str], body: list[Line]) -> None
         )
 
 
+def _check_not_sentence(table: Table, above: list[Line], header: list[str]) -> None:
+    """Refuse one column of texts whose unquoted commas made its name look like a title."""
+    if len(above) == 1 and above[0][0] + 1 == table.header_line and table.delimiter:
+        name, *rest = above[0][1]
+        if not rest and " " not in name and max(len(cell.split()) for cell in header) > 2:
+            raise table.error(
+                above[0][0],
+                f"if {quoted(name)} is the header, quote the texts that hold "
+                f"{table.delimiter!r}; if it is a title, delete it",
+            )
+
+
+def _note_swallowed_lines(table: Table, header: list[str], body: list[Line]) -> None:
+    """Two stray quotes make one valid cell of all the rows between them."""
+    if not table.delimiter or len(header) < 2:
+        return
+    for line, cells in body:
+        parts = table.delimiter.join(cells).splitlines()
+        if len(parts) > 1 and all(p.count(table.delimiter) == len(header) - 1 for p in parts):
+            table.notes.append(
+                f"lines {line} to {line + len(parts) - 1} were read as one row, though each "
+                "looks like a row; check them for stray quotes"
+            )
+            return
+
+
 def _has_digits_like(name: str, column: list[str]) -> bool:
     """Tell whether a name is a number, or is shaped like the Q0001 or 2024-01-31 below it."""
     shape = _DIGIT.sub("0", name)
     alike = sum(_DIGIT.sub("0", cell) == shape for cell in column)
-    return bool(_NUMBER.fullmatch(name)) or ("00" in shape and 2 * alike > len(column))
+    return is_number(name) or ("00" in shape and 2 * alike > len(column))
 
 
 def _are_numbered_names(names: list[str]) -> bool:
@@ -131,7 +159,7 @@ def _check_names(table: Table, names: list[str]) -> None:
 
 def _check_total(table: Table, last: Line) -> None:
     first, *rest = filter(None, last[1])
-    if _TOTAL.fullmatch(first) and rest and all(map(_NUMBER.fullmatch, rest)):
+    if _TOTAL.fullmatch(first) and rest and all(map(is_number, rest)):
         raise table.error(last[0], f"{first!r} looks like a line of totals; delete it")
 
 

@@ -4,6 +4,7 @@ import importlib
 import logging
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from types import ModuleType
 
@@ -16,7 +17,7 @@ MAX_CELL_CHARACTERS = 131_072  # The csv module's own limit.
 MAX_BYTES = 500_000_000
 MAX_TITLE_LINES = 20
 
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?")  # Three zeros would be a thousand.
 _SPACE = re.compile(r"[\s\u200b\ufeff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -57,6 +58,11 @@ class Table:
             )
         return found
 
+    def require_all(self, options: Sequence[str]) -> list[str]:
+        """Return the columns that repeated or comma-separated options name."""
+        names = [n for text in options for n in ([text] if self.find(text) else text.split(","))]
+        return list(dict.fromkeys(map(self.require, names)))
+
     def error(self, line: int, message: str) -> ValueError:
         notes = "".join(f" (note: {printable(note)})" for note in self.notes)
         return ValueError(f"{self.name}, line {line}: {message}{notes}")
@@ -94,4 +100,6 @@ def import_extra(module: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise ImportError(f"{purpose} needs {module}: pip install 'albl[label]'") from error
+        raise ImportError(
+            f"{purpose} needs the extra 'label': pip install flask openpyxl pyarrow waitress"
+        ) from error

@@ -45,6 +45,11 @@ def parse_numbers(cells: pd.Series, mark: str) -> pd.Series:
     return pd.Series(numbers[codes], cells.index)
 
 
+def is_number(text: str) -> bool:
+    """Tell whether the text is a number under either decimal mark."""
+    return not all(np.isnan(_number(text, mark)) for mark in _NUMBERS)
+
+
 def _number(text: str, mark: str) -> float:
     if not _NUMBERS[mark].fullmatch(text):
         if len(text) > 40:
