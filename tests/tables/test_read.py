@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from albl.tables import formats
+from albl.tables import limits
 from albl.tables.read import read_table
 
 ROWS = [
@@ -121,7 +121,7 @@ def test_a_file_of_another_kind_is_refused_by_name(read, name):
     ("limit", "value"), [("MAX_ROWS", 2), ("MAX_COLUMNS", 3), ("MAX_CELLS", 15), ("MAX_BYTES", 99)]
 )
 def test_limits(read, monkeypatch, limit, value):
-    monkeypatch.setattr(formats, limit, value)
+    monkeypatch.setattr(limits, limit, value)
     with pytest.raises(ValueError, match="is too large: a table may"):
         read(as_text())
 

@@ -19,7 +19,7 @@ from albl.experiments._protocol import Protocol, require_count, split
 from albl.experiments._report import LEGEND, add_comparisons, score_table
 from albl.experiments._runner import RunsFailed, plan
 from albl.tables.features import make_transformer
-from albl.tables.table import quoted
+from albl.tables.messages import quoted
 
 _CLASSES_SHOWN = 6
 

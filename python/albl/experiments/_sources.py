@@ -15,8 +15,9 @@ from albl import datasets
 from albl.experiments._dataset import Dataset, prepare
 from albl.tables.kinds import read_columns, typed_frame
 from albl.tables.labels import SKIP, in_one_spelling, take_labels
+from albl.tables.messages import listing, printable
 from albl.tables.read import read_table
-from albl.tables.table import Table, listing, printable
+from albl.tables.table import Table
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".pq")
 _LIBSVM_SUFFIXES = (".libsvm", ".svm", ".svmlight")

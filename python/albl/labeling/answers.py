@@ -12,8 +12,10 @@ from albl.labeling.ledger import answer_entry
 from albl.labeling.project import ROW, Project
 from albl.labeling.sheets import free_names
 from albl.tables.labels import LABEL, SKIP, take_labels
+from albl.tables.messages import listing, quoted
 from albl.tables.read import read_table
-from albl.tables.table import Table, fold, listing, quoted
+from albl.tables.spelling import fold
+from albl.tables.table import Table
 
 _DECIMAL = re.compile(r"0*(\d+)(?:[.,](\d*?)0*)?")
 _SPARE_ZERO = re.compile(r"0\d+([.,]\d+)?|\d+[.,]\d*[1-9]0+")

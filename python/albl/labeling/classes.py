@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from albl.tables.labels import SKIP
-from albl.tables.table import fold, quoted
+from albl.tables.messages import quoted
+from albl.tables.spelling import fold
 
 MAX_CLASSES = 1_000
 MAX_LABEL_CHARACTERS = 200

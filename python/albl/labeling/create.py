@@ -15,8 +15,10 @@ from albl.labeling.store import check_new, create_store
 from albl.labeling.vectors import read_vectors
 from albl.tables.kinds import FEATURE_KINDS, Column, read_columns
 from albl.tables.labels import LABEL, MARGIN, SKIP, SOURCE, in_one_spelling, take_labels
+from albl.tables.messages import listing, quoted
 from albl.tables.read import read_table
-from albl.tables.table import Table, fold, listing, quoted
+from albl.tables.spelling import fold
+from albl.tables.table import Table
 from albl.tables.values import present
 
 

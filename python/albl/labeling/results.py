@@ -13,8 +13,10 @@ from albl.labeling.sheets import check_output, write_rows, write_sheet
 from albl.labeling.vectors import read_vectors
 from albl.tables.kinds import FEATURE_KINDS, Column, settle_styles, typed_frame
 from albl.tables.labels import GIVEN, LABEL, MARGIN, PREDICTED, SOURCE
+from albl.tables.messages import listing
 from albl.tables.read import read_table
-from albl.tables.table import Table, fold, listing
+from albl.tables.spelling import fold
+from albl.tables.table import Table
 
 _logger = logging.getLogger("albl")
 

@@ -11,7 +11,7 @@ from contextlib import closing
 from albl.labeling.lookahead import Lookahead
 from albl.labeling.project import Project
 from albl.labeling.wording import show
-from albl.tables.table import import_extra
+from albl.tables.extra import import_extra
 
 _HOST = "127.0.0.1"
 _USUAL_PORT = 8765

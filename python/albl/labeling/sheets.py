@@ -13,7 +13,8 @@ from albl.labeling.ledger import Entry
 from albl.labeling.project import ROW, Project
 from albl.tables.kinds import Column
 from albl.tables.labels import MARGIN
-from albl.tables.table import fold, printable
+from albl.tables.messages import printable
+from albl.tables.spelling import fold
 from albl.tables.write import check_writable, write_table
 
 _logger = logging.getLogger("albl")

@@ -14,7 +14,7 @@ from albl.labeling.ledger import Ledger
 from albl.labeling.lookahead import Lookahead
 from albl.labeling.project import Project
 from albl.tables.labels import SKIP
-from albl.tables.table import fold
+from albl.tables.spelling import fold
 
 _KEYS = string.digits[1:] + "0"
 _ANSWERS_PER_PAGE = 50

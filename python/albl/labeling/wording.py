@@ -11,7 +11,7 @@ from albl.labeling.answers import Told
 from albl.labeling.project import ROW, Project
 from albl.tables.kinds import Column
 from albl.tables.labels import GIVEN, LABEL, PREDICTED
-from albl.tables.table import listing, printable, quoted
+from albl.tables.messages import listing, printable, quoted
 
 _MOST_CHANGES = 20
 

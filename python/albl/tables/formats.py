@@ -12,16 +12,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from albl.tables.table import (
-    MAX_BYTES,
+from albl.tables.extra import import_extra
+from albl.tables.limits import (
     MAX_CELL_CHARACTERS,
-    MAX_CELLS,
-    MAX_COLUMNS,
-    MAX_ROWS,
     MAX_TITLE_LINES,
-    fold,
-    import_extra,
+    LimitError,
+    check_bytes,
+    check_shape,
 )
+from albl.tables.spelling import fold
 
 Line = tuple[int, list[str]]
 
@@ -51,10 +50,10 @@ def read_csv(path: Path) -> Grid:
 
     data = path.read_bytes()
     guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    encoding = guess["encoding"] or "utf-8"
+    encoding = str(guess["encoding"])
     try:
         text = data.decode(encoding)
-    except UnicodeError:
+    except (LookupError, UnicodeError):
         raise ValueError(
             f"{path.name} is not text in a known encoding; save it as CSV UTF-8"
         ) from None
@@ -101,14 +100,14 @@ def read_xlsx(path: Path, expect: Sequence[str]) -> Grid:
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About styles and extensions, which are not read.
         try:
-            _check_bytes(path, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
+            check_bytes(path, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             sheets = {
                 sheet.title: _collect(path, _sheet_lines(sheet))
                 for sheet in book.worksheets
                 if sheet.sheet_state == "visible"
             }
-        except _LimitError:
+        except LimitError:
             raise
         except Exception as error:  # A damaged workbook can fail in zip, XML or openpyxl's code.
             raise ValueError(f"{path.name} is not a readable xlsx workbook ({error!r})") from None
@@ -149,9 +148,9 @@ def read_parquet(path: Path) -> Grid:
         try:
             source = parquet.ParquetFile(file)
             meta = source.metadata
-            _check_shape(path, meta.num_rows, meta.num_columns, meta.num_rows * meta.num_columns)
+            check_shape(path, meta.num_rows, meta.num_columns, meta.num_rows * meta.num_columns)
             groups = range(meta.num_row_groups)
-            _check_bytes(path, sum(meta.row_group(i).total_byte_size for i in groups))
+            check_bytes(path, sum(meta.row_group(i).total_byte_size for i in groups))
             names = [n for n in source.schema_arrow.names if not n.startswith("__index_level_")]
             lines = _collect(path, enumerate(chain([names], _parquet_rows(source, names)), start=1))
         except (arrow.ArrowException, OSError, OverflowError) as error:
@@ -175,10 +174,6 @@ def _text(value: object) -> str:
     return str(value)
 
 
-class _LimitError(ValueError):
-    pass
-
-
 def _collect(path: Path, lines: Iterable[Line]) -> list[Line]:
     """Keep the lines that hold anything, and stop as soon as a limit is passed."""
     kept: list[Line] = []
@@ -188,38 +183,23 @@ def _collect(path: Path, lines: Iterable[Line]) -> list[Line]:
         if not any(cells):
             continue
         total += len(cells)
-        _check_shape(path, len(kept), len(cells), total)
+        check_shape(path, len(kept), len(cells), total)
         lengths = list(map(len, cells))
         characters += sum(lengths)  # A packed file may store a long cell once, for many rows.
-        _check_bytes(path, characters)
+        check_bytes(path, characters)
         if max(lengths) > MAX_CELL_CHARACTERS:
-            raise _LimitError(
+            raise LimitError(
                 f"{path.name}, line {line}: a cell has more than {MAX_CELL_CHARACTERS:,} characters"
             )
         kept.append((line, cells))
     return kept
 
 
-def _check_shape(path: Path, rows: int, columns: int, cells: int) -> None:
-    if rows > MAX_ROWS or columns > MAX_COLUMNS or cells > MAX_CELLS:
-        raise _LimitError(
-            f"{path.name} is too large: a table may have {MAX_ROWS:,} rows, "
-            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells"
-        )
-
-
-def _check_bytes(path: Path, size: int) -> None:
-    if size > MAX_BYTES:
-        raise _LimitError(
-            f"{path.name} is too large: a table may take {MAX_BYTES // 10**6} MB, unpacked"
-        )
-
-
 def read_grid(path: Path, expect: Sequence[str]) -> Grid:
     """Read a file in the format that its suffix names; any other is delimited text."""
     if not path.is_file():
         raise ValueError(f"there is no file {str(path)!r}")
-    _check_bytes(path, path.stat().st_size)
+    check_bytes(path, path.stat().st_size)
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers", ".json", ".jsonl", ".gz", ".zip", ".albl"):
         raise ValueError(f"{path.name}: a table must be CSV, TSV, xlsx or Parquet, not {suffix}")

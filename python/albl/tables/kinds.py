@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from albl.tables.table import Table, fold, quoted
+from albl.tables.messages import quoted
+from albl.tables.spelling import fold
+from albl.tables.table import Table
 from albl.tables.values import best_readings, date_styles, parse_numbers, present
 
 FEATURE_KINDS = ("number", "date", "category", "text")

@@ -4,7 +4,9 @@ from collections import Counter
 
 import pandas as pd
 
-from albl.tables.table import Table, fold, listing
+from albl.tables.messages import listing
+from albl.tables.spelling import fold
+from albl.tables.table import Table
 
 SKIP = "?"
 LABEL, SOURCE, MARGIN = "label", "source", "margin"

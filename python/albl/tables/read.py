@@ -10,7 +10,10 @@ from pathlib import Path
 import pandas as pd
 
 from albl.tables.formats import Line, read_grid
-from albl.tables.table import MAX_TITLE_LINES, Table, fold, quoted
+from albl.tables.limits import MAX_TITLE_LINES
+from albl.tables.messages import quoted
+from albl.tables.spelling import fold
+from albl.tables.table import Table
 from albl.tables.values import is_number
 
 _SAMPLE = 200

@@ -1,25 +1,13 @@
 """A table of text cells that remembers where each came from."""
 
-import importlib
 import logging
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from types import ModuleType
 
 import pandas as pd
 
-MAX_ROWS = 1_000_000
-MAX_COLUMNS = 2_000
-MAX_CELLS = 20_000_000
-MAX_CELL_CHARACTERS = 131_072  # The csv module's own limit.
-MAX_BYTES = 500_000_000
-MAX_TITLE_LINES = 20
-
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?")  # Three zeros would be a thousand.
-_SPACE = re.compile(r"[\s\u200b\ufeff]")
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+from albl.tables.messages import listing, printable
+from albl.tables.spelling import fold
 
 
 @dataclass
@@ -70,36 +58,3 @@ class Table:
     def log_notes(self) -> None:
         for note in self.notes:
             logging.getLogger("albl").warning(printable(f"note: {self.name}: {note}"))
-
-
-def fold(text: str) -> str:
-    """Return a key that is equal for spellings which differ in case, spaces or a final ``.0``."""
-    key = _SPACE.sub("", unicodedata.normalize("NFKC", text).casefold())
-    whole = _WHOLE_NUMBER.fullmatch(key)
-    return whole[1] if whole else key
-
-
-def printable(text: str) -> str:
-    """Spell out the characters that a terminal would obey."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-
-
-def quoted(text: str) -> str:
-    """Quote the start of a user's text, for a message."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def listing(texts: list[str], most: int = 12) -> str:
-    """Quote the first few of a user's texts, for a message."""
-    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
-    return ", ".join(quoted(text) for text in texts[:most]) + rest
-
-
-def import_extra(module: str, purpose: str) -> ModuleType:
-    """Import a module of the ``label`` extra, or say how to get it."""
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise ImportError(
-            f"{purpose} needs the extra 'label': pip install flask openpyxl pyarrow waitress"
-        ) from error

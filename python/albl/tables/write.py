@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from albl._files import replacing
-from albl.tables.table import import_extra
+from albl.tables.extra import import_extra
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 _LIBRARIES = {".xlsx": "openpyxl", ".parquet": "pyarrow"}

@@ -1,0 +1,14 @@
+"""When two spellings count as the same name, label or id."""
+
+import re
+import unicodedata
+
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?")  # Three zeros would be a thousand.
+_SPACE = re.compile(r"[\s\u200b\ufeff]")
+
+
+def fold(text: str) -> str:
+    """Return a key that is equal for spellings which differ in case, spaces or a final ``.0``."""
+    key = _SPACE.sub("", unicodedata.normalize("NFKC", text).casefold())
+    whole = _WHOLE_NUMBER.fullmatch(key)
+    return whole[1] if whole else key
