@@ -111,6 +111,15 @@ def test_a_doubtful_file_is_refused_with_its_cause(read, text, message):
         read(text)
 
 
+@pytest.mark.parametrize("rows_above", [1, 9_000])  # Within the delimiter's sample, and past it.
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_a_nul_character_is_refused_with_its_line(read, name, rows_above):
+    frame = pd.DataFrame({"text": ["some words"] * rows_above + ["cut\0off"], "n": 1})
+    content = frame.to_csv(index=False) if name == "t.csv" else frame.to_parquet()
+    with pytest.raises(ValueError, match=f"{name}, line {rows_above + 2}: a cell holds a NUL"):
+        read(content, name)
+
+
 @pytest.mark.parametrize("name", ["t.xlsx", "t.parquet", "t.xls", "t.csv"])
 def test_a_file_of_another_kind_is_refused_by_name(read, name):
     with pytest.raises(ValueError, match=name):

@@ -57,7 +57,7 @@ def read_csv(path: Path) -> Grid:
         raise ValueError(
             f"{path.name} is not text in a known encoding; save it as CSV UTF-8"
         ) from None
-    sample = text[:_DIALECT_SAMPLE]
+    sample = text[:_DIALECT_SAMPLE].replace("\0", "")  # `_collect` refuses NUL, with its line.
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(",;\t|")) if sample else None
     usual = "\t" if path.suffix.lower() == ".tsv" else ","
     delimiter = (dialect and dialect.delimiter) or usual
@@ -190,6 +190,11 @@ def _collect(path: Path, lines: Iterable[Line]) -> list[Line]:
         if max(lengths) > MAX_CELL_CHARACTERS:
             raise LimitError(
                 f"{path.name}, line {line}: a cell has more than {MAX_CELL_CHARACTERS:,} characters"
+            )
+        if "\0" in "".join(cells):
+            raise ValueError(
+                f"{path.name}, line {line}: a cell holds a NUL character, so the file is damaged "
+                "or is not text; remove the character, or export the table again"
             )
         kept.append((line, cells))
     return kept
