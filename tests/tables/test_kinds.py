@@ -27,6 +27,8 @@ def typed(tmp_path):
         ("x", ["Where is my parcel now?", "Please send me the invoice"], "text"),
         ("x", ["我的包裹还没有到", "请把发票寄给我", "无法登录我的账户"], "text"),
         ("customer_id", ["1", "2", "3"], "unused"),
+        ("customer_id", ["1", "", "3", "n/a"], "unused"),
+        ("store_id", ["1", "", "3", "3"], "number"),
         ("code", [f"A-{n}" for n in range(30)], "unused"),
         ("x", [f"7:{n:02}" for n in range(30)], "text"),
         ("x", ["", ""], "unused"),

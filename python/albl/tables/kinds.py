@@ -48,7 +48,7 @@ def guess_column(name: str, cells: pd.Series) -> Column:
         return Column(name, "unused", "it has no values")
     sample = values.iloc[:: max(1, len(values) // _SAMPLE)]
     distinct = values.nunique()
-    if distinct == len(cells) > 1 and _ID_NAME.fullmatch(name):
+    if distinct == len(values) > 1 and _ID_NAME.fullmatch(name):
         return Column(name, "unused", "it looks like an id")
     if _share(sample, _LEADING_ZERO) < 0.02:
         for kind, styles in (("number", [".", ","]), ("date", date_styles(sample))):
