@@ -1,4 +1,4 @@
-"""How far audits and the advice on stopping can be trusted: the figures of docs/method.md.
+"""How far audits and the advice on stopping can be trusted: the figures of docs/measurements.md.
 
 DATA is a folder of numeric CSV files (or .csv.gz) with the class in `label`. For each set and
 seed, the default learner labels 80% of the rows (at most 2,000) in tens, from nothing, up to 400

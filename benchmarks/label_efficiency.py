@@ -1,4 +1,4 @@
-"""How many labels each strategy needs: the figures of docs/strategies.md.
+"""How many labels each strategy needs: the figures of docs/measurements.md.
 
     python benchmarks/label_efficiency.py DATA --rare mammography.csv --plot curves.png
 

@@ -1,4 +1,4 @@
-"""Run the speed benchmarks, and write their tables and plot into docs/performance.md."""
+"""Run the speed benchmarks, and write their tables and plot into docs/measurements.md."""
 
 import argparse
 import json
@@ -154,7 +154,7 @@ def write(report: dict[str, Any], docs: Path) -> None:
     }
     parts = {part.__name__: part(results) for part in (comparisons, growth, kernels, jobs)}
     parts["hardware"] = hardware(report["machine_info"])
-    page = docs / "performance.md"
+    page = docs / "measurements.md"
     text = re.sub(
         r"(?s)<!-- (\w+) -->.*?<!-- end -->",
         lambda found: f"<!-- {found[1]} -->\n{parts[found[1]]}\n<!-- end -->",
