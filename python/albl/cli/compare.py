@@ -7,6 +7,7 @@ output folder, so the same command resumes an interrupted comparison.
 import argparse
 from pathlib import Path
 
+from albl.cli._reading import FORMATS, add_reading, reading
 from albl.cli._runs import add_workers, finish, names
 
 
@@ -15,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "data",
         metavar="DATA",
-        help="a table (CSV, TSV, xlsx, Parquet), a LIBSVM or .npy file, or a bundled set: "
+        help=f"a table ({FORMATS}), a LIBSVM or .npy file, or a bundled set: "
         "breast, diabetes, heart, liver, sonar, vehicle",
     )
     add("--label", metavar="COL", help="the table's column of classes (default: label)")
@@ -56,6 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the folder for all results (default: %(default)s)",
     )
     add_workers(parser)
+    add_reading(parser, kinds=True)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -66,7 +68,14 @@ def run(args: argparse.Namespace) -> int:
     protocol = Protocol(
         budget=args.budget, batch_size=args.batch_size, label_noise=args.label_noise
     )
-    data = read(args.data, label=args.label, labels=args.labels, text=args.text, ignore=args.ignore)
+    data = read(
+        args.data,
+        label=args.label,
+        labels=args.labels,
+        text=args.text,
+        ignore=args.ignore,
+        reading=reading(args),
+    )
     text, failed = compare(
         data,
         args.strategies,

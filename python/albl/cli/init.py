@@ -5,12 +5,13 @@ import re
 from pathlib import Path
 
 from albl.cli._project import add_project, whole_number
+from albl.cli._reading import FORMATS, add_reading, reading
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser._negative_number_matcher = re.compile(r"-\d")  # Or `--classes -1,1` would be an option.
     add = parser.add_argument
-    add("data", type=Path, metavar="DATA", help="a CSV, TSV, xlsx or Parquet file")
+    add("data", type=Path, metavar="DATA", help=f"a {FORMATS} file")
     add_project(parser)
     add("--id", metavar="COL", help="the column that identifies a row (default: its position)")
     add("--label", metavar="COL", help="a partly filled column of labels to import")
@@ -32,6 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="the seed of all random draws (default: 0)",
     )
+    add_reading(parser, kinds=True)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -49,6 +51,7 @@ def run(args: argparse.Namespace) -> int:
         features=args.features,
         budget=args.budget,
         seed=args.seed,
+        reading=reading(args),
     )
     wording.show(wording.created(project))
     return 0

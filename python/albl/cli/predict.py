@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from albl.cli._project import add_output, add_project
+from albl.cli._reading import add_reading, reading
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE.npy",
         help="the new rows' features, if the project was made with --features",
     )
+    add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -23,6 +25,6 @@ def run(args: argparse.Namespace) -> int:
     from albl.labeling.project import Project
     from albl.labeling.results import predict
 
-    rows = predict(Project(args.project), args.new, args.output, args.features)
+    rows = predict(Project(args.project), args.new, args.output, args.features, reading(args))
     wording.show(wording.predicted(args.output, rows))
     return 0

@@ -16,10 +16,11 @@ from albl.experiments._dataset import Dataset, prepare
 from albl.tables.kinds import read_columns, typed_frame
 from albl.tables.labels import SKIP, in_one_spelling, take_labels
 from albl.tables.messages import listing, printable
+from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.table import Table
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".pq")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".pq", ".jsonl", ".ndjson", ".ris")
 _LIBSVM_SUFFIXES = (".libsvm", ".svm", ".svmlight")
 _LIBSVM_LINE = re.compile(rb"^\s*\S+[ \t]+(qid:\d+[ \t]+)?\d+:\S+([ \t]+\d+:|\s*$)", re.MULTILINE)
 _DENSE_FROM = 0.25
@@ -34,12 +35,15 @@ def read(
     labels: Path | None = None,
     text: Sequence[str] = (),
     ignore: Sequence[str] = (),
+    reading: Reading = UNGUIDED,
 ) -> Dataset:
     """Read the data that ``albl compare`` is given; the keywords are its flags."""
     path = Path(source)
     kind = _kind(source)
     if kind != "table" and (label or text or ignore):
         raise ValueError(f"--label, --text and --ignore name a table's columns; {source} has none")
+    if kind != "table" and reading != UNGUIDED:
+        raise ValueError(f"the flags for reading a table do not apply to {source}")
     if kind != "npy" and labels:
         raise ValueError(f"--labels goes with a .npy file; {source} holds its own labels")
     if kind == "bundled":
@@ -49,7 +53,7 @@ def read(
             raise ValueError(f"{path.name} holds no labels; give them with --labels FILE.npy")
         X, y = _npy(path), _npy(labels)
     else:
-        X, y = _libsvm(path) if kind == "libsvm" else _table(path, label, text, ignore)
+        X, y = _libsvm(path) if kind == "libsvm" else _table(path, label, text, ignore, reading)
     data = prepare(printable(path.stem), X, y)
     if len(data.classes) > max(2, len(data.codes) / 2):
         raise ValueError(
@@ -103,9 +107,9 @@ def _libsvm(path: Path) -> tuple[Any, Any]:
 
 
 def _table(
-    path: Path, label: str | None, text: Sequence[str], ignore: Sequence[str]
+    path: Path, label: str | None, text: Sequence[str], ignore: Sequence[str], reading: Reading
 ) -> tuple[pd.DataFrame, pd.Series]:
-    table = read_table(path, expect=[label or "label"])
+    table = read_table(path, expect=[label or "label"], reading=reading)
     if label is None and table.find("label") is None:
         raise table.error(
             table.header_line,

@@ -13,6 +13,7 @@ from albl.labeling.project import ROW, Project
 from albl.labeling.sheets import free_names
 from albl.tables.labels import LABEL, SKIP, take_labels
 from albl.tables.messages import listing, quoted
+from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.spelling import fold
 from albl.tables.table import Table
@@ -48,9 +49,11 @@ class Answers:
         return zip(self.lines, self.rows, self.texts, strict=True)
 
 
-def tell(project: Project, path: Path, *, new_classes: bool = False) -> Told:
+def tell(
+    project: Project, path: Path, *, new_classes: bool = False, reading: Reading = UNGUIDED
+) -> Told:
     """Record all the answers in a file, or none."""
-    answers, told = read_answers(project, path), Told()
+    answers, told = read_answers(project, path, reading), Told()
     with project.store.writing() as writer:
         ledger = project.ledger()
         classes, entries = Classes(ledger.classes), []
@@ -102,8 +105,8 @@ def _known_class(classes: Classes, text: str) -> str:
     )
 
 
-def read_answers(project: Project, path: Path) -> Answers:
-    table = read_table(path, [project.id_name, LABEL])
+def read_answers(project: Project, path: Path, reading: Reading = UNGUIDED) -> Answers:
+    table = read_table(path, [project.id_name, LABEL], reading)
     id_column = table.require(project.id_name)
     first_name = project.settings.label_column
     label_column = table.find(LABEL) or (first_name and table.find(first_name))

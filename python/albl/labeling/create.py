@@ -16,6 +16,7 @@ from albl.labeling.vectors import read_vectors
 from albl.tables.kinds import FEATURE_KINDS, Column, read_columns
 from albl.tables.labels import LABEL, MARGIN, SKIP, SOURCE, in_one_spelling, take_labels
 from albl.tables.messages import listing, quoted
+from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.spelling import fold
 from albl.tables.table import Table
@@ -34,13 +35,14 @@ def create_project(
     features: Path | None = None,
     budget: int = 100,
     seed: int = 0,
+    reading: Reading = UNGUIDED,
 ) -> Project:
     """Read `data` and store it at `path`. `classes` is a comma-separated list."""
     if not data.is_file():
         raise ValueError(f"there is no file {str(data)!r}; DATA comes before PROJECT")
     check_new(path)
     declared = _declared_classes(classes)
-    table = read_table(data, [name for name in (id_column, label_column) if name])
+    table = read_table(data, [name for name in (id_column, label_column) if name], reading)
     id_column = table.require(id_column) if id_column is not None else None
     text, ignore = table.require_all(text), table.require_all(ignore)
     label_column = _label_column(table, label_column, taken=[id_column, *text, *ignore])

@@ -14,6 +14,7 @@ from albl.labeling.vectors import read_vectors
 from albl.tables.kinds import FEATURE_KINDS, Column, settle_styles, typed_frame
 from albl.tables.labels import GIVEN, LABEL, MARGIN, PREDICTED, SOURCE
 from albl.tables.messages import listing
+from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.spelling import fold
 from albl.tables.table import Table
@@ -39,7 +40,13 @@ def export(project: Project, path: Path) -> Counter[str]:
     return Counter(sources)
 
 
-def predict(project: Project, new: Path, path: Path, features: Path | None = None) -> int:
+def predict(
+    project: Project,
+    new: Path,
+    path: Path,
+    features: Path | None = None,
+    reading: Reading = UNGUIDED,
+) -> int:
     """Write the rows of `new` with predicted labels, and return their number."""
     check_output(path, project.path, new)
     if project.settings.own_features != (features is not None):
@@ -49,7 +56,7 @@ def predict(project: Project, new: Path, path: Path, features: Path | None = Non
             else f"{project.path.name} was made with --features; pass those of the new rows too"
         )
     known = [column for column in project.settings.columns if column.kind in FEATURE_KINDS]
-    table = read_table(new, [column.name for column in known])
+    table = read_table(new, [column.name for column in known], reading)
     columns = [replace(column, name=table.require(column.name)) for column in known]
     columns = settle_styles(table, columns, known=True)
     if features:

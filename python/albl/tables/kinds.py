@@ -34,11 +34,14 @@ class Column:
         One of `FEATURE_KINDS`, or "unused".
     style
         The decimal mark of numbers, the format of dates, or the reason for being unused.
+    settled
+        Whether a flag or the cells themselves showed the style, so that later files can rely on it.
     """
 
     name: str
     kind: str
     style: str = ""
+    settled: bool = False
 
 
 def guess_column(name: str, cells: pd.Series) -> Column:
@@ -186,6 +189,15 @@ def convert(cells: pd.Series, column: Column) -> pd.Series:
     if column.kind == "category":
         return cells.map({text: fold(text) for text in cells.unique()}).astype("category")
     return cells
+
+
+def respell(cells: pd.Series, now: Column, stored: Column) -> pd.Series:
+    """Rewrite the cells of a later file that the stored column's style would misread."""
+    if now.style == stored.style or stored.kind not in ("number", "date"):
+        return cells
+    meant, taken = convert(cells, now), convert(cells, stored)
+    plain = meant.map(lambda value: str(value).replace(".", "," if stored.style == "," else "."))
+    return cells.where(meant == taken, plain.where(meant.notna(), cells.where(taken.isna(), "")))
 
 
 def typed_frame(cells: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:

@@ -12,6 +12,7 @@ import pandas as pd
 from albl.tables.formats import Line, read_grid
 from albl.tables.limits import MAX_TITLE_LINES
 from albl.tables.messages import quoted
+from albl.tables.options import UNGUIDED, Reading
 from albl.tables.spelling import fold
 from albl.tables.table import Table
 from albl.tables.values import is_number
@@ -21,7 +22,9 @@ _DIGIT = re.compile(r"\d")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
 
 
-def read_table(path: str | os.PathLike[str], expect: Sequence[str] = ()) -> Table:
+def read_table(
+    path: str | os.PathLike[str], expect: Sequence[str] = (), reading: Reading = UNGUIDED
+) -> Table:
     """Read a CSV, TSV, xlsx or Parquet file as text cells.
 
     Parameters
@@ -33,7 +36,7 @@ def read_table(path: str | os.PathLike[str], expect: Sequence[str] = ()) -> Tabl
     """
     path = Path(path)
     grid = read_grid(path, expect)
-    table = Table(path.name, pd.DataFrame(), grid.delimiter, grid.notes)
+    table = Table(path.name, pd.DataFrame(), grid.delimiter, grid.notes, reading=reading)
     if not grid.lines:
         raise ValueError(f"{path.name} is empty")
     start = _header_position(grid.lines, expect)

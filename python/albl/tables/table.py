@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from albl.tables.messages import listing, printable
+from albl.tables.options import UNGUIDED, Reading
 from albl.tables.spelling import fold
 
 
@@ -31,6 +32,7 @@ class Table:
     delimiter: str | None = None
     notes: list[str] = field(default_factory=list)
     header_line: int = 1
+    reading: Reading = UNGUIDED
 
     def find(self, name: str) -> str | None:
         """Return the column that is called `name`, apart from case and spaces."""
