@@ -107,7 +107,11 @@ def _libsvm(path: Path) -> tuple[Any, Any]:
 
 
 def _table(
-    path: Path, label: str | None, text: Sequence[str], ignore: Sequence[str], reading: Reading
+    path: Path,
+    label: str | None,
+    text: Sequence[str],
+    ignore: Sequence[str],
+    reading: Reading = UNGUIDED,
 ) -> tuple[pd.DataFrame, pd.Series]:
     table = read_table(path, expect=[label or "label"], reading=reading)
     if label is None and table.find("label") is None:
