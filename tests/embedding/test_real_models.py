@@ -1,0 +1,67 @@
+"""The default models themselves, which are downloaded on the first run."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.datasets import load_sample_image
+
+from albl._embedding import networks
+from albl._embedding.pretrained import DEFAULTS, choose
+from albl._embedding.vectors import embed
+from embedding_support import needs_models
+
+pytestmark = needs_models
+
+
+def test_texts_get_the_vectors_of_sentence_transformers(caplog):
+    from sentence_transformers import SentenceTransformer
+
+    texts = ["My card is lost", "word " * 300, "Où est mon colis ?", "a", "word " * 200]
+    model = choose(True, ["text"])["text"]
+    expected = SentenceTransformer(DEFAULTS["text"], revision=model.revision).encode(texts)
+    np.testing.assert_allclose(embed(model, texts), expected, atol=5e-4)
+    assert "1 of 5 texts are longer" in caplog.text
+
+
+def test_a_picture_is_nearest_to_another_view_of_it(tmp_path):
+    paths = []
+    for name in ("china.jpg", "flower.jpg"):
+        whole = Image.fromarray(load_sample_image(name))
+        for view in (whole, whole.crop((60, 40, 560, 400)).convert("L")):
+            view.save(path := tmp_path / f"{len(paths)}.png")
+            paths.append(path)
+    Image.new("RGB", (5_000, 1)).save(strip := tmp_path / "strip.png")
+    vectors = embed(choose(True, ["image"])["image"], [*paths, strip]).astype(float)
+    assert (vectors @ vectors.T - np.eye(5)).argmax(axis=1)[:4].tolist() == [1, 0, 3, 2]
+
+
+def test_weights_that_a_classifier_lacks_are_not_used(tmp_path):
+    import transformers
+
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
+    settings = transformers.ViTConfig(num_hidden_layers=1, **sizes)
+    transformers.ViTForImageClassification(settings).save_pretrained(tmp_path)
+    (tmp_path / "preprocessor_config.json").write_text(
+        json.dumps({"image_processor_type": "ViTImageProcessor"})
+    )
+    Image.new("RGB", (9, 9), "red").save(path := tmp_path / "a.png")
+    model, loadings = choose(tmp_path, ["image"])["image"], []
+    for _ in range(2):
+        networks.load.cache_clear()
+        loadings.append(next(networks.load(model).batches([path])).vectors)
+    np.testing.assert_array_equal(*loadings)
+
+
+@pytest.mark.parametrize("kind", ["text", "image"])
+def test_a_model_that_brings_code_is_refused(tmp_path, kind):
+    classes = ("AutoConfig", "AutoModel", "AutoImageProcessor")
+    settings = {"model_type": "mine", "auto_map": dict.fromkeys(classes, "mine.Mine")}
+    settings |= {"image_size": 4} if kind == "image" else {}
+    for file in ("config.json", "preprocessor_config.json"):
+        (tmp_path / file).write_text(json.dumps(settings))
+    (tmp_path / "mine.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    with pytest.raises(ValueError, match=r"^[^\n]*code of its own[^\n]*$"):
+        networks.load(choose(tmp_path, [kind])[kind])
+    assert not (tmp_path / "ran").exists()
