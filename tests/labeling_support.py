@@ -3,6 +3,8 @@
 import csv
 import re
 import runpy
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from albl.labeling.project import Project
@@ -43,7 +45,13 @@ def fill_in(path):
     return rows
 
 
+def execute(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        return database.execute(statement).fetchall()
+
+
 def answers(path="p.albl"):
     """Return what a project holds for each answered id."""
     project = Project(Path(path))
-    return {project.ids[row]: entry.answer for row, entry in project.ledger().answers.items()}
+    ids = project.ids
+    return {ids[row]: entry.answer for row, entry in project.ledger().answers.items()}

@@ -1,22 +1,17 @@
-import shutil
 import sqlite3
 import sys
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
+from albl.labeling.connection import address
 from albl.labeling.model import Model
 from albl.labeling.project import Project
 from albl.labeling.store import Store
-from labeling_support import KILLS, ROOT, answers, fill_in, read_rows
+from labeling_support import KILLS, answers, execute, fill_in, read_rows
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
-
-
-def execute(path, statement):
-    with closing(sqlite3.connect(path, isolation_level=None)) as database:
-        database.execute(statement)
 
 
 @contextmanager
@@ -29,18 +24,6 @@ def files_limited_to(size):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
-
-
-def test_a_project_of_format_1_opens_and_goes_on(albl):
-    shutil.copy(ROOT / "tests" / "fixtures" / "project-1.albl", "p.albl")
-    status = albl.status()
-    counts = [status[name] for name in ("rows", "labeled", "imported", "pending", "skipped")]
-    assert counts == [40, 21, 2, 3, 1]
-    assert status["accuracy"]["n"] == 8
-    assert answers()["0001"] == "NA"
-    pending = Project(Path("p.albl")).ledger().pending
-    assert [int(row["id"]) - 1 for row in albl.label(5)][:3] == pending
-    assert "26 given, 14 predicted" in albl("export p.albl -o all.csv")
 
 
 def test_a_project_is_one_file_that_needs_nothing_else(albl, project):
@@ -59,10 +42,29 @@ def test_what_is_not_a_project_of_a_known_format_is_refused(albl, project):
     assert "data.csv is not an albl project" in albl.refuses("tell data.csv p.albl")
     execute("other.db", "CREATE TABLE t (x)")
     assert "other.db is not an albl project" in albl.refuses("status other.db")
-    Path("cut.albl").write_bytes(project.read_bytes()[:9000])
-    assert "could not read cut.albl" in albl.refuses("status cut.albl")
-    execute(project, "PRAGMA user_version = 2")
-    assert "p.albl has project format 2" in albl.refuses("ask p.albl -o batch.csv")
+    execute(project, "PRAGMA user_version = 3")
+    assert "p.albl has project format 3" in albl.refuses("ask p.albl -o batch.csv")
+
+
+@pytest.mark.parametrize("end", [100, 9000, 16384, -4096, -1000, -1])
+def test_a_truncated_project_gets_a_message(albl, project, end):
+    Path("cut.albl").write_bytes(project.read_bytes()[:end])
+    for command in ("status cut.albl", "export cut.albl -o all.csv", "tell cut.albl data.csv"):
+        assert "could not read cut.albl: it is damaged" in albl.refuses(command)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["DELETE FROM settings", "UPDATE settings SET value = '{'", "UPDATE rows SET cells = '['"],
+)
+def test_damaged_contents_get_a_message(albl, project, statement):
+    execute(project, statement)
+    assert "p.albl: it is damaged" in albl.refuses("export p.albl -o all.csv")
+
+
+def test_windows_paths_give_sqlite_no_server():
+    assert address(PureWindowsPath(r"\\nas\my\a b.albl")) == "file:////nas/my/a%20b.albl?mode=rw"
+    assert address(PureWindowsPath(r"C:\ü#.albl")) == "file:///C:/%C3%BC%23.albl?mode=rw"
 
 
 @pytest.mark.parametrize("statement", ["DELETE FROM log", "UPDATE log SET label = 'x'"])
@@ -74,18 +76,19 @@ def test_the_log_is_append_only(project, statement):
 @posix
 def test_a_full_disk_loses_nothing(albl, project):
     albl.label(10)
-    albl("ask p.albl -n 60 -o batch.csv")
-    rows, before = fill_in("batch.csv"), answers()
+    batch = f"{'b' * 100}.csv"  # Each answer holds this name, so the log needs a new page.
+    albl(f"ask p.albl -n 60 -o {batch}")
+    rows, before = fill_in(batch), answers()
     albl("export p.albl -o all.csv")
     # No room for the journal; room for the journal, but none for the project to grow.
     for size in (100, project.stat().st_size):
         with files_limited_to(size):
-            assert "nothing was saved" in albl.refuses("tell p.albl batch.csv")
+            assert "nothing was saved" in albl.refuses(f"tell p.albl {batch}")
     with files_limited_to(100):
         assert "nothing was saved" in albl.refuses("ask p.albl -n 70 -o next.csv")
         assert "all.csv" in albl.refuses("export p.albl -o all.csv")
         assert "could not write q.albl" in albl.refuses("init data.csv q.albl")
-    albl("tell p.albl batch.csv")
+    albl(f"tell p.albl {batch}")
     assert answers() == before | {row["id"]: row["label"] for row in rows}
 
 

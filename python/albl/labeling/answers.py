@@ -54,8 +54,8 @@ def tell(
 ) -> Told:
     """Record all the answers in a file, or none."""
     answers, told = read_answers(project, path, reading), Told()
-    with project.store.writing() as writer:
-        ledger = project.ledger()
+    with project.writing() as writer:
+        ledger, ids = project.ledger(), project.ids
         classes, entries = Classes(ledger.classes), []
         earlier = {e.row: e.answer for e in ledger.standing.values() if e.file == path.name}
         for line, row, text in answers:
@@ -77,7 +77,7 @@ def tell(
                 continue
             entries.append(answer_entry("file", row, answer, path.name))
             if old:
-                told.changes.append((project.ids[row], old, answer))
+                told.changes.append((ids[row], old, answer))
             elif answer == SKIP:
                 told.skipped += 1
             else:

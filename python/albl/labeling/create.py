@@ -10,7 +10,8 @@ import pandas as pd
 
 from albl.labeling.classes import Classes
 from albl.labeling.ledger import Entry, answer_entry
-from albl.labeling.project import ROW, Project, Settings
+from albl.labeling.project import ROW, Project
+from albl.labeling.settings import Settings
 from albl.labeling.store import check_new, create_store
 from albl.labeling.vectors import read_vectors
 from albl.tables.kinds import FEATURE_KINDS, Column, read_columns
@@ -59,7 +60,6 @@ def create_project(
         columns=columns,
         id_column=id_column,
         label_column=label_column,
-        rows=len(ids),
         own_features=vectors is not None,
         budget=budget,
         seed=seed,

@@ -36,9 +36,7 @@ class Lookahead:
         self._ahead = _FEWEST_AHEAD
         self._worker = ThreadPoolExecutor(1)
         self._job: Future[None] | None = None
-        self._spare = np.random.default_rng(project.settings.seed).permutation(
-            project.settings.rows
-        )
+        self._spare = np.random.default_rng(project.settings.seed).permutation(project.size)
         self.outlook = Outlook()
         self._model.update()  # A project that cannot be used fails here, in the terminal.
         self._refresh()
@@ -48,7 +46,7 @@ class Lookahead:
 
     def catch_up(self, ledger: Ledger) -> Future[None] | None:
         """Have the model take in what it has not seen, and return the job if there is one."""
-        if ledger.last_answer == self.outlook.seen:
+        if ledger.last_change == self.outlook.seen:
             return None
         job = self._job
         if job is None or job.running() or job.done():
@@ -72,7 +70,7 @@ class Lookahead:
     def _refresh(self) -> None:
         model = self._model
         try:
-            seen = self._project.ledger().last_answer
+            seen = self._project.ledger().last_change
             model.draw(self._ahead, "page")
             guesses = model.learner.predict().tolist() if model.can_predict else []
             self.outlook = Outlook(seen, assessment(model), guesses)

@@ -30,7 +30,7 @@ class Model:
 
     def update(self) -> Ledger:
         """Bring the learner up to date, and return the ledger that it now reflects."""
-        revision, state = self._project.store.learner()
+        revision, state, _ = self._project.store.learner()
         if revision != self._revision:
             self.learner, self._revision = self._restored(state), revision
         ledger, learner = self._project.ledger(), self.learner
@@ -63,12 +63,12 @@ class Model:
         if entries:
             state = self.learner._to_bytes()
             with self._project.store.writing() as writer:
-                if not writer.save_learner(state, revision):  # Another process drew meanwhile.
+                if not writer.save_learner(state, revision, 0):  # Another process drew meanwhile.
                     if origin == "page":
                         return False
                     # A busy page would win every time, so a command draws again under the lock.
                     revision, entries = self._drawn(wanted, origin, audit)
-                    writer.save_learner(self.learner._to_bytes(), revision)
+                    writer.save_learner(self.learner._to_bytes(), revision, 0)
                 writer.append(entries)
             revision += 1
         self._revision = revision

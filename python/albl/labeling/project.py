@@ -1,62 +1,50 @@
 """An open project: its settings, its rows and its answers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
 from albl.labeling.classes import Classes
+from albl.labeling.connection import DamagedError
 from albl.labeling.ledger import Entry, Ledger, answer_entry
-from albl.labeling.store import Store
-from albl.tables.kinds import Column
+from albl.labeling.settings import Settings
+from albl.labeling.store import Store, Writer
+from albl.tables.spelling import fold
 
 ROW = "row"
 
 
-@dataclass(frozen=True)
-class Settings:
-    """What `albl init` decided.
-
-    Attributes
-    ----------
-    columns
-        The stored columns in their first order: all but the label column.
-    own_features
-        Whether the model learns from a stored array in place of the columns.
-    token
-        Tells this project's pages from those of another that was served at the same address.
-    """
-
-    columns: list[Column]
-    id_column: str | None
-    label_column: str | None
-    rows: int
-    own_features: bool
-    budget: int
-    seed: int
-    token: str
-
-
 class Project:
-    """Reads and answers. Several processes and threads may have one file open."""
+    """Reads, and writes in the name of `by`. Several processes and threads may share one file."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, by: str = "") -> None:
         self.path = path
         self.store = Store(path)
-        stored = self.store.settings()
-        stored["columns"] = [Column(**column) for column in stored["columns"]]
-        self.settings = Settings(**stored)
-        self._ledger = Ledger()
+        try:
+            self.settings = Settings.restored(self.store.settings())
+        except (KeyError, TypeError) as error:
+            raise DamagedError(path, "its settings are not whole") from error
+        self._ledger, self._ids = Ledger(), list[str]()
+        known = self.ledger().people if by else ()
+        self.by = next((name for name in known if fold(name) == fold(by)), by)
 
     @property
     def id_name(self) -> str:
         return self.settings.id_column or ROW
 
-    @cached_property
+    @property
+    def size(self) -> int:
+        return self.store.size()
+
+    @property
     def ids(self) -> list[str]:
-        return self.store.ids()
+        """Each row's id. It looks for added rows every time, so take it before a loop."""
+        known = self._ids
+        if added := self.store.ids(len(known)):
+            self._ids = known = known + added
+        return known
 
     def ledger(self) -> Ledger:
         """Return the state as it is on disk now."""
@@ -69,9 +57,15 @@ class Project:
         names = [column.name for column in self.settings.columns]
         return pd.DataFrame(self.store.cells(rows), index=rows, columns=names, dtype=object)
 
+    @contextmanager
+    def writing(self) -> Iterator[Writer]:
+        with self.store.writing() as writer:
+            writer.person = self.by
+            yield writer
+
     def answer(self, row: int, text: str) -> None:
         """Record a label or a skip from the page."""
-        with self.store.writing() as writer:
+        with self.writing() as writer:
             ledger = self.ledger()
             answer = Classes(ledger.classes).add(text)
             if answer != ledger.answer(row):
@@ -79,7 +73,7 @@ class Project:
 
     def undo(self, number: int) -> int | None:
         """Withdraw the answer with this entry number, and return its row if it still stood."""
-        with self.store.writing() as writer:
+        with self.writing() as writer:
             entry = self.ledger().standing.get(number)
             if entry:
                 writer.append([Entry("page", "undo", entry.row, undoes=number)])

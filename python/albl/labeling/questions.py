@@ -27,7 +27,7 @@ def ask(project: Project, count: int, path: Path, *, audit: bool = False) -> tup
         replaceable=partial(_is_all_told, project),
         choices=[*ledger.classes, SKIP] if ledger.classes else [],
     )
-    return len(rows), sum(row in before.asked for row in rows)
+    return len(rows), sum(row in before.questions for row in rows)
 
 
 def _is_all_told(project: Project, path: Path) -> bool:
@@ -37,6 +37,7 @@ def _is_all_told(project: Project, path: Path) -> bool:
     given = {(entry.row, entry.answer) for entry in ledger.standing.values()}
     answers = read_answers(project, path)
     return not has_other_edits(project, answers) and all(
-        row in ledger.asked and (not text or (row, classes.find(text)) in given)
+        (row in ledger.asked or row in ledger.audited)
+        and (not text or (row, classes.find(text)) in given)
         for _, row, text in answers
     )

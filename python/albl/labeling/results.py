@@ -25,7 +25,7 @@ _logger = logging.getLogger("albl")
 def export(project: Project, path: Path) -> Counter[str]:
     """Write the project's rows, and return how many labels each source gave."""
     check_output(path, project.path)
-    model, count = Model(project), project.settings.rows
+    model, count = Model(project), project.size
     given = model.update().labels
     labels, sources, margins = [""] * count, [""] * count, [""] * count
     if model.can_predict:

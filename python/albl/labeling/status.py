@@ -12,7 +12,7 @@ def status(project: Project) -> dict[str, Any]:
     model = Model(project)
     ledger = model.update()
     return {
-        "rows": project.settings.rows,
+        "rows": project.size,
         "budget": project.settings.budget,
         "labeled": len(ledger.labels),
         "imported": len(ledger.labels) - ledger.spent,

@@ -1,70 +1,80 @@
 """The project file: one SQLite database.
 
 It uses a rollback journal, not a write-ahead log, so that whatever was committed is in the one
-file that people copy and move.
+file that people copy and move. An older format is read as it is, and upgraded in the transaction
+that first changes it.
 """
 
 import io
 import json
+import logging
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from albl.labeling.connection import DamagedError, connected
 from albl.labeling.ledger import Entry
+from albl.labeling.schema import APPLICATION_ID, FORMAT, upgrade
+from albl.tables.messages import printable
 
-FORMAT = 1
-_APPLICATION_ID = int.from_bytes(b"albl")
-_PATIENCE = 60.0  # Seconds to wait for another writer.
 _PART_BYTES = 1 << 24
-_SCHEMA = f"""
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE rows (row INTEGER PRIMARY KEY, id TEXT NOT NULL, cells TEXT NOT NULL);
-CREATE TABLE features (part INTEGER PRIMARY KEY, npy BLOB NOT NULL);
-CREATE TABLE log (
-    entry INTEGER PRIMARY KEY,
-    time TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ', 'now')),
-    origin TEXT NOT NULL,
-    action TEXT NOT NULL,
-    row INTEGER,
-    label TEXT,
-    undoes INTEGER,
-    file TEXT
-);
-CREATE TRIGGER log_is_not_changed BEFORE UPDATE ON log
-    BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
-CREATE TRIGGER log_is_not_cut BEFORE DELETE ON log
-    BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
-CREATE TABLE learner (revision INTEGER NOT NULL, state BLOB);
-INSERT INTO learner VALUES (0, NULL);
-"""
+
+
+class SavedLearner(NamedTuple):
+    """How often the learner was saved, its last state, and the last entry that it knew of."""
+
+    revision: int
+    state: bytes | None
+    seen: int = 0
 
 
 class Writer:
-    """The changes of one transaction."""
+    """The changes of one transaction, made in the name of `person`."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+        self._database, self.person = database, ""
+
+    def execute(self, statement: str, values: Iterable[Sequence[object]]) -> None:
+        """Run a statement once for each line of values."""
+        self._database.executemany(statement, values)
 
     def append(self, entries: Iterable[Entry]) -> None:
-        self._database.executemany(
-            "INSERT INTO log (origin, action, row, label, undoes, file) "
-            "VALUES (?, ?, nullif(?, -1), nullif(?, ''), nullif(?, 0), nullif(?, ''))",
-            (entry[:-1] for entry in entries),
+        self.execute(
+            "INSERT INTO log (origin, action, row, label, undoes, file, person, tab, detail) "
+            "VALUES (?, ?, nullif(?, -1), nullif(?, ''), nullif(?, 0), nullif(?, ''), "
+            "nullif(?, ''), nullif(?, ''), nullif(?, ''))",
+            (
+                (e.origin, e.action, e.row, e.label, e.undoes, e.file, self.person, e.tab, e.detail)
+                for e in entries
+            ),
         )
 
-    def save_learner(self, state: bytes, revision: int) -> bool:
+    def add_rows(
+        self, rows: Iterable[tuple[str, list[str]]], features: NDArray[Any] | None
+    ) -> None:
+        """Append ids with their cells, and their features if the project has its own."""
+        encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+        self.execute(
+            "INSERT INTO rows VALUES ((SELECT ifnull(max(row) + 1, 0) FROM rows), ?, ?)",
+            ((name, encode(cells)) for name, cells in rows),
+        )
+        if features is not None:
+            self.execute(
+                "INSERT INTO features VALUES ((SELECT ifnull(max(part) + 1, 0) FROM features), ?)",
+                ((part,) for part in _parts(features)),
+            )
+
+    def save_learner(self, state: bytes, revision: int, seen: int) -> bool:
         """Store the successor of `revision`, unless someone else has stored one."""
         cursor = self._database.execute(
-            "UPDATE learner SET revision = revision + 1, state = ? WHERE revision = ?",
-            (state, revision),
+            "UPDATE learner SET revision = revision + 1, state = ?, seen = ? WHERE revision = ?",
+            (state, seen, revision),
         )
         return cursor.rowcount == 1
 
@@ -76,81 +86,94 @@ class Store:
         self.path = path
         if not path.is_file():
             raise ValueError(f"there is no project file {str(path)!r}; `albl init` makes one")
-        [(application, version)] = self._read(
-            "SELECT * FROM pragma_application_id, pragma_user_version"
+        [(application, version, page_bytes)] = self.read(
+            "SELECT * FROM pragma_application_id, pragma_user_version, pragma_page_size"
         )
-        if application != _APPLICATION_ID:
+        if application != APPLICATION_ID:
             raise ValueError(f"{path.name} is not an albl project")
         if version > FORMAT:
             raise ValueError(
                 f"{path.name} has project format {version}, and this release of albl reads "
                 f"formats up to {FORMAT}; upgrade albl"
             )
+        # SQLite misses a cut within the last page, and reads zeros for what is gone.
+        if path.stat().st_size % page_bytes:
+            raise DamagedError(path, "its end is missing")
 
     def settings(self) -> dict[str, Any]:
-        return {name: json.loads(value) for name, value in self._read("SELECT * FROM settings")}
+        found = dict(self.read("SELECT * FROM settings"))
+        return dict(zip(found, self._decoded(found.values()), strict=True))
 
-    def ids(self) -> list[str]:
-        return [name for (name,) in self._read("SELECT id FROM rows ORDER BY row")]
+    def size(self) -> int:
+        [(size,)] = self.read("SELECT max(row) + 1 FROM rows")
+        return int(size)
+
+    def ids(self, start: int = 0) -> list[str]:
+        found = self.read("SELECT id FROM rows WHERE row >= ? ORDER BY row", start)
+        return [name for (name,) in found]
 
     def cells(self, rows: Sequence[int] | None = None) -> list[list[str]]:
         if rows is None:
-            found = self._read("SELECT cells FROM rows ORDER BY row")
+            found = self.read("SELECT cells FROM rows ORDER BY row")
         else:
-            found = self._read(
+            found = self.read(
                 "SELECT cells FROM json_each(?) JOIN rows ON row = value ORDER BY key",
                 json.dumps(list(rows)),
             )
-        return [json.loads(cells) for (cells,) in found]
+        return self._decoded(cells for (cells,) in found)
 
-    def features(self) -> NDArray[Any]:
-        parts = self._read("SELECT npy FROM features ORDER BY part")
+    def features(self, first_part_only: bool = False) -> NDArray[Any]:
+        limit = 1 if first_part_only else -1
+        parts = self.read("SELECT npy FROM features ORDER BY part LIMIT ?", limit)
         return np.concatenate([np.load(io.BytesIO(part), allow_pickle=False) for (part,) in parts])
 
     def log(self, after: int) -> list[Entry]:
-        found = self._read(
-            "SELECT origin, action, ifnull(row, -1), ifnull(label, ''), ifnull(undoes, 0), "
-            "ifnull(file, ''), entry FROM log WHERE entry > ? ORDER BY entry",
-            after,
-        )
-        return [Entry(*fields) for fields in found]
+        found = self.read("SELECT * FROM log WHERE entry > ? ORDER BY entry", after)
+        return [_entry(*fields) for fields in found]
 
     def has_written(self, digest: str) -> bool:
-        return bool(self._read("SELECT 1 FROM log WHERE action = 'write' AND file = ?", digest))
+        return bool(self.read("SELECT 1 FROM log WHERE action = 'write' AND file = ?", digest))
 
-    def learner(self) -> tuple[int, bytes | None]:
-        """Return how often the learner was saved, and its last state."""
-        [(revision, state)] = self._read("SELECT revision, state FROM learner")
-        return revision, state
+    def learner(self) -> SavedLearner:
+        [fields] = self.read("SELECT * FROM learner")
+        return SavedLearner(*fields)
+
+    def read(self, query: str, *values: object) -> list[Any]:
+        with connected(self.path, f"could not read {self.path.name}") as database:
+            return database.execute(query, values).fetchall()
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:
         """Shut out other writers. All changes are on disk afterwards, or none is."""
-        with _connected(self.path, f"nothing was saved to {self.path.name}") as database:
+        with connected(self.path, f"nothing was saved to {self.path.name}") as database:
             database.execute("PRAGMA synchronous = EXTRA")
             database.execute("PRAGMA fullfsync = ON")
+            # Spilling would lock out readers, of which the writer's own thread is one.
+            database.execute("PRAGMA cache_spill = OFF")
             database.execute("BEGIN IMMEDIATE")
+            upgraded = upgrade(database)
             yield Writer(database)
             database.execute("COMMIT")
+        if upgraded:
+            logging.getLogger("albl").warning(
+                printable(
+                    f"note: {self.path.name} now has project format {FORMAT}, "
+                    "which earlier releases of albl do not open"
+                )
+            )
 
-    def _read(self, query: str, *values: object) -> list[Any]:
-        with _connected(self.path, f"could not read {self.path.name}") as database:
-            return database.execute(query, values).fetchall()
+    def _decoded(self, texts: Iterable[str]) -> list[Any]:
+        try:
+            return [json.loads(text) for text in texts]
+        except (ValueError, TypeError) as error:
+            raise DamagedError(self.path, error) from error
 
 
-@contextmanager
-def _connected(path: Path, failure: str) -> Iterator[sqlite3.Connection]:
-    address = f"{path.absolute().as_uri()}?mode=rw"  # Never makes an empty file.
-    try:
-        opened = sqlite3.connect(address, timeout=_PATIENCE, isolation_level=None, uri=True)
-        with closing(opened):
-            yield opened
-    except sqlite3.Error as error:
-        code = getattr(error, "sqlite_errorname", "")
-        if code == "SQLITE_NOTADB":
-            raise ValueError(f"{path.name} is not an albl project") from None
-        hint = " (is the disk full?)" if code == "SQLITE_IOERR_WRITE" else ""
-        raise OSError(f"{failure}: {error}{hint}") from error
+def _entry(*fields: Any) -> Entry:
+    number, time, origin, action, row, label, undoes, *texts = fields
+    file, person, tab, detail = (text or "" for text in [*texts, "", "", ""][:4])  # Format 1: one.
+    row, label, undoes = -1 if row is None else row, label or "", undoes or 0
+    return Entry(origin, action, row, label, undoes, file, person, tab, detail, number, time)
 
 
 def check_new(path: Path) -> None:
@@ -167,25 +190,27 @@ def create_store(
     rows: Iterable[tuple[str, list[str]]],
     features: NDArray[Any] | None,
     entries: Iterable[Entry],
+    fill: Callable[[Writer], None] = lambda writer: None,
 ) -> None:
-    """Write a new project under another name, and give it its own once it is whole."""
+    """Write a new project under another name, and give it its own once it is whole.
+
+    `fill` writes whatever else belongs in it.
+    """
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         partial.write_bytes(b"")
-        with _connected(partial, f"could not write {path.name}") as database:
-            database.executescript(f"PRAGMA journal_mode = MEMORY; BEGIN; {_SCHEMA}")
-            database.executemany(
+        with connected(partial, f"could not write {path.name}") as database:
+            database.execute("PRAGMA journal_mode = MEMORY")
+            database.execute("BEGIN")
+            upgrade(database)
+            writer = Writer(database)
+            writer.execute(
                 "INSERT INTO settings VALUES (?, ?)",
                 ((name, json.dumps(value)) for name, value in settings.items()),
             )
-            encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-            database.executemany(
-                "INSERT INTO rows VALUES (?, ?, ?)",
-                ((row, name, encode(cells)) for row, (name, cells) in enumerate(rows)),
-            )
-            if features is not None:
-                database.executemany("INSERT INTO features VALUES (?, ?)", _parts(features))
-            Writer(database).append(entries)
+            writer.add_rows(rows, features)
+            writer.append(entries)
+            fill(writer)
             database.execute("COMMIT")
         path.touch(exist_ok=False)
         # SQLite would apply the journal of a deleted project of this name to the new one.
@@ -195,10 +220,10 @@ def create_store(
         partial.unlink(missing_ok=True)
 
 
-def _parts(features: NDArray[Any]) -> Iterator[tuple[int, bytes]]:
+def _parts(features: NDArray[Any]) -> Iterator[bytes]:
     """Cut an array into .npy files, since one SQLite value holds at most a gigabyte."""
     step = max(1, _PART_BYTES // features[0].nbytes)
-    for part, start in enumerate(range(0, len(features), step)):
+    for start in range(0, len(features), step):
         buffer = io.BytesIO()
         np.save(buffer, features[start : start + step], allow_pickle=False)
-        yield part, buffer.getvalue()
+        yield buffer.getvalue()

@@ -38,6 +38,7 @@ def create_app(project: Project, lookahead: Lookahead) -> Flask:
     app.jinja_env.globals.update(
         name=project.path.name,
         settings=project.settings,
+        project=project,
         wording=wording,
         SKIP=SKIP,
         MAX_LABEL_CHARACTERS=MAX_LABEL_CHARACTERS,
@@ -106,7 +107,7 @@ class _Pages:
         return redirect(url_for("question"), 303)
 
     def _checked(self, row: int | None) -> int:
-        if row is None or not 0 <= row < self._project.settings.rows:
+        if row is None or not 0 <= row < self._project.size:
             abort(404, "this project has no such row")
         return row
 
@@ -127,9 +128,9 @@ class _Pages:
 
     def _outlook(self, ledger: Ledger, row: int | None) -> dict[str, Any]:
         outlook = self._lookahead.outlook
-        behind = ledger.last_answer != outlook.seen
+        behind = ledger.last_change != outlook.seen
         self._lookahead.catch_up(ledger)
-        audited = row is not None and ledger.asked.get(row, False)
+        audited = row is not None and row in ledger.audited
         wanted = request.cookies.get("albl-guess") == "1"
         # An audit is worth nothing if its answers lean on the model.
         shown = wanted and not audited and outlook.guesses

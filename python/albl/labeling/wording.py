@@ -34,7 +34,7 @@ def created(project: Project) -> list[str]:
     if settings.label_column:
         readings.append((settings.label_column, f"labels: {len(ledger.labels):,} imported"))
     return [
-        f"Created {project.path.name} with {counted(settings.rows, 'row')}.",
+        f"Created {project.path.name} with {counted(project.size, 'row')}.",
         *_aligned(readings),
         f"Classes: {listing(list(ledger.classes)) or 'none yet'}",
     ]

@@ -1,0 +1,34 @@
+"""What `albl init` decided."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from albl.tables.kinds import Column
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A project's settings. Those that format 1 lacks have defaults.
+
+    Attributes
+    ----------
+    columns
+        The stored columns in their first order: all but the label column.
+    own_features
+        Whether the model learns from a stored array in place of the columns.
+    token
+        Tells this project's pages from those of another that was served at the same address.
+    """
+
+    columns: list[Column]
+    id_column: str | None
+    label_column: str | None
+    own_features: bool
+    budget: int
+    seed: int
+    token: str
+
+    @classmethod
+    def restored(cls, stored: dict[str, Any]) -> Self:
+        stored.pop("rows", None)  # Format 1 had a fixed number.
+        return cls(**stored | {"columns": [Column(**column) for column in stored["columns"]]})

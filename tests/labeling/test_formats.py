@@ -1,0 +1,50 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from albl.labeling import schema
+from albl.labeling.project import Project
+from labeling_support import ROOT, answers, execute
+
+FIXTURES = ROOT / "tests" / "fixtures"
+
+
+@pytest.fixture
+def old(albl):
+    return Path(shutil.copy(FIXTURES / "project-1.albl", "p.albl"))
+
+
+def test_a_project_of_format_1_opens_and_goes_on(albl, old):
+    status = albl.status()
+    counts = [status[name] for name in ("rows", "labeled", "imported", "pending", "skipped")]
+    assert counts == [40, 21, 2, 3, 1]
+    assert status["accuracy"]["n"] == 8
+    assert answers()["0001"] == "NA"
+    pending = Project(Path("p.albl")).ledger().pending
+    assert [int(row["id"]) - 1 for row in albl.label(5)][:3] == pending
+    assert "26 given, 14 predicted" in albl("export p.albl -o all.csv")
+
+
+def test_only_a_change_migrates_and_it_keeps_everything(albl, old):
+    before, log, rows = albl.status(), Project(old).store.log(0), Project(old).cells()
+    Path("a.csv").write_text("id,label\n0001,no such class\n")
+    albl.refuses("tell p.albl a.csv")
+    assert old.read_bytes() == (FIXTURES / "project-1.albl").read_bytes()
+
+    assert "now has project format 2" in albl("export p.albl -o all.csv")
+    assert execute(old, "PRAGMA user_version") == [(2,)]
+    assert albl.status() == before
+    assert Project(old).store.log(0)[: len(log)] == log
+    assert Project(old).cells().equals(rows)
+    assert "format" not in albl("export p.albl -o all.csv")
+
+    albl("init data.csv new.albl")
+    columns = "SELECT m.name, c.* FROM sqlite_master m LEFT JOIN pragma_table_info(m.name) c"
+    assert execute(old, columns) == execute("new.albl", columns)
+
+
+def test_a_migration_that_fails_at_its_end_changes_nothing(albl, old, monkeypatch):
+    first, second = schema._STEPS
+    monkeypatch.setattr(schema, "_STEPS", [first, [*second, "DROP TABLE missing"]])
+    assert "nothing was saved" in albl.refuses("ask p.albl -o batch.csv")
