@@ -18,6 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from albl.tables.kinds import TEXT_COLUMNS, Column, convert, guess_column
 from albl.tables.text import TextFeatures
+from albl.tables.vectors import vector_width
 
 _MOST_CATEGORIES = 200
 _MOST_DENSE_COLUMNS = 256
@@ -26,18 +27,23 @@ _FARTHEST = 6.0  # In standard deviations. One wild cell must not hide the rest 
 
 def make_transformer(frame: pd.DataFrame) -> "TableFeatures":
     """Return an unfitted transformer for frames with the columns of this one."""
-    if not frame.columns.is_unique:
-        repeated = frame.columns[frame.columns.duplicated()][0]
-        raise ValueError(f"several columns are called {repeated!r}")
-    text = frame.attrs.get(TEXT_COLUMNS, ())
-    columns = {
-        name: Column(str(name), "text") if name in text else _column(str(name), frame[name])
-        for name in frame.columns
-    }
+    columns = column_kinds(frame)
     used = {name: column for name, column in columns.items() if column.kind != "unused"}
     if not used:
         raise ValueError("no column is left to learn from: each is empty or looks like an id")
     return TableFeatures(used)
+
+
+def column_kinds(frame: pd.DataFrame) -> dict[Any, Column]:
+    """Return how each column is read, by its label in the frame."""
+    if not frame.columns.is_unique:
+        repeated = frame.columns[frame.columns.duplicated()][0]
+        raise ValueError(f"several columns are called {repeated!r}")
+    text = frame.attrs.get(TEXT_COLUMNS, ())
+    return {
+        name: Column(str(name), "text") if name in text else _column(str(name), frame[name])
+        for name in frame.columns
+    }
 
 
 def _column(name: str, values: pd.Series) -> Column:
@@ -48,7 +54,9 @@ def _column(name: str, values: pd.Series) -> Column:
         return Column(name, "date", "ISO8601")
     if isinstance(values.dtype, pd.CategoricalDtype):
         return Column(name, "category")
-    return guess_column(name, _texts(values))
+    if width := vector_width(values):
+        return Column(name, "vector", str(width))
+    return guess_column(name, texts_of(values))
 
 
 class TableFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -91,9 +99,9 @@ class TableFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             elif column.kind == "date":
                 numbers += _date_parts(X[name], column)
             elif column.kind == "category":
-                categories.append(convert(_texts(X[name]), column).to_numpy(dtype=object))
+                categories.append(convert(texts_of(X[name]), column).to_numpy(dtype=object))
             else:
-                inputs.append(("text", _texts(X[name]).tolist()))
+                inputs.append(("text", texts_of(X[name]).tolist()))
         for kind, arrays in (("number", numbers), ("category", categories)):
             if arrays:
                 inputs.append((kind, np.column_stack(arrays)))
@@ -128,7 +136,7 @@ def _encoder(kind: str) -> Any:
     return TextFeatures()
 
 
-def _texts(values: pd.Series) -> pd.Series:
+def texts_of(values: pd.Series) -> pd.Series:
     texts = [
         "" if absent else str(v).strip() for v, absent in zip(values, values.isna(), strict=True)
     ]
@@ -140,7 +148,7 @@ def _numbers(values: pd.Series, column: Column) -> NDArray[np.float64]:
     if types.is_timedelta64_dtype(values):
         values = values.dt.total_seconds()
     elif not types.is_numeric_dtype(values):
-        values = convert(_texts(values.replace({True: 1, False: 0})), column)
+        values = convert(texts_of(values.replace({True: 1, False: 0})), column)
     numbers: NDArray[np.float64] = values.to_numpy(dtype=float, na_value=np.nan)
     if np.isinf(numbers).any():
         raise ValueError(f"column {column.name!r} holds infinity")
@@ -150,7 +158,7 @@ def _numbers(values: pd.Series, column: Column) -> NDArray[np.float64]:
 def _date_parts(values: pd.Series, column: Column) -> list[NDArray[np.float64]]:
     """Return the time in years, whether it is a weekend, and the time of day."""
     if not types.is_datetime64_any_dtype(values):
-        values = convert(_texts(values), column)
+        values = convert(texts_of(values), column)
     dates = values.dt
     weekend = (dates.day_of_week >= 5).astype(float).where(values.notna())
     parts = (dates.year + dates.day_of_year / 366, weekend, dates.hour + dates.minute / 60)

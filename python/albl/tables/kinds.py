@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import pandas as pd
 
@@ -10,8 +11,9 @@ from albl.tables.messages import quoted
 from albl.tables.spelling import fold
 from albl.tables.table import Table
 from albl.tables.values import best_readings, date_styles, parse_numbers, present
+from albl.tables.vectors import BadVector, as_cells, as_matrix, vector_width
 
-FEATURE_KINDS = ("number", "date", "category", "text")
+FEATURE_KINDS = ("number", "date", "category", "text", "vector", "image")
 # The key in DataFrame.attrs of the columns that are known to be text.
 TEXT_COLUMNS = "albl.text"
 
@@ -33,7 +35,8 @@ class Column:
     kind
         One of `FEATURE_KINDS`, or "unused".
     style
-        The decimal mark of numbers, the format of dates, or the reason for being unused.
+        The decimal mark of numbers, the format of dates, the length of vectors, or the reason for
+        being unused.
     settled
         Whether a flag or the cells themselves showed the style, so that later files can rely on it.
     """
@@ -49,6 +52,8 @@ def guess_column(name: str, cells: pd.Series) -> Column:
     values = present(cells)
     if values.empty:
         return Column(name, "unused", "it has no values")
+    if width := vector_width(values):
+        return Column(name, "vector", str(width))
     sample = values.iloc[:: max(1, len(values) // _SAMPLE)]
     distinct = values.nunique()
     if distinct == len(values) > 1 and _ID_NAME.fullmatch(name):
@@ -120,9 +125,19 @@ def settle_styles(table: Table, columns: Sequence[Column], *, known: bool) -> li
                 )
             column = replace(column, style=style)
             unreadable[column] = found[style].index[found[style].isna()]
-        settled.append(column)
+        settled.append(_checked_vectors(table, column) if column.kind == "vector" else column)
     _report_unreadable(table, unreadable)
     return settled
+
+
+def _checked_vectors(table: Table, column: Column) -> Column:
+    cells = table.cells[column.name]
+    width = int(column.style or vector_width(cells) or 1)
+    try:
+        as_matrix(cells, column.name, width)
+    except BadVector as bad:
+        raise table.error(cells.index[bad.row], f"column {column.name!r}: {bad.fault}") from None
+    return replace(column, style=str(width))
 
 
 def _shows_style(cells: pd.Series, style: str) -> bool:
@@ -181,13 +196,17 @@ def _report_unreadable(table: Table, unreadable: dict[Column, pd.Index]) -> None
 
 
 def convert(cells: pd.Series, column: Column) -> pd.Series:
-    """Turn text cells into floats, dates, categories or text."""
+    """Turn text cells into floats, dates, categories, text, vectors or paths."""
     if column.kind == "number":
         return parse_numbers(cells, column.style)
     if column.kind == "date":
         return best_readings(cells, "date", [column.style])[column.style]
     if column.kind == "category":
         return cells.map({text: fold(text) for text in cells.unique()}).astype("category")
+    if column.kind == "vector":
+        return as_cells(as_matrix(cells, column.name, int(column.style)), cells.index)
+    if column.kind == "image":
+        return pd.Series([Path(text) if text else None for text in cells], cells.index, object)
     return cells
 
 

@@ -1,0 +1,84 @@
+"""One column's vectors in the two forms that models read: plain, and drawn to their neighbours.
+
+Rows that lie together tend to share a class, so a row that has moved towards its neighbours lets
+a label speak for unlabelled rows. The neighbours come from a sample of the pool that is kept. So
+the cost is linear in the rows, and a new row is treated exactly as one of the pool.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Vectors = NDArray[np.float32]
+
+_MOST_ANCHORS = 10_000
+_MOST_NEIGHBOURS = 15
+_ANCHORS_FOR_A_NEIGHBOUR = 30  # In a small pool, many neighbours would reach into other classes.
+_OWN_SHARE = 0.3
+_LEAST_WIDTH_FOR_DIRECTIONS = 32  # Of a shorter vector, such as a position, the length counts too.
+_SAME = 1e-4  # The squared distance within which a row is itself, and no neighbour.
+_ROWS_AT_ONCE = 512
+
+
+class Space:
+    """Rows of NaN are empty cells, which stay at the centre."""
+
+    def fit_transform(self, vectors: Vectors) -> tuple[Vectors, Vectors]:
+        self.width = vectors.shape[1]
+        filled = np.flatnonzero(~np.isnan(vectors[:, 0]))
+        # Not the learner's seed: the same pool should give the same features.
+        chosen = np.sort(np.random.default_rng(0).permutation(filled)[:_MOST_ANCHORS])
+        sample = vectors[chosen] if len(chosen) else np.zeros((1, self.width), np.float32)
+        self.centre = sample.mean(axis=0, dtype=np.float64).astype(np.float32)
+        self._radius = float(np.sqrt(sample.var(axis=0, dtype=np.float64).sum())) or 1.0
+        plain = self.plain(vectors)
+        # Copies of one row would fill each other's neighbourhoods.
+        distinct = np.array([*{plain[row].tobytes(): row for row in chosen}.values()], np.intp)
+        self._anchors = plain[distinct]
+        self.neighbours = min(_MOST_NEIGHBOURS, len(distinct) // _ANCHORS_FOR_A_NEIGHBOUR)
+        means = self._nearest(plain, self.neighbours)
+        self._smoothed_once = self._mixed(self._anchors, means[distinct] @ self._anchors)
+        return plain, self._mixed(plain, means @ self._smoothed_once)
+
+    def transform(self, vectors: Vectors) -> tuple[Vectors, Vectors]:
+        plain = self.plain(vectors)
+        return plain, self.smoothed(plain, self.neighbours)
+
+    def plain(self, vectors: Vectors) -> Vectors:
+        centred = np.nan_to_num(vectors - self.centre, copy=False) / np.float32(self._radius)
+        return self._scaled(centred)
+
+    def smoothed(self, plain: Vectors, neighbours: int) -> Vectors:
+        return self._mixed(plain, self._nearest(plain, neighbours) @ self._smoothed_once)
+
+    def _nearest(self, plain: Vectors, count: int) -> Any:
+        """Return the sparse matrix that averages each row's nearest anchors."""
+        nearest = np.empty((len(plain), count), np.int32)
+        halves = np.square(self._anchors).sum(axis=1) / 2
+        for start in range(0, len(plain) if count else 0, _ROWS_AT_ONCE):
+            rows = plain[start : start + _ROWS_AT_ONCE]
+            farness = halves - rows @ self._anchors.T  # Half the squared distance, less a constant.
+            closest = np.arange(len(rows)), farness.argmin(axis=1)
+            is_itself = 2 * farness[closest] + np.square(rows).sum(axis=1) < _SAME
+            farness[closest] = np.where(is_itself, np.inf, farness[closest])
+            nearest[start : start + len(rows)] = np.argpartition(farness, count - 1)[:, :count]
+        nearest.sort(axis=1)
+        shares = np.repeat(plain.any(axis=1) / max(count, 1), count).astype(np.float32)
+        layout = shares, nearest.ravel(), count * np.arange(len(plain) + 1)
+        return sparse.csr_array(layout, shape=(len(plain), len(self._anchors)))
+
+    def _mixed(self, plain: Vectors, means: Vectors) -> Vectors:
+        if not self.neighbours:
+            return plain
+        return self._scaled(_OWN_SHARE * plain + (1 - _OWN_SHARE) * means)
+
+    def _scaled(self, vectors: Vectors) -> Vectors:
+        return vectors if self.width < _LEAST_WIDTH_FOR_DIRECTIONS else unit(vectors)
+
+
+def unit(vectors: Vectors) -> Vectors:
+    """Scale each row to length one. A row of zeros, give or take rounding, stays one."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 1e-6)
