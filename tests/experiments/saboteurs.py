@@ -1,6 +1,7 @@
 """Strategies and data that misbehave, or tell on the runner. Workers import them from here."""
 
 import os
+import threading
 import time
 from pathlib import Path
 
@@ -54,6 +55,18 @@ class HangsOnce(RaisesOnce):
 class Dies(Steady):
     def advise(self, pool):
         psutil.Process().kill()
+
+
+class Locked(Steady):
+    def __init__(self):
+        self.lock = threading.Lock()
+
+
+class Unloadable(Steady):
+    """Stands for a strategy whose module the workers lack."""
+
+    def __reduce__(self):
+        return __import__, ("a_module_of_the_client",)
 
 
 class Witness(Steady):

@@ -24,8 +24,13 @@ def test_bundled_set_on_both_backends(tmp_path, capsys):
     native, numpy = (list(runs["accuracy"]) for _, runs in curves.groupby("backend"))
     assert native == numpy
 
-    header, _, line = printed.out.splitlines()[:3]
+    answer, table, strategies, _ = printed.out.split("\n\n")[:4]
+    header, *lines = table.splitlines()
     means = curves[curves["queries"] > 0].groupby("strategy")["accuracy"].mean() * 100
+    assert answer.startswith(f"No strategy is clearly ahead: {means.idxmax()} leads")
+    assert means[[line.split()[0] for line in lines]].round(9).is_monotonic_decreasing
+    assert {line.split(":")[0] for line in strategies.splitlines()} == set(means.index)
+    (line,) = [line for line in lines if line.split()[0] == "albl"]
     assert line.split()[:3] == ["albl", "2", f"{means['albl']:.1f}"]
     assert f" {means['albl'] - means['random']:+z.1f} [" in line
     assert "ms/query native" in header
@@ -52,6 +57,46 @@ def test_table_with_text_categories_and_gaps(options):
     assert set(curves["dataset"]) == {"'=1+1"}
 
 
+def test_a_folder_of_sets_with_two_models_and_batch_sizes(tmp_path, capsys, blobs):
+    (tmp_path / "sets").mkdir()
+    (tmp_path / "sets/README.md").write_text("Two sets.")
+    for name, X in (("near", blobs[0]), ("far", blobs[0] + blobs[1][:, None])):
+        pd.DataFrame(X).add_prefix("x").assign(kind=blobs[1]).to_csv(
+            f"sets/{name}.csv", index=False
+        )
+    options = ["--estimator=default,sklearn.linear_model:LogisticRegression", "--batch-size=3,6"]
+    strategies = ["--strategies=uncertain,random", "--standardize"]
+    assert compare("sets", "heart", "--label=kind", *options, *strategies) == 0
+    printed = capsys.readouterr()
+    assert "left out 'README.md'" in printed.err
+    assert printed.out.startswith("With the default model, batches of 3. No strategy is clearly")
+    curves, ranks = pd.read_csv("out/curves.csv"), pd.read_csv("out/ranks.csv")
+    assert set(curves["dataset"]) == {"near", "far", "heart"}
+    sums = ranks.groupby(["estimator", "batch_size"])["rank"].sum()
+    assert list(sums.index) == [(m, n) for m in ("LogisticRegression", "default") for n in (3, 6)]
+    assert list(sums) == pytest.approx([3] * 4)
+    assert (tmp_path / "out/table.tex").read_text().count("average rank") == 4
+
+    assert compare("heart", "--strategies=random") == 0
+    assert not (tmp_path / "out/ranks.png").exists()
+
+
+def test_the_same_data_does_not_count_twice(blobs, capsys):
+    for name in ("one.csv", "copy.csv"):
+        pd.DataFrame(blobs[0]).add_prefix("x").assign(label=blobs[1]).to_csv(name, index=False)
+    assert compare("one.csv", "copy.csv") == 2
+    assert "one.csv and copy.csv hold the same data" in capsys.readouterr().err
+
+
+def test_stand_ins_and_log_loss_are_shown(capsys):
+    options = ["--first-labels=0", "--metric=log_loss", "--strategies=uncertain,random"]
+    assert compare("heart", *options, "--estimator=sklearn.naive_bayes:GaussianNB") == 0
+    printed = capsys.readouterr().out
+    assert "mean log loss: The log loss on the test set" in printed
+    assert "Lower is better" in printed
+    assert "stand-ins: Rows per run that were drawn at random" in printed
+
+
 def test_a_failed_strategy_is_reported_and_the_rest_is_kept(tmp_path, capsys):
     assert compare("heart", "--strategies=random,experiments.saboteurs:Raises") == 1
     assert "Raises on heart, seed 1: RuntimeError: <b>no advice" in capsys.readouterr().err
@@ -70,6 +115,7 @@ def test_a_failed_strategy_is_reported_and_the_rest_is_kept(tmp_path, capsys):
         ("--strategies=nowhere:Mine", "cannot load 'nowhere:Mine'"),
         ("--strategies=builtins:object", "advise"),
         ("--estimator=builtins:object", "estimator"),
+        ("--metric=auc", "unknown metric 'auc'"),
         ("--backend=gpu", "gpu"),
         ("--backend=", "backend"),
         ("--runs=0", "number of runs"),

@@ -6,6 +6,7 @@ from scipy import stats
 from albl import datasets
 from albl.cli import main
 from albl.experiments import _paper, _paper_tables
+from albl.experiments._protocol import split
 
 
 @pytest.fixture
@@ -82,6 +83,15 @@ def test_a_failed_run_gives_no_table(tmp_path, capsys, monkeypatch):
     assert main(["paper", f"--out={tmp_path}", "--runs=1", "--datasets=sonar", "--jobs=1"]) == 1
     assert "albl on sonar, seed 0: RuntimeError: broken" in capsys.readouterr().err
     assert not (tmp_path / "table1.csv").exists()
+
+
+def test_a_fixed_split_keeps_the_test_set_and_draws_the_first_labels():
+    data = _paper._scaled("heart")
+    runs = [run.settings for run in _paper._runs(data, 3, fixed_split=7)[:3]]
+    setups = [split(data, settings.protocol, settings.seed) for settings in runs]
+    assert {tuple(setup.test) for setup in setups} == {tuple(split(data, _paper.PROTOCOL, 7).test)}
+    assert len({tuple(setup.first) for setup in setups}) == 3
+    assert all(sorted(data.codes[setup.first]) == [0, 1] for setup in setups)
 
 
 def test_features_are_scaled_as_libsvm_does():

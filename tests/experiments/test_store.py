@@ -1,6 +1,8 @@
 import importlib
 import json
+import shutil
 import sys
+import threading
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +10,7 @@ import pytest
 from sklearn.svm import SVC
 
 from albl import ALBL, FixedComb, Quire, Uncertain
-from albl.experiments import Protocol, load, run, summary
+from albl.experiments import Protocol, Split, load, queries, run, summary
 from albl.experiments._keys import fingerprint
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "experiment-v1"
@@ -44,6 +46,11 @@ def test_every_change_makes_a_new_run(blobs, tmp_path):
         {"estimator": SVC(C=1)},
         {"estimator": SVC(C=2)},
         {"protocol": Protocol(budget=3, label_noise=0.1)},
+        {"protocol": Protocol(budget=3, split=Split(range(60), range(60, 80)))},
+        {"protocol": Protocol(budget=3, split=Split(range(60), range(61, 80)))},
+        {"scoring_estimator": SVC()},
+        {"metrics": {"mine": lambda model, X, y: 1}},
+        {"metrics": {"mine": lambda model, X, y: 2}},
         {"seeds": [1]},
         {"backend": "numpy"},
     ]
@@ -77,6 +84,18 @@ def test_editing_a_strategy_changes_its_key(tmp_path, monkeypatch, edit):
     assert key(edit) == key(edit) != key(edit + "5")
 
 
+def test_keys_see_values_and_not_their_identity_or_place():
+    def scaled(factor):
+        return lambda x: factor * x
+
+    up, down = (lambda x: x + 1), (lambda x: x - 1)
+    assert fingerprint(up) != fingerprint(down)
+    assert fingerprint(scaled(2)) == fingerprint(scaled(2)) != fingerprint(scaled(3))
+    assert fingerprint(["ab", "ab"]) == fingerprint(["ab", "".join("ab")])
+    assert fingerprint({1, 9}) == fingerprint({9, 1})
+    assert fingerprint([1, threading.Lock()]) == fingerprint([1, threading.Lock()])
+
+
 def test_a_damaged_run_is_done_again(blobs, tmp_path):
     first = stored(tmp_path, blobs)
     (path,) = tmp_path.iterdir()
@@ -108,3 +127,13 @@ def test_format_1_still_opens():
     assert list(summary(curves)["strategy"]) == ["albl", "random"]
     assert list(54 * curves["accuracy"]) == pytest.approx([41, 29, 23, 30, 41, 26, 43, 39])
     assert curves["p_quire"].count() == 3
+
+
+def test_runs_of_the_first_release_stand_beside_new_ones(blobs, tmp_path, caplog):
+    assert queries(FIXTURE).empty
+    store = shutil.copytree(FIXTURE, tmp_path / "store")
+    stored(store, blobs, estimator={"mine": SVC()})
+    runs = load(store)[["dataset", "estimator"]].drop_duplicates()
+    assert runs.to_numpy().tolist() == [["heart", "default"], ["set", "mine"]]
+    assert list(queries(store)["queries"]) == [1, 2, 3]
+    assert "2 runs in" in caplog.text

@@ -11,7 +11,7 @@ import pytest
 
 from albl.cli import main
 from albl.experiments import Protocol, RunsFailed, _dask, load, run
-from experiments.saboteurs import Dies, DiesOnce, Witness, traced
+from experiments.saboteurs import Dies, DiesOnce, Locked, Unloadable, Witness, traced
 
 
 def experiment(data, armed, **where):
@@ -37,11 +37,23 @@ def witnessed(data, log, **where):
     return [line.split() for line in log.read_text().splitlines()]
 
 
+def assert_unsendable_strategies_fail_alone(data, **where):
+    strategies = [Locked(), Unloadable(), "random"]
+    with pytest.raises(RunsFailed) as raised:
+        run({"set": data}, strategies, seeds=1, protocol=Protocol(budget=2), **where)
+    locked, unloadable = raised.value.failures["error"]
+    assert "cannot be pickled" in locked
+    assert "No module named 'a_module_of_the_client'" in unloadable
+    assert set(raised.value.curves["strategy"]) == {"random"}
+
+
 # One test for each kind of worker, as starting them is what takes the time.
 def test_processes(blobs, tmp_path):
     armed = tmp_path / "armed"
     expected = experiment(blobs, armed, n_jobs=1)
     assert_same(experiment(blobs, armed, n_jobs=2), expected)
+
+    assert_unsendable_strategies_fail_alone(blobs, n_jobs=2)
 
     rng = np.random.default_rng(0)
     np.save(tmp_path / "pool.npy", rng.random((120_000, 2), dtype=np.float32))
@@ -70,9 +82,13 @@ def test_dask_cluster(blobs, tmp_path, python, monkeypatch):
     wait_until(lambda: file.exists() and file.read_text().endswith("}"))
     address = json.loads(file.read_text())["address"]
     worker = ("-m", "distributed.cli.dask_worker", address, *loopback, "--no-nanny", "--nthreads=1")
-    workers = [python(*worker, "--local-directory", tmp_path) for _ in range(2)]
+    workers = [
+        python(*worker, "--memory-limit=3e9", "--local-directory", tmp_path) for _ in range(2)
+    ]
     with _dask.Client(address, set_as_default=False) as client:
         client.wait_for_workers(2, timeout=120)
+        assert client.submit(_dask.memory_for_caches).result() == 1.5e9
+    assert_unsendable_strategies_fail_alone(blobs, scheduler=address)
 
     armed, arrivals = tmp_path / "armed", tmp_path / "arrivals"
     expected = experiment(blobs, armed, n_jobs=1)

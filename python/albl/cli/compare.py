@@ -1,7 +1,7 @@
 """Compare strategies on labelled data, by replaying its labels.
 
-Prints a table, and writes curves.csv, curves.png and report.html. Finished runs are kept in the
-output folder, so the same command resumes an interrupted comparison.
+Says which strategy to use, and writes report.html with tables and figures. Finished runs are kept
+in the output folder, so the same command resumes an interrupted comparison.
 """
 
 import argparse
@@ -15,8 +15,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "data",
+        nargs="+",
         metavar="DATA",
-        help=f"a table ({FORMATS}), a LIBSVM or .npy file, or a bundled set: "
+        help=f"a table ({FORMATS}), a LIBSVM or .npy file, a folder of such files, "
+        "or a bundled set: "
         "breast, diabetes, heart, liver, sonar, vehicle",
     )
     add("--label", metavar="COL", help="the table's column of classes (default: label)")
@@ -30,17 +32,40 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="names, or module:name for your own (default: %(default)s)",
     )
-    add("--estimator", metavar="MODULE:NAME", help="a classifier (default: the library's SVM)")
+    add(
+        "--estimator",
+        type=names,
+        default="default",
+        metavar="A,B",
+        help="the models: default, svm, or module:name for any classifier (default: default)",
+    )
+    add("--scoring-estimator", metavar="NAME", help="score this model, not the one that asks")
     add("--budget", type=int, default=100, metavar="N", help="labels per run (default: 100)")
-    add("--batch-size", type=int, default=1, metavar="N", help="labels per question (default: 1)")
+    add(
+        "--batch-size",
+        type=_sizes,
+        default="1",
+        metavar="N,M",
+        help="labels per question; several sizes are compared apart (default: 1)",
+    )
+    add(
+        "--first-labels",
+        type=int,
+        default=1,
+        metavar="N",
+        help="labels of each class at the start; 0 starts from none (default: 1)",
+    )
+    add("--max-pool", type=int, metavar="N", help="use a random N rows as the pool")
+    add("--standardize", action="store_true", help="scale each feature on the pool")
     add("--label-noise", type=float, default=0.0, metavar="P", help="share of wrong answers")
     add("--runs", type=int, default=10, metavar="N", help="runs per strategy (default: 10)")
     add("--seed", type=int, default=0, metavar="N", help="the first run's seed (default: 0)")
     add(
         "--metric",
-        choices=["accuracy", "balanced_accuracy", "macro_f1"],
         default="accuracy",
-        help="the score in the table and the figure (default: accuracy)",
+        metavar="NAME",
+        help="accuracy (the default), balanced_accuracy, macro_f1, roc_auc, log_loss, "
+        "or a scorer of scikit-learn's or as module:name",
     )
     add(
         "--backend",
@@ -62,31 +87,44 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from albl.experiments import Protocol
-    from albl.experiments._compare import compare
-    from albl.experiments._sources import read
+    from albl.experiments._compare import compare, plan_comparison
+    from albl.experiments._sources import read_all
 
-    protocol = Protocol(
-        budget=args.budget, batch_size=args.batch_size, label_noise=args.label_noise
-    )
-    data = read(
+    protocols = [
+        Protocol(
+            budget=args.budget,
+            batch_size=size,
+            label_noise=args.label_noise,
+            first_labels=args.first_labels,
+            max_pool=args.max_pool,
+            standardize=args.standardize,
+        )
+        for size in dict.fromkeys(args.batch_size)
+    ]
+    datasets = read_all(
         args.data,
-        label=args.label,
         labels=args.labels,
+        label=args.label,
         text=args.text,
         ignore=args.ignore,
         reading=reading(args),
     )
-    text, failed = compare(
-        data,
+    experiment = plan_comparison(
+        datasets,
         args.strategies,
-        protocol=protocol,
+        protocols=protocols,
         runs=args.runs,
         seed=args.seed,
-        estimator=args.estimator,
+        estimators=args.estimator,
+        scoring_estimator=args.scoring_estimator,
         backends=args.backend,
         metric=args.metric,
-        out=args.out,
-        n_jobs=args.jobs,
-        scheduler=args.scheduler,
     )
-    return finish(text, failed)
+    return finish(*compare(datasets, experiment, args.metric, args.out, args.jobs, args.scheduler))
+
+
+def _sizes(text: str) -> list[int]:
+    try:
+        return [int(size) for size in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError("must be whole numbers, such as 10 or 1,10") from None

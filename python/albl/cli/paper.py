@@ -21,10 +21,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="the bundled sets to run (default: all six)",
     )
+    add(
+        "--fixed-split",
+        type=int,
+        nargs="?",
+        const=0,
+        metavar="SEED",
+        help="give all runs one pool and test set, those of SEED (default: 0); "
+        "only the first labels and the draws then differ",
+    )
     add_workers(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from albl.experiments._paper import reproduce
 
-    return finish(*reproduce(args.datasets, args.runs, args.out, args.jobs, args.scheduler))
+    where = args.out, args.jobs, args.scheduler
+    return finish(*reproduce(args.datasets, args.runs, args.fixed_split, *where))

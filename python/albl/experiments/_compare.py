@@ -1,10 +1,10 @@
-"""The work of ``albl compare``: several strategies on one data set."""
+"""The work of ``albl compare``: several strategies on one or more data sets."""
 
+import inspect
 import logging
 import pkgutil
 import sys
-import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,74 +12,127 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from albl.experiments import _figures
 from albl.experiments._dataset import Dataset, prepare
+from albl.experiments._diagram import write_diagram
+from albl.experiments._latex import latex_table
 from albl.experiments._output import execute_into, write_csv
 from albl.experiments._page import Page
+from albl.experiments._plan import Run, plan
 from albl.experiments._protocol import Protocol, require_count, split
-from albl.experiments._report import LEGEND, add_comparisons, score_table
-from albl.experiments._runner import RunsFailed, plan
+from albl.experiments._ranks import average_ranks, mean_areas, wilcoxon_tests
+from albl.experiments._replay import DEFAULT
+from albl.experiments._report import Report
+from albl.experiments._runner import RunsFailed
+from albl.experiments._statistics import by_condition
+from albl.experiments._tables import one_backend
 from albl.tables.features import make_transformer
 from albl.tables.messages import quoted
 
 _CLASSES_SHOWN = 6
+_FILES = ("curves.csv", "curves.png", "table.tex", "ranks.csv", "tests.csv", "ranks.png")
+_MODELS = (DEFAULT, "svm")
+
+
+def plan_comparison(
+    datasets: Sequence[Dataset],
+    strategies: Sequence[str],
+    *,
+    protocols: Sequence[Protocol],
+    runs: int,
+    seed: int,
+    estimators: Sequence[str],
+    scoring_estimator: str | None,
+    backends: Sequence[str],
+    metric: str,
+) -> list[Run]:
+    """Turn the command's names into objects, and list the runs."""
+    require_count("the number of runs", runs)
+    asking = {name: _imported(name) if ":" in name else name for name in strategies}
+    scoring = _model(scoring_estimator) if scoring_estimator else None
+    standardize = any(protocol.standardize for protocol in protocols)
+    experiment = []
+    for name, estimator in _models(estimators or [DEFAULT]).items():
+        sets = [_features_for([estimator, scoring], data, standardize) for data in datasets]
+        for protocol in protocols:
+            try:
+                experiment += plan(
+                    *(sets, asking, range(seed, seed + runs), protocol, {name: estimator}),
+                    list(dict.fromkeys(backends)),
+                    scoring_estimator=scoring,
+                    metrics=_imported_metric(metric),
+                )
+            except TypeError as error:  # What was imported is no strategy, or no classifier.
+                raise ValueError(str(error)) from None
+    return experiment
 
 
 def compare(
-    data: Dataset,
-    strategies: Sequence[str],
-    *,
-    protocol: Protocol,
-    runs: int,
-    seed: int,
-    estimator: str | None,
-    backends: Sequence[str],
+    datasets: Sequence[Dataset],
+    experiment: Sequence[Run],
     metric: str,
     out: Path,
     n_jobs: int | None,
     scheduler: str | None,
 ) -> tuple[str, RunsFailed | None]:
-    """Write the curves, their figure and the report. Return the table as text, and any failure."""
-    require_count("the number of runs", runs)
-    classifier = _imported(estimator) if estimator else None
-    try:
-        experiment = plan(
-            [_features_for(classifier, data)],
-            {name: _imported(name) if ":" in name else name for name in strategies},
-            range(seed, seed + runs),
-            protocol,
-            classifier,
-            list(dict.fromkeys(backends)),
-        )
-    except TypeError as error:  # What was imported is no strategy, or no classifier.
-        raise ValueError(str(error)) from None
-    setting = _describe(data, protocol, seed)
+    """Do the runs, and write the report and its files. Return its text, and any failure."""
+    setting = _describe(datasets, experiment)
     logging.getLogger("albl").info("%s", setting)
     curves, failed = execute_into(out, experiment, n_jobs, scheduler)
 
+    for name in _FILES:  # A file of an earlier, other experiment must not stay beside these.
+        (out / name).unlink(missing_ok=True)
     write_csv(curves, out / "curves.csv")
-    (out / "curves.png").unlink(missing_ok=True)
-    page = Page(f"Active learning on {data.name}")
-    page.text(setting)
-    page.failures(failed.failures if failed else None)
-    text = ""
+    subject = datasets[0].name if len(datasets) == 1 else f"{len(datasets)} data sets"
+    page, report = Page(f"Active learning on {subject}"), None
     if len(curves):
         baseline = _baseline(list(curves["strategy"].unique()))
-        (figure,) = add_comparisons(page, curves, metric, baseline)
-        (out / "curves.png").write_bytes(figure)
-        table = score_table(curves, metric, baseline).to_string(index=False, na_rep="-")
-        text = f"{table}\n\n{textwrap.fill(LEGEND, 100)}\nWrote curves.csv, curves.png and "
+        report = Report(curves, metric, baseline, _first_lines(experiment))
+        report.add_answers(page)
+        _write_files(one_backend(curves), metric, out)
+    page.text(setting)
+    page.failures(failed.failures if failed else None)
+    if report:
+        report.add_results(page)
     page.write(out / "report.html")
-    return f"{text or 'Wrote '}report.html to {out}", failed
+    written = ", ".join(name for name in _FILES if (out / name).exists())
+    text = f"{report.text()}\n\n" if report else ""
+    return f"{text}Wrote {written} and report.html to {out}", failed
 
 
-def _features_for(classifier: Any, data: Dataset) -> Dataset:
-    """Encode a table for a bare classifier. The library's SVM and pipelines do their own."""
-    if classifier is None or isinstance(classifier, Pipeline):
-        return data
-    if not isinstance(data.X, pd.DataFrame):
+def _write_files(curves: pd.DataFrame, metric: str, out: Path) -> None:
+    (out / "curves.png").write_bytes(_figures.comparison(curves, metric))
+    compared = min(len(mean_areas(runs, metric)) for _, runs in by_condition(curves))
+    if compared:
+        (out / "table.tex").write_text(latex_table(curves, metric), encoding="utf-8")
+    if compared > 1:
+        write_csv(average_ranks(curves, metric), out / "ranks.csv")
+        write_csv(wilcoxon_tests(curves, metric), out / "tests.csv", digits=15)
+        write_diagram(curves, out / "ranks.png", metric)
+
+
+def _features_for(models: Iterable[Any], data: Dataset, standardize: bool) -> Dataset:
+    """Encode a table for a bare classifier. The library's models and pipelines do their own."""
+    bare = any(not isinstance(model, str | Pipeline | None) for model in models)
+    if not (isinstance(data.X, pd.DataFrame) and (bare or standardize)):
         return data
     features = make_transformer(data.X).fit_transform(data.X)
     return prepare(data.name, features, data.classes[data.codes])
+
+
+def _models(names: Sequence[str]) -> dict[str, Any]:
+    """Call each model by what follows its module, if that tells them apart."""
+    short = {name.rpartition(":")[2]: name for name in names}
+    titles = short if len(short) == len(set(names)) else {name: name for name in names}
+    return {title: _model(name) for title, name in titles.items()}
+
+
+def _model(name: str) -> Any:
+    return name if name in _MODELS else _imported(name)
+
+
+def _imported_metric(name: str) -> Mapping[str, Any]:
+    return {name: _imported(name) if ":" in name else name}
 
 
 def _baseline(names: list[str]) -> str | None:
@@ -99,16 +152,51 @@ def _imported(name: str) -> Any:
         raise ValueError(f"cannot load {name!r}, taken as module:name: {error}") from None
 
 
-def _describe(data: Dataset, protocol: Protocol, seed: int) -> str:
-    rows, counts = split(data, protocol, seed), np.bincount(data.codes)
+def _first_lines(experiment: Sequence[Run]) -> dict[str, str]:
+    """Return what the docstring of each imported strategy begins with."""
+    own = {run.strategy_name: run.settings.strategy for run in experiment}
+    return {
+        name: inspect.cleandoc(strategy.__doc__ or "").partition("\n")[0]
+        for name, strategy in own.items()
+        if not isinstance(strategy, str)
+    }
+
+
+def _describe(datasets: Sequence[Dataset], experiment: Sequence[Run]) -> str:
+    settings = experiment[0].settings
+    protocol = settings.protocol
+    setups = [split(data, protocol, settings.seed) for data in datasets]
+    sizes = dict.fromkeys(run.settings.protocol.batch_size for run in experiment)
+    batches = f" in batches of {' or '.join(map(str, sizes))}" * (max(sizes) > 1)
+    noise = f", {100 * protocol.label_noise:g}% of them wrong" * (protocol.label_noise > 0)
+    first = {0: "no labels", 1: "one label of each class"}.get(
+        protocol.first_labels, f"{protocol.first_labels} labels of each class"
+    )
+    budget, scoring = _span(setup.budget for setup in setups), settings.scoring_estimator
+    return (
+        f"{_describe_data(datasets)}\n"
+        f"Each run holds out {_span(len(setup.test) for setup in setups)} rows, "
+        f"starts with {first}, and asks for {budget} more{batches}{noise}."
+        + f" The scores are those of {scoring}, trained on the same labels."
+        * (scoring is not None)
+    )
+
+
+def _describe_data(datasets: Sequence[Dataset]) -> str:
+    shape = (
+        f"{_span(data.X.shape[0] for data in datasets)} rows, "
+        f"{_span(data.X.shape[1] for data in datasets)} columns, "
+        f"{_span(len(data.classes) for data in datasets)} classes"
+    )
+    if len(datasets) > 1:
+        return f"{len(datasets)} data sets: {shape}."
+    (data,) = datasets
+    counts = np.bincount(data.codes)
     commonest = np.argsort(-counts, kind="stable")[:_CLASSES_SHOWN]
     classes = [f"{quoted(str(data.classes[code]))} {counts[code]:,}" for code in commonest]
-    more = ", ..." * (len(counts) > _CLASSES_SHOWN)
-    batches = f" in batches of {protocol.batch_size}" * (protocol.batch_size > 1)
-    noise = f", {100 * protocol.label_noise:g}% of them wrong" * (protocol.label_noise > 0)
-    return (
-        f"{data.name}: {data.X.shape[0]:,} rows, {data.X.shape[1]:,} columns, "
-        f"{len(counts)} classes ({', '.join(classes)}{more}).\n"
-        f"Each run holds out {len(rows.test):,} rows, starts with one label of each class, "
-        f"and asks for {rows.budget:,} more{batches}{noise}."
-    )
+    return f"{data.name}: {shape} ({', '.join(classes)}{', ...' * (len(counts) > _CLASSES_SHOWN)})."
+
+
+def _span(counts: Iterable[int]) -> str:
+    ordered = sorted(counts)
+    return " to ".join(f"{count:,}" for count in dict.fromkeys([ordered[0], ordered[-1]]))

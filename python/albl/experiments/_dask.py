@@ -1,33 +1,17 @@
-"""joblib's Dask backend, connected to a scheduler."""
+"""A Dask cluster, through its client's futures."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Future
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError
+from typing import Any, TypeVar
 
-import joblib
-from distributed import Client, KilledWorker
-from joblib._dask import DaskDistributedBackend
+from distributed import Client, KilledWorker, as_completed, get_worker
 
 from albl.experiments._dataset import Dataset
 
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 60
 
-
-class _Backend(DaskDistributedBackend):  # type: ignore[misc]
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        return 2  # Told of a cluster with one thread, joblib would do the runs here instead.
-
-    def submit(self, func: Any, callback: Callable[[Any], None]) -> Future[Any]:
-        # joblib does not call back when Dask gives up on a task, and would wait for ever.
-        def pass_on_error(done: Future[Any]) -> None:
-            if error := done.exception():
-                callback(error)
-
-        future: Future[Any] = super().submit(func, callback)
-        future.add_done_callback(pass_on_error)
-        return future
+Result = TypeVar("Result")
 
 
 class Cluster:
@@ -46,15 +30,32 @@ class Cluster:
     def close(self) -> None:
         self._client.close()
 
-    def share(self, data: Dataset) -> Any:
+    def results(
+        self, function: Callable[..., Result], calls: Sequence[tuple[int, Dataset, bytes]]
+    ) -> Iterator[Result]:
+        """Yield each call's result as it ends, and raise ``BrokenExecutor`` if one is lost."""
+        self._wait_for_a_worker()
+        futures = [
+            self._client.submit(function, position, self._share(data), settings, pure=False)
+            for position, data, settings in calls
+        ]
+        try:
+            for future in as_completed(futures, loop=self._client.loop):  # type: ignore[no-untyped-call]
+                yield future.result()
+                future.release()
+        except (KilledWorker, CancelledError) as error:
+            raise BrokenExecutor(str(error)) from error
+        finally:
+            for future in futures:
+                future.release()
+
+    def _share(self, data: Dataset) -> Any:
         """Return what stands for a data set in a task. It is sent again only if it was lost."""
         if data.digest not in self._sent or self._sent[data.digest].status != "finished":
             (self._sent[data.digest],) = self._client.scatter([data], broadcast=True, hash=False)
         return self._sent[data.digest]
 
-    @contextmanager
-    def active(self) -> Iterator[None]:
-        """Send joblib's tasks to the cluster, and raise ``BrokenExecutor`` if one is lost."""
+    def _wait_for_a_worker(self) -> None:
         if self._client.status != "running":
             raise ConnectionError(f"lost the Dask scheduler at {self._address}")
         try:
@@ -63,8 +64,10 @@ class Cluster:
             raise ConnectionError(
                 f"the Dask scheduler at {self._address} had no worker for {_WORKER_SECONDS} s"
             ) from None
-        try:
-            with joblib.parallel_config(_Backend(client=self._client)):
-                yield
-        except (KilledWorker, CancelledError) as error:
-            raise BrokenExecutor(str(error)) from error
+
+
+def memory_for_caches() -> int | None:
+    """Give a run half of its thread's share of the worker's limit; Dask pauses at 80% of that."""
+    worker = get_worker()
+    limit = worker.memory_manager.memory_limit
+    return limit // (2 * worker.state.nthreads) if limit else None

@@ -1,4 +1,4 @@
-"""Figures as PNG bytes. No pyplot, so that no window opens and no global state changes."""
+"""Figures as bytes. No pyplot, so that no window opens and no global state changes."""
 
 import io
 import math
@@ -15,7 +15,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from albl.experiments._scores import ESTIMATES, METRICS
+from albl.experiments._glossary import describe_condition
+from albl.experiments._metrics import scale_of
+from albl.experiments._scores import ESTIMATES
+from albl.experiments._statistics import by_condition, conditions
 
 Panel = Callable[[Axes], None]
 
@@ -31,7 +34,7 @@ _COLORS = {
     "comb": "#56B4E9",
     "albl-train": "#5D3A9B",
 }
-_SPARE = ("#882255", "#999933", "#332288", "#44AA99", "#AA4499", "#663300", "#88CCEE")
+_SPARE = ("#882255", "#999933", "#332288", "#44AA99", "#AA4499", "#663300", "#88CCEE", "#EE3377")
 _STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -42,19 +45,27 @@ _STYLE: Any = {
     "axes.xmargin": 0,
     "grid.color": "#E8E8E8",
     "legend.fontsize": 9,
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
     "legend.edgecolor": "none",
 }
 
 
-def grid(panels: Sequence[Panel]) -> bytes:
-    """Draw panels of one size, three to a line."""
-    columns, lines = min(3, len(panels)), math.ceil(len(panels) / 3)
-    width, height = (5, 3.8) if columns == 3 else (7, 4.8)
+def grid(
+    panels: Sequence[Panel],
+    across: int = 3,
+    size: tuple[float, float] | None = None,
+    file_format: str = "png",
+) -> bytes:
+    """Draw panels of one size in inches, ``across`` to a line."""
+    columns, lines = min(across, len(panels)), math.ceil(len(panels) / across)
+    width, height = size or ((5, 3.8) if columns == 3 else (7, 4.8))
     places = np.arange(lines * columns).reshape(lines, columns).tolist()
-    return _render(panels, places, width * columns, height * lines)
+    return _render(panels, places, width * columns, height * lines, file_format)
 
 
-def _render(panels: Sequence[Panel], places: Any, width: float, height: float) -> bytes:
+def _render(
+    panels: Sequence[Panel], places: Any, width: float, height: float, file_format: str = "png"
+) -> bytes:
     """Draw each panel over the cells of ``places`` that hold its position."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -65,9 +76,9 @@ def _render(panels: Sequence[Panel], places: Any, width: float, height: float) -
                 panels[position](axes)
             else:
                 axes.set_axis_off()
-        png = io.BytesIO()
-        figure.savefig(png, format="png", dpi=120)
-    return png.getvalue()
+        picture = io.BytesIO()
+        figure.savefig(picture, format=file_format, dpi=120)
+    return picture.getvalue()
 
 
 def colors_of(names: Sequence[str]) -> dict[str, Any]:
@@ -80,7 +91,19 @@ def expert_columns(curves: pd.DataFrame) -> list[str]:
 
 
 def comparison(curves: pd.DataFrame, metric: str) -> bytes:
-    """Draw one data set's learning curves and, beside them, whom each blend trusted."""
+    """Draw each condition's learning curves or, if there is one, also whom each blend trusted."""
+    if curves["dataset"].nunique() > 1 or conditions(curves):
+        colors = colors_of(list(curves["strategy"].unique()))
+        means = [_mean_of_sets(runs, metric, one) for one, runs in by_condition(curves)]
+        draw = partial(learning_curves, metric=metric, colors=colors)
+        return grid([partial(draw, curves=mean) for mean in means], across=2)
+    panels = panels_of(curves, metric)
+    places = [[0, 0, blend] for blend in range(1, len(panels))] or [[0]]
+    return _render(panels, places, 13 if len(panels) > 1 else 9, max(5.5, 3 * len(places)))
+
+
+def panels_of(curves: pd.DataFrame, metric: str) -> list[Panel]:
+    """Return one data set's learning curves, and then whom each blend trusted."""
     experts = [column.removeprefix("p_") for column in expert_columns(curves)]
     colors = colors_of([*curves["strategy"].unique(), *experts])
     panels: list[Panel] = [partial(learning_curves, curves=curves, metric=metric, colors=colors)]
@@ -88,8 +111,17 @@ def comparison(curves: pd.DataFrame, metric: str) -> bytes:
         if expert_columns(runs):
             title = f"{name}: probability of each expert"
             panels.append(partial(probabilities, curves=runs, title=title, colors=colors))
-    places = [[0, 0, blend] for blend in range(1, len(panels))] or [[0]]
-    return _render(panels, places, 13 if len(panels) > 1 else 9, max(5.5, 3 * len(places)))
+    return panels
+
+
+def _mean_of_sets(curves: pd.DataFrame, metric: str, condition: dict[str, Any]) -> pd.DataFrame:
+    """Average each seed's curves over the data sets. One that ends early keeps its last score."""
+    names = curves["dataset"].unique()
+    wide = curves.pivot(index="queries", columns=["strategy", "seed", "dataset"], values=metric)
+    means = wide.ffill().T.groupby(["strategy", "seed"], sort=False).mean().stack().rename(metric)
+    subject = names[0] if len(names) == 1 else f"mean of {len(names)} data sets"
+    title = ", ".join(filter(None, [subject, describe_condition(condition)]))
+    return means.reset_index().assign(dataset=title)
 
 
 def learning_curves(
@@ -106,8 +138,8 @@ def learning_curves(
     for name, runs in curves.groupby("strategy", sort=False):
         bold = name in ("albl", "auto")
         _mean_line(axes, runs.groupby(x)[metric], name, colors[name], bold, bands or bold)
-    dataset = curves["dataset"].iloc[0]
-    _finish(axes, titles[dataset] if titles else dataset, x, f"test {METRICS[metric]}")
+    dataset, scale = curves["dataset"].iloc[0], scale_of(metric)
+    _finish(axes, titles[dataset] if titles else dataset, x, f"test {scale.title}", scale.is_share)
 
 
 def probabilities(
@@ -157,12 +189,13 @@ def _mean_line(
     axes.plot(mean.index, mean, color=color, label=name, marker=marker, markersize=3, **style)
 
 
-def _finish(axes: Axes, title: str, x: str, y: str) -> None:
+def _finish(axes: Axes, title: str, x: str, y: str, is_share: bool = True) -> None:
     names = {"queries": "labels asked for", "percent": "% of the unlabelled pool asked for"}
     axes.set(title=title, xlabel=names[x], ylabel=y)
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}%")
+    if is_share:
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}%")
     # Named afterwards, because a legend drops a name that starts with "_".
     lines = axes.get_lines()
     legend = axes.legend(lines, ["?"] * len(lines), loc="best", ncols=2)

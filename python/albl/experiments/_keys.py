@@ -1,14 +1,19 @@
 """Fingerprints of settings, under which finished runs are stored.
 
-A pickle would not do: it names a class without its code, so that an edited strategy would get the
-old one's results, and its bytes differ between equal objects.
+A fingerprint is the hash of a pickle. A plain one names a class without its code, so that an edited
+strategy would get the old one's results. Here code stands for its release, or else for itself.
 """
 
 import hashlib
+import inspect
+import io
+import marshal
+import pickle
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import joblib
@@ -17,51 +22,51 @@ import pandas as pd
 
 
 def fingerprint(value: object) -> str:
-    """Hash a value's state, with the release or else the code of its classes and functions."""
-    return hashlib.sha256(repr(_describe(value, ())).encode()).hexdigest()[:32]
+    stream = io.BytesIO()
+    _Pickler(stream).dump(value)
+    return hashlib.sha256(stream.getvalue()).hexdigest()[:32]
 
 
-def _describe(value: Any, parents: tuple[int, ...]) -> Any:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or isinstance(value, str | bytes | int | float | complex):
-        return value
-    if id(value) in parents:
-        return "cycle"
-    if isinstance(value, np.ndarray | pd.DataFrame | pd.Series):
-        return joblib.hash(value, coerce_mmap=True)
-    parts = [_describe(part, (*parents, id(value))) for part in _parts(value)]
-    return sorted(parts, key=repr) if isinstance(value, set | frozenset) else parts
+class _Pickler(pickle.Pickler):
+    def __init__(self, stream: io.BytesIO) -> None:
+        super().__init__(stream, protocol=4)
+        self._described: set[int] = set()
 
+    def persistent_id(self, value: Any) -> Any:
+        """Return what to pickle in the value's place, or None for the value itself."""
+        match value:
+            case str():  # A pickle tells whether equal strings are one object.
+                return ascii(value).encode()
+            case set() | frozenset():
+                return sorted(map(fingerprint, value))
+            case np.ndarray() | pd.DataFrame() | pd.Series():
+                return joblib.hash(value, coerce_mmap=True)
+            case ModuleType():
+                return [value.__name__, _release(value.__name__) or _source(value)]
+            case staticmethod() | classmethod():
+                return [value.__func__]
+            case property():
+                return [value.fget]
+            case CodeType():
+                # Not its source: lambdas share a line, and a file may be newer than what runs.
+                nowhere: Any = {"co_filename": "", "co_firstlineno": 1, "co_linetable": b""}
+                return [marshal.dumps(value.replace(co_consts=(), **nowhere), 2), value.co_consts]
+            case type() | FunctionType():
+                name = [value.__module__, value.__qualname__, _release(value.__module__)]
+                if id(value) in self._described:  # Functions may call each other.
+                    return name
+                self._described.add(id(value))
+                cells = value.__closure__ or () if isinstance(value, FunctionType) else ()
+                return [name, [cell.cell_contents for cell in cells], name[2] or _definition(value)]
+        return None
 
-def _parts(value: Any) -> Iterator[Any]:
-    if isinstance(value, Mapping):
-        yield from value.items()
-    elif isinstance(value, list | tuple | set | frozenset | type(iter([]))):
-        yield from value
-    elif isinstance(value, ModuleType):
-        yield from (value.__name__, _release(value.__name__) or _source(value))
-    elif isinstance(value, CodeType):
-        yield from (value.co_code, value.co_consts, value.co_names)
-    elif isinstance(value, type | FunctionType):
-        release = _release(value.__module__)
-        yield from (value.__module__, value.__qualname__, release)
-        if release is None:
-            yield from _definition(value)
-        if isinstance(value, FunctionType):
-            yield [cell.cell_contents for cell in value.__closure__ or ()]
-    elif isinstance(value, MethodType):
-        yield from (value.__func__, value.__self__)
-    elif isinstance(value, staticmethod | classmethod):
-        yield value.__func__
-    elif isinstance(value, property):
-        yield value.fget
-    else:
-        yield type(value)
-        try:
-            yield value.__reduce_ex__(4)
-        except TypeError:  # A lock or an open file is no setting.
-            return
+    def reducer_override(self, value: Any) -> Any:
+        with suppress(TypeError, RuntimeError):
+            if not isinstance(reduced := value.__reduce_ex__(4), str):
+                return reduced
+            # Pickled by name, as a cached function is.
+            return list, ([reduced, getattr(value, "__wrapped__", None)],)
+        return type(value), ()  # A lock or an open file is no setting.
 
 
 def _release(module: str | None) -> str | None:
@@ -81,18 +86,14 @@ def _source(module: ModuleType) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
 
 
-def _definition(value: type | FunctionType) -> Iterator[Any]:
+def _definition(value: type | FunctionType) -> list[Any]:
     if isinstance(value, type):
-        yield value.__bases__
-        yield {
-            name: member
-            for name, member in vars(value).items()
-            if not name.startswith("__") or isinstance(member, FunctionType)
-        }
-    else:
-        yield from (value.__code__, value.__defaults__, value.__kwdefaults__)
-        scope = value.__globals__
-        yield {name: scope[name] for name in _names(value.__code__) if name in scope}
+        members = vars(value).items()
+        own = {name: one for name, one in members if name[:2] != "__" or inspect.isfunction(one)}
+        return [value.__bases__, own]
+    scope = value.__globals__
+    used = {name: scope[name] for name in _names(value.__code__) if name in scope}
+    return [value.__code__, value.__defaults__, value.__kwdefaults__, used]
 
 
 def _names(code: CodeType) -> Iterator[str]:

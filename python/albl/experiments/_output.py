@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from albl.experiments._runner import Run, RunsFailed, execute
+from albl.experiments._plan import Run
+from albl.experiments._runner import RunsFailed, execute
 from albl.tables.write import write_table
 
 
@@ -24,5 +25,5 @@ def execute_into(
     return curves, None
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    write_table(table.round(6).astype(str).where(table.notna(), ""), path)
+def write_csv(table: pd.DataFrame, path: Path, digits: int = 6) -> None:
+    write_table(table.round(digits).astype(str).where(table.notna(), ""), path)

@@ -1,6 +1,8 @@
 """One self-contained HTML page of text, tables and figures. All text is escaped."""
 
 import base64
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from html import escape
 from importlib import resources
 from pathlib import Path
@@ -20,14 +22,24 @@ class Page:
     def heading(self, text: str) -> None:
         self._parts.append(f"<h2>{escape(text)}</h2>")
 
+    @contextmanager
+    def section(self, heading: str, folded: bool) -> Iterator[None]:
+        self._parts.append(f"<details{' open' * (not folded)}><summary>")
+        self.heading(heading)
+        self._parts.append("</summary>")
+        yield
+        self._parts.append("</details>")
+
+    def answer(self, text: str) -> None:
+        self._parts.append(f'<p class="answer">{escape(text)}</p>')
+
     def text(self, text: str) -> None:
         self._parts.append(f"<p>{escape(text)}</p>")
 
     def table(self, table: pd.DataFrame, caption: str = "") -> None:
-        caption = f"<figcaption>{escape(caption)}</figcaption>" if caption else ""
         with pd.option_context("display.max_colwidth", None):
             cells = table.to_html(index=False, border=0, na_rep="-", justify="unset")
-        self._parts.append(f"<figure>{caption}{cells}</figure>")
+        self._figure(cells, caption)
 
     def tables_side_by_side(self, tables: dict[str, pd.DataFrame]) -> None:
         self._parts.append('<div class="beside">')
@@ -35,9 +47,26 @@ class Page:
             self.table(table, caption)
         self._parts.append("</div>")
 
-    def figure(self, png: bytes, description: str) -> None:
-        source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-        self._parts.append(f'<figure><img src="{source}" alt="{escape(description)}"></figure>')
+    def cards(self, table: pd.DataFrame, caption: str = "") -> None:
+        """Add a table whose lines become cards on a narrow screen, each cell under its name."""
+        head = "".join(f"<th>{escape(name)}</th>" for name in table)
+        lines = "\n".join(
+            "<tr>"
+            + "".join(f'<td data-name="{escape(name)}">{escape(cell)}</td>' for name, cell in line)
+            + "</tr>"
+            for line in (line.items() for line in table.fillna("-").astype(str).to_dict("records"))
+        )
+        cells = f'<table class="cards"><thead><tr>{head}</tr></thead><tbody>{lines}</tbody></table>'
+        self._figure(cells, caption)
+
+    def definitions(self, terms: Mapping[str, str]) -> None:
+        lines = (f"<dt>{escape(term)}</dt><dd>{escape(text)}</dd>" for term, text in terms.items())
+        self._parts.append(f"<dl>{''.join(lines)}</dl>")
+
+    def figures(self, pngs: Sequence[bytes], description: str) -> None:
+        """Add pictures that stand side by side where there is room."""
+        sources = (f"data:image/png;base64,{base64.b64encode(png).decode()}" for png in pngs)
+        self._figure("".join(f'<img src="{one}" alt="{escape(description)}">' for one in sources))
 
     def failures(self, failures: pd.DataFrame | None) -> None:
         if failures is not None:
@@ -53,3 +82,7 @@ class Page:
         )
         with replacing(path) as partial:
             partial.write_text(page, encoding="utf-8")
+
+    def _figure(self, content: str, caption: str = "") -> None:
+        caption = f"<figcaption>{escape(caption)}</figcaption>" if caption else ""
+        self._parts.append(f"<figure>{caption}{content}</figure>")

@@ -13,14 +13,15 @@ from albl.experiments import _paper_tables as tables
 from albl.experiments._output import write_csv
 from albl.experiments._page import Page
 from albl.experiments._runner import RunsFailed
-from albl.experiments._statistics import RUN
 
 _FILES = ("table1.csv", "experts.png", *(f"figure{number}.png" for number in range(1, 5)))
 _ZOOM_FROM = 3
 _GAINS = "Mean accuracy less ALBL's, in points, with paired 95% intervals"
 
 
-def write(curves: pd.DataFrame, failed: RunsFailed | None, out: Path) -> str:
+def write(
+    curves: pd.DataFrame, failed: RunsFailed | None, fixed_split: int | None, out: Path
+) -> str:
     """Write everything but the curves, and return what the terminal should show."""
     for name in _FILES:  # A figure of an earlier, other experiment must not stay beside these.
         (out / name).unlink(missing_ok=True)
@@ -37,6 +38,11 @@ def write(curves: pd.DataFrame, failed: RunsFailed | None, out: Path) -> str:
         f"{curves['seed'].nunique()} runs and over the steps within each 1% of the pool; bands "
         f"are one standard error. The first {_ZOOM_FROM}% of a curve may lie outside its frame."
     )
+    if fixed_split is not None:
+        page.text(
+            f"All runs on a data set share the pool and the test set of seed {fixed_split}, so the "
+            "tests and intervals do not show how much the results depend on that split."
+        )
     _figure_1(page, curves, out)
     text = _table_1(page, curves, out)
     for section in (_figure_2, _figure_3, _figure_4, _expert_probabilities):
@@ -60,12 +66,13 @@ def _add_figure(
             _figures.zoom_past(axes, _ZOOM_FROM)
 
     whole = curves.assign(percent=np.ceil(curves["percent"]).clip(upper=50))
-    smooth = whole.groupby([*RUN, "percent"], sort=False).mean(numeric_only=True).reset_index()
+    steps = whole.groupby(["dataset", "strategy", "seed", "percent"], sort=False)
+    smooth = steps.mean(numeric_only=True).reset_index()
     panels = [partial(draw, runs=runs) for _, runs in smooth.groupby("dataset", sort=False)]
     png = _figures.grid(panels)
     path.write_bytes(png)
     page.heading(heading)
-    page.figure(png, heading)
+    page.figures([png], heading)
 
 
 def _figure_1(page: Page, curves: pd.DataFrame, out: Path) -> None:
@@ -108,7 +115,7 @@ def _figure_2(page: Page, curves: pd.DataFrame, out: Path) -> None:
         bands=False,
     )
     _add_figure(page, out / "figure2.png", "Figure 2: ALBL and fixed mixes", panel, shown)
-    page.text("Here ALBL blends the same two experts, and random.")
+    page.text("ALBL has RANDOM added to the two experts, and the fixed mixes do not.")
     gains = tables.gains_over(shown, "albl").set_index("dataset").T
     page.table(gains.rename_axis(index="mix", columns=None).reset_index(), _GAINS)
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from albl.experiments._figures import expert_columns
-from albl.experiments._report import differences
+from albl.experiments._metrics import scale_of
 from albl.experiments._scores import ESTIMATES
-from albl.experiments._statistics import LEVEL, summary
+from albl.experiments._statistics import LEVEL, summary, t_test
+from albl.experiments._tables import differences
 
 EXPERTS = ("random", "uncertain", "psds", "quire")
 SIBLINGS = ("comb", "albl-train")
@@ -47,7 +47,7 @@ def comparisons(
         by_rank = dict(zip(_RANKS, ranked.index, strict=True))
         ours = scores[by_rank.get(contender, contender)]
         for rank, expert in by_rank.items():
-            p_value = _t_test(ours, scores[expert], paired)
+            p_value = t_test(ours, scores[expert], paired)
             outcome = "win" if ours.mean() > ranked[expert] else "loss"
             lines.append(
                 {"dataset": dataset, "percent": percent, "rank": rank, "expert": expert}
@@ -64,16 +64,6 @@ def _checkpoints(curves: pd.DataFrame) -> Iterator[tuple[str, int, pd.DataFrame]
         for percent in _PERCENTS:
             there = runs[runs["percent"] == steps[np.abs(steps - percent).argmin()]]
             yield dataset, percent, there.pivot(index="seed", columns="strategy", values="accuracy")
-
-
-def _t_test(first: pd.Series, second: pd.Series, paired: bool) -> float:
-    """Return Student's two-sided p. SciPy's functions warn where all runs agree, as they can."""
-    runs, gap = len(first), abs(first.mean() - second.mean())
-    if runs < 2 or gap < 1e-12:
-        return 1.0
-    variance = (first - second).var() if paired else first.var() + second.var()
-    freedom = runs - 1 if paired else 2 * runs - 2
-    return float(2 * stats.t.sf(gap / np.sqrt(variance / runs), freedom)) if variance else 0.0
 
 
 def tally(tests: pd.DataFrame) -> str:
@@ -109,7 +99,7 @@ def gains_over(curves: pd.DataFrame, blend: str) -> pd.DataFrame:
     """Give each other strategy's mean accuracy less the blend's, with its paired interval."""
     scores = summary(curves, baseline=blend)
     scores = scores[scores["strategy"] != blend]
-    return _by_dataset(scores.assign(cell=differences(scores)))
+    return _by_dataset(scores.assign(cell=differences(scores, scale_of("accuracy"))))
 
 
 def _by_dataset(scores: pd.DataFrame) -> pd.DataFrame:

@@ -1,12 +1,14 @@
 """How a data set becomes a pool, a test set and first labels."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
 
 from albl.experiments._dataset import Dataset
+from albl.experiments._split import Split
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +31,9 @@ class Protocol:
         Upper limits on the rows of the test set and of the pool.
     standardize : bool
         Give each column of a dense array mean 0 and variance 1 on the pool.
+    split : Split, or one for each seed
+        The pool and the test set, in place of random ones. A list goes with the seeds in their
+        order, and a dictionary has the seeds as its keys.
     """
 
     budget: int | float = 100
@@ -39,6 +44,7 @@ class Protocol:
     max_test: int = 10_000
     max_pool: int | None = None
     standardize: bool = False
+    split: Split | Sequence[Split] | Mapping[int, Split] | None = None
 
     def __post_init__(self) -> None:
         if not (isinstance(self.budget, float) and 0 < self.budget <= 1):
@@ -52,6 +58,35 @@ class Protocol:
             raise ValueError(f"label_noise must be at least 0 and below 1, not {self.label_noise}")
         if not 0 < self.test_share < 1:
             raise ValueError(f"test_share must be between 0 and 1, not {self.test_share}")
+        if self.split is not None:
+            self._check_split()
+
+    def _check_split(self) -> None:
+        for name in ("test_share", "max_test", "max_pool"):
+            if getattr(self, name) != getattr(Protocol, name):
+                raise ValueError(f"{name} cannot go with split, which names the rows itself")
+        if isinstance(self.split, Iterable) and not isinstance(self.split, Mapping):
+            object.__setattr__(self, "split", tuple(self.split))
+        given = self.split.values() if isinstance(self.split, Mapping) else self.split
+        splits = given if isinstance(given, Iterable) else [given]
+        if not all(isinstance(one, Split) for one in splits):
+            raise ValueError("split takes a Split(pool, test), or one for each seed")
+
+
+def for_each_seed(protocol: Protocol, seeds: Sequence[int]) -> dict[int, Protocol]:
+    """Give each seed a protocol that holds no other seed's split."""
+    splits = protocol.split
+    if splits is None or isinstance(splits, Split):
+        return dict.fromkeys(seeds, protocol)
+    if not isinstance(splits, Mapping):
+        if len(splits) != len(seeds):
+            raise ValueError(
+                f"there are {len(splits)} splits for {len(seeds)} seeds; give one for each seed"
+            )
+        splits = dict(zip(seeds, splits, strict=True))
+    if missing := [seed for seed in seeds if seed not in splits]:
+        raise ValueError(f"there is no split for seed {missing[0]}")
+    return {seed: replace(protocol, split=splits[seed]) for seed in seeds}
 
 
 def require_count(name: str, value: object, least: int = 1) -> None:
@@ -60,7 +95,7 @@ def require_count(name: str, value: object, least: int = 1) -> None:
 
 
 @dataclass(frozen=True)
-class Split:
+class Setup:
     """Rows of the data set, in ascending order, and the class that each row is answered with."""
 
     test: NDArray[np.intp]
@@ -70,19 +105,23 @@ class Split:
     budget: int
 
 
-def split(data: Dataset, protocol: Protocol, seed: int) -> Split:
+def split(data: Dataset, protocol: Protocol, seed: int) -> Setup:
     """Draw what all strategies share for one seed."""
     # A stream apart from the learner's, which is seeded with the same number.
     rng = np.random.default_rng(seed).spawn(1)[0]
     n_rows, n_classes = len(data.codes), len(data.classes)
     order = rng.permutation(n_rows)
-    n_test = min(max(1, int(protocol.test_share * n_rows)), protocol.max_test)
-    test, pool = order[:n_test], order[n_test:][: protocol.max_pool]
-
-    by_class = pool[np.argsort(data.codes[pool], kind="stable")]
-    sorted_codes = data.codes[by_class]
-    place_in_class = np.arange(len(pool)) - np.searchsorted(sorted_codes, sorted_codes)
-    first = by_class[place_in_class < protocol.first_labels]
+    if isinstance(given := protocol.split, Split):
+        if (last := max(given.pool[-1], given.test[-1])) >= n_rows:
+            raise ValueError(
+                f"data set {data.name!r} has {n_rows} rows, and the Split names row {last}"
+            )
+        test, pool, first = given.test, order[np.isin(order, given.pool)], given.first
+    else:
+        n_test = min(max(1, int(protocol.test_share * n_rows)), protocol.max_test)
+        test, pool, first = order[:n_test], order[n_test:][: protocol.max_pool], None
+    if first is None:
+        first = _first_of_each_class(pool, data.codes, protocol.first_labels)
     unlabeled = len(pool) - len(first)
     if unlabeled == 0:
         raise ValueError(
@@ -98,4 +137,13 @@ def split(data: Dataset, protocol: Protocol, seed: int) -> Split:
     budget = protocol.budget
     if isinstance(budget, float):
         budget = max(1, round(budget * unlabeled))
-    return Split(np.sort(test), np.sort(pool), np.sort(first), answers, min(int(budget), unlabeled))
+    return Setup(np.sort(test), np.sort(pool), np.sort(first), answers, min(int(budget), unlabeled))
+
+
+def _first_of_each_class(
+    rows: NDArray[np.intp], codes: NDArray[np.int32], count: int
+) -> NDArray[np.intp]:
+    by_class = rows[np.argsort(codes[rows], kind="stable")]
+    sorted_codes = codes[by_class]
+    place_in_class = np.arange(len(rows)) - np.searchsorted(sorted_codes, sorted_codes)
+    return by_class[place_in_class < count]

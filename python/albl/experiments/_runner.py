@@ -5,22 +5,19 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
-from itertools import product
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-import albl
 from albl.datasets import load
 from albl.experiments import _store
 from albl.experiments._dataset import Dataset, prepare
-from albl.experiments._keys import fingerprint
-from albl.experiments._protocol import Protocol, require_count, split
-from albl.experiments._replay import Curve, Settings
+from albl.experiments._plan import Run, are_several, named_estimators, named_strategies, plan
+from albl.experiments._protocol import Protocol, require_count
+from albl.experiments._replay import Result
 from albl.experiments._workers import Failure, outcomes
 
 _FAILURES_SHOWN = 20
@@ -34,7 +31,7 @@ class RunsFailed(RuntimeError):
     curves : DataFrame
         The runs that finished, as :func:`run` returns them.
     failures : DataFrame
-        ``dataset``, ``strategy``, ``backend``, ``seed``, ``error`` and ``traceback``.
+        The columns that name a run, ``error`` and ``traceback``.
     """
 
     def __init__(self, curves: pd.DataFrame, failures: pd.DataFrame) -> None:
@@ -44,32 +41,13 @@ class RunsFailed(RuntimeError):
     def __str__(self) -> str:
         count = len(self.failures)
         lines = [
-            f"  {run.strategy} on {run.dataset}, seed {run.seed}: {run.error}"
-            for run in self.failures.head(_FAILURES_SHOWN).itertuples()
+            f"  {run['strategy']} on {run['dataset']}, "
+            + "".join(f"{name} {run[name]}, " for name in _store.CONDITIONS if name in run)
+            + f"seed {run['seed']}: {run['error']}"
+            for run in self.failures.head(_FAILURES_SHOWN).to_dict("records")
         ]
         more = [f"  and {count - len(lines)} more"] if count > len(lines) else []
         return "\n".join([f"{count} run{'s' * (count > 1)} failed:", *lines, *more])
-
-
-@dataclass(frozen=True)
-class Run:
-    """One strategy on one data set with one seed."""
-
-    data: Dataset
-    name: str
-    settings: Settings
-
-    def identity(self) -> dict[str, Any]:
-        values = (self.data.name, self.name, self.settings.backend, self.settings.seed)
-        return dict(zip(_store.IDENTITY, values, strict=True))
-
-    def description(self) -> dict[str, Any]:
-        return self.identity() | {
-            "albl": albl.__version__,
-            "data": self.data.digest,
-            "protocol": asdict(self.settings.protocol),
-            "estimator": repr(self.settings.estimator),
-        }
 
 
 def run(
@@ -79,6 +57,8 @@ def run(
     seeds: int | Iterable[int] = 10,
     protocol: Protocol | None = None,
     estimator: Any = None,
+    scoring_estimator: Any = None,
+    metrics: str | Iterable[Any] | Mapping[str, Any] = (),
     backend: str = "native",
     store: str | os.PathLike[str] | None = None,
     n_jobs: int | None = None,
@@ -96,7 +76,15 @@ def run(
     seeds : int or iterable of int
         The seeds, or how many, counted from 0.
     protocol : Protocol, optional
-    estimator, backend
+    estimator
+        As for ``ActiveLearner``; or several, in a list or in a mapping from a name. The curves
+        then have the column ``estimator``.
+    scoring_estimator : optional
+        Another model, which is trained on the same labels and is scored in place of the one that
+        asks. ``"default"`` is the library's own.
+    metrics : names, or a mapping from a name to a function of ``(model, X, y)``
+        More columns: ``"roc_auc"``, ``"log_loss"``, or scorers as scikit-learn has them.
+    backend
         As for ``ActiveLearner``.
     store : path, optional
         A folder that keeps each finished run. Runs found there are not repeated.
@@ -111,8 +99,8 @@ def run(
     -------
     DataFrame
         A line for each step of each run: ``dataset``, ``strategy``, ``backend``, ``seed``,
-        ``queries``, ``labels``, ``accuracy``, ``balanced_accuracy``, ``macro_f1``, ``seconds``
-        and, for blends, ``p_<expert>``.
+        ``queries``, ``labels``, ``accuracy``, ``balanced_accuracy``, ``macro_f1``, the ``metrics``,
+        ``seconds``, ``stand_ins`` and, for blends, ``p_<expert>``.
 
     Raises
     ------
@@ -120,55 +108,19 @@ def run(
         After all the other runs have finished, if any run raised.
     """
     runs = plan(
-        _prepared(datasets), named(strategies), seeds, protocol or Protocol(), estimator, [backend]
+        _prepared(datasets),
+        named_strategies(strategies),
+        seeds,
+        protocol or Protocol(),
+        named_estimators(estimator),
+        [backend],
+        scoring_estimator=scoring_estimator,
+        metrics=metrics,
     )
-    return execute(runs, store=store, n_jobs=n_jobs, scheduler=scheduler, progress=progress)
-
-
-def named(strategies: str | Iterable[Any] | Mapping[str, Any]) -> dict[str, Any]:
-    """Give each strategy its name, or its class's name in lower case."""
-    if isinstance(strategies, Mapping):
-        return {str(name): strategy for name, strategy in strategies.items()}
-    names: dict[str, Any] = {}
-    several = isinstance(strategies, Iterable) and not isinstance(strategies, str)
-    for strategy in strategies if several else [strategies]:
-        name = strategy if isinstance(strategy, str) else type(strategy).__name__.lower()
-        if name in names:
-            raise ValueError(f"two strategies are called {name!r}; name them in a dictionary")
-        names[name] = strategy
-    return names
-
-
-def plan(
-    datasets: Sequence[Dataset],
-    strategies: Mapping[str, Any],
-    seeds: int | Iterable[int],
-    protocol: Protocol,
-    estimator: Any,
-    backends: Sequence[str],
-    with_estimates: bool = False,
-) -> list[Run]:
-    """List the runs, and refuse now what would make all of them fail."""
-    if not isinstance(seeds, Iterable):
-        require_count("the number of runs", seeds)
-        seeds = range(seeds)
-    seeds = list(dict.fromkeys(seeds))
-    if not (datasets and strategies and seeds and backends):
-        raise ValueError("an experiment needs at least one data set, strategy, seed and backend")
-    for seed in seeds:
-        require_count("a seed", seed, least=0)
-    for data in datasets:
-        split(data, protocol, seeds[0])
-        if protocol.standardize and not isinstance(data.X, np.ndarray):
-            raise ValueError(f"data set {data.name!r}: standardize needs a dense array")
-    for strategy, backend in product(strategies.values(), backends):
-        albl.ActiveLearner(np.eye(2), strategy=strategy, estimator=estimator, backend=backend)
-    return [
-        Run(data, name, Settings(strategy, estimator, protocol, backend, int(seed), with_estimates))
-        for data, (name, strategy), backend, seed in product(
-            datasets, strategies.items(), backends, seeds
-        )
-    ]
+    columns = ["estimator"] * are_several(estimator)
+    return execute(
+        runs, store=store, n_jobs=n_jobs, scheduler=scheduler, progress=progress, columns=columns
+    )
 
 
 def execute(
@@ -178,16 +130,20 @@ def execute(
     n_jobs: int | None,
     scheduler: str | None,
     progress: bool,
+    columns: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Do the runs that the store lacks, and return all curves in the order of ``runs``."""
+    """Do the runs that the store lacks, and return all curves in the order of ``runs``.
+
+    ``columns`` names conditions that get a column even if all runs agree in them.
+    """
     if n_jobs is not None:
         require_count("the number of jobs", n_jobs)
-    results: dict[int, Curve | Failure] = {}
+    results: dict[int, Result | Failure] = {}
     if store is not None:
         Path(store).mkdir(parents=True, exist_ok=True)
-        keys = [fingerprint((one.data.digest, one.settings)) for one in runs]
+        keys = [one.key() for one in runs]
         stored = (_store.find(Path(store), key) for key in keys)
-        results = {index: curve for index, curve in enumerate(stored) if curve}
+        results = {index: result for index, result in enumerate(stored) if result}
     # Seed by seed, so that cheap and dear runs are mixed and the time remaining means something.
     left = sorted(set(range(len(runs))) - set(results), key=lambda i: (runs[i].settings.seed, i))
     if progress and results:
@@ -203,10 +159,11 @@ def execute(
                 bar.update()
 
     ended = [(one.identity(), results[index]) for index, one in enumerate(runs)]
-    curves = _store.tidy([(who, curve) for who, curve in ended if not isinstance(curve, Failure)])
+    names = _store.identity_columns([who for who, _ in ended], always=columns)
+    curves = _store.tidy([(who, end.curve) for who, end in ended if isinstance(end, Result)], names)
     failures = [who | asdict(result) for who, result in ended if isinstance(result, Failure)]
     if failures:
-        raise RunsFailed(curves, pd.DataFrame(failures))
+        raise RunsFailed(curves, pd.DataFrame(failures)[[*names, "error", "traceback"]])
     return curves
 
 

@@ -7,12 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import entr
 
-METRICS = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "macro_f1": "macro F1"}
+USUAL_SCORES = ("accuracy", "balanced_accuracy", "macro_f1")
 ESTIMATES = {"iw_accuracy": "IW-ACC", "entropy": "CEM", "train_accuracy": "training accuracy"}
 
 
 def held_out_scores(truth: NDArray[Any], predicted: NDArray[Any], n_classes: int) -> list[float]:
-    """Return the ``METRICS`` as scikit-learn defines them; its checks cost more than a step."""
+    """Return the ``USUAL_SCORES`` as scikit-learn defines them, without its slow checks."""
     hits = np.bincount(truth[truth == predicted], minlength=n_classes)
     actual = np.bincount(truth, minlength=n_classes)
     either = actual + np.bincount(predicted, minlength=n_classes)

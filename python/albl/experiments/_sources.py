@@ -4,6 +4,7 @@ import codecs
 import logging
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,47 @@ _LIBSVM_LINE = re.compile(rb"^\s*\S+[ \t]+(qid:\d+[ \t]+)?\d+:\S+([ \t]+\d+:|\s*
 _DENSE_FROM = 0.25
 
 _log = logging.getLogger("albl")
+
+
+def read_all(
+    sources: Sequence[str], labels: Path | None = None, **for_tables: Any
+) -> list[Dataset]:
+    """Read several data sets, or folders of them. The flags for tables go to those that are."""
+    found = list(
+        {Path(one).resolve(): one for source in sources for one in _within(source)}.values()
+    )
+    if labels and len(found) > 1:
+        raise ValueError("--labels goes with one .npy file, and there are several data sets")
+    tables = [source for source in found if _kind(source) == "table"] or found
+    sets = [read(one, labels=labels, **(for_tables if one in tables else {})) for one in found]
+    names = [data.name for data in sets]
+    for position, data in enumerate(sets):
+        if same := [other for other in range(position) if sets[other].digest == data.digest]:
+            # Tests across data sets would count it twice.
+            raise ValueError(f"{found[same[0]]} and {found[position]} hold the same data")
+    return [
+        data if names.count(data.name) == 1 else replace(data, name=printable(source))
+        for source, data in zip(found, sets, strict=True)
+    ]
+
+
+def _within(source: str) -> list[str]:
+    """Return the data files of a folder, or else the source itself."""
+    if source in datasets.NAMES or not Path(source).is_dir():
+        return [source]
+    files = sorted(path for path in Path(source).glob("[!.~]*") if path.is_file())
+    known = [
+        path for path in files if _suffix(path) in _TABLE_SUFFIXES or _kind(str(path)) == "libsvm"
+    ]
+    if not known:
+        raise ValueError(f"the folder {source} holds no table and no LIBSVM file")
+    if others := [path.name for path in files if path not in known]:
+        _log.info("%s", printable(f"{source}: left out {listing(others)}"))
+    return list(map(str, known))
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def read(
@@ -54,7 +96,7 @@ def read(
         X, y = _npy(path), _npy(labels)
     else:
         X, y = _libsvm(path) if kind == "libsvm" else _table(path, label, text, ignore, reading)
-    data = prepare(printable(path.stem), X, y)
+    data = prepare(printable(Path(path.name.removesuffix(".gz")).stem), X, y)
     if len(data.classes) > max(2, len(data.codes) / 2):
         raise ValueError(
             f"{path.name}: {len(data.codes):,} rows have {len(data.classes):,} different labels, "
@@ -71,7 +113,7 @@ def _kind(source: str) -> str:
         raise FileNotFoundError(
             f"{source} is neither a file nor a bundled set ({', '.join(datasets.NAMES)})"
         )
-    suffix = path.suffix.lower()
+    suffix = _suffix(path)
     if suffix in (".npy", ".npz"):
         return "npy"
     if suffix == ".bz2":  # As LIBSVM's collection of data sets offers them.

@@ -1,35 +1,43 @@
 """Finished runs on disk: one JSON file each, named by its key."""
 
 import json
+import logging
 import math
 import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from albl._files import replacing
-from albl.experiments._replay import Curve
-from albl.experiments._scores import METRICS
+from albl.experiments._replay import DEFAULT, Columns, Result
+from albl.experiments._scores import USUAL_SCORES
 
 FORMAT = 1
-IDENTITY = ["dataset", "strategy", "backend", "seed"]
+IDENTITY = ["dataset", "estimator", "batch_size", "strategy", "backend", "seed"]
+CONDITIONS = ["estimator", "batch_size"]  # Columns only where runs differ in them.
+
+Identity = dict[str, Any]
 
 
 class _Damaged(ValueError):
     pass
 
 
-def save(folder: Path, key: str, about: dict[str, Any], curve: Curve) -> None:
+def save(folder: Path, key: str, about: dict[str, Any], result: Result) -> None:
     """Write a run so that its file is either whole or absent."""
-    columns = {name: [None if math.isnan(x) else x for x in curve[name]] for name in curve}
-    record = {"format": FORMAT, **about, "curve": columns}
+    curve = {
+        name: [None if math.isnan(x) else x for x in values]
+        for name, values in result.curve.items()
+    }
+    record = {"format": FORMAT, **about, "curve": curve, "asked": result.asked}
     with replacing(folder / f"{key}.json") as partial:
         partial.write_text(json.dumps(record, default=lambda number: number.item()), "ascii")
 
 
-def find(folder: Path, key: str) -> Curve | None:
-    """Return a stored curve, or None if the run has to be done."""
+def find(folder: Path, key: str) -> Result | None:
+    """Return a stored run, or None if it has to be done."""
     try:
         return _read(folder / f"{key}.json")[1]
     except (FileNotFoundError, _Damaged):
@@ -45,24 +53,57 @@ def load(store: str | os.PathLike[str]) -> pd.DataFrame:
         The columns that :func:`run` returns, and ``key``, which tells apart runs that have the
         same names but other data or settings.
     """
+    runs, names = _read_all(store)
+    return tidy([(who, result.curve) for who, result in runs], names)
+
+
+def queries(store: str | os.PathLike[str]) -> pd.DataFrame:
+    """Return a line for each row that a stored run asked for, in the order of asking.
+
+    Returns
+    -------
+    DataFrame
+        The run's columns as in :func:`load`; ``queries``, the step of the curve that the row
+        belongs to; ``row``, its position in the data set; ``label``, the answer given; ``expert``,
+        who chose it; and ``stand_in``, whether chance drew it because the strategy could not yet.
+    """
+    runs, names = _read_all(store)
+    logged = [(who, result.asked) for who, result in runs if result.asked]
+    if unlogged := len(runs) - len(logged):
+        logging.getLogger("albl").warning(
+            "%d runs in %s are from albl 0.1, which did not keep the rows asked for",
+            *(unlogged, store),
+        )
+    return tidy(logged, names, ["queries", "row", "label", "expert", "stand_in"])
+
+
+def identity_columns(identities: Sequence[Identity], always: Iterable[str] = ()) -> list[str]:
+    constant = {name for name in CONDITIONS if len({who[name] for who in identities}) == 1}
+    return [name for name in IDENTITY if name not in constant.difference(always)]
+
+
+def tidy(
+    runs: Sequence[tuple[Identity, Columns]],
+    names: Sequence[str],
+    if_empty: Sequence[str] = ("queries", "labels", *USUAL_SCORES, "seconds", "stand_ins"),
+) -> pd.DataFrame:
+    """Stack the runs' lines, each headed by the ``names`` of its run's identity."""
+    tables = [pd.DataFrame({name: who[name] for name in names} | lines) for who, lines in runs]
+    if not tables:
+        return pd.DataFrame(columns=[*names, *if_empty])
+    return pd.concat(tables, ignore_index=True)
+
+
+def _read_all(store: str | os.PathLike[str]) -> tuple[list[tuple[Identity, Result]], list[str]]:
     paths = sorted(Path(store).glob("[!.]*.json"))  # A dot starts a half-written file's name.
     if not paths:
         raise FileNotFoundError(f"no stored runs in {store}")
-    runs = [(*_read(path), path.stem) for path in paths]
-    curves = tidy([({**identity, "key": key}, curve) for identity, curve, key in runs])
-    return curves.sort_values([*IDENTITY, "key", "queries"], ignore_index=True)
+    runs = [_read(path) for path in paths]
+    names = [*identity_columns([who for who, _ in runs]), "key"]
+    return sorted(runs, key=lambda run: [run[0][name] for name in names]), names
 
 
-def tidy(runs: list[tuple[dict[str, Any], Curve]]) -> pd.DataFrame:
-    """Stack curves, each line headed by the identity of its run."""
-    if not runs:
-        return pd.DataFrame(columns=[*IDENTITY, "queries", "labels", *METRICS, "seconds"])
-    return pd.concat(
-        [pd.DataFrame(identity | curve) for identity, curve in runs], ignore_index=True
-    )
-
-
-def _read(path: Path) -> tuple[dict[str, Any], Curve]:
+def _read(path: Path) -> tuple[Identity, Result]:
     try:
         record = json.loads(path.read_bytes())
         if record["format"] <= FORMAT:
@@ -70,7 +111,11 @@ def _read(path: Path) -> tuple[dict[str, Any], Curve]:
                 name: [math.nan if x is None else x for x in values]
                 for name, values in record["curve"].items()
             }
-            return {name: record[name] for name in IDENTITY}, curve
+            unnamed = DEFAULT if record["estimator"] == "None" else record["estimator"]
+            record["estimator"] = record.get("estimator_name", unnamed)
+            record["batch_size"] = record["protocol"]["batch_size"]
+            identity = {name: record[name] for name in IDENTITY} | {"key": path.stem}
+            return identity, Result(curve, record.get("asked", {}))
     except (ValueError, KeyError, TypeError, AttributeError):
         raise _Damaged(f"{path} is damaged, or is not a stored run") from None
     raise ValueError(

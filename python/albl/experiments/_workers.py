@@ -1,5 +1,6 @@
-"""Where runs execute: joblib's processes on this machine, or its Dask backend."""
+"""Where runs execute: in this process, in joblib's processes, or on a Dask cluster."""
 
+import pickle
 import traceback
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -7,13 +8,14 @@ from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 
+import cloudpickle
 import joblib
 from threadpoolctl import threadpool_limits
 
 from albl._engine import memory
 from albl.backends.threads import thread_count
 from albl.experiments._dataset import Dataset
-from albl.experiments._replay import Curve, Settings, replay
+from albl.experiments._replay import Result, Settings, replay
 
 
 @dataclass(frozen=True)
@@ -25,86 +27,101 @@ class Failure:
 
 
 Task = tuple[Dataset, Settings]
-Outcome = tuple[int, Curve | Failure]
+Outcome = tuple[int, Result | Failure]
+# Settings travel as bytes, so that a strategy that a worker cannot load fails only its own runs.
+Call = tuple[int, Dataset, bytes]
+Execute = Callable[[Sequence[Call]], Iterator[Outcome]]
 
 
 def outcomes(
     tasks: Sequence[Task], n_jobs: int | None, scheduler: str | None
 ) -> Generator[Outcome, None, None]:
     """Yield each task's position and result as it ends, whatever happens to the workers."""
-    left = dict(enumerate(tasks))
-    with _cluster(scheduler) if scheduler else _this_machine(n_jobs, len(tasks)) as execute:
-        suspect = False
-        while left:
-            # After a crash one task runs alone: either it ends, or it is shown to be the cause.
-            batch = dict([next(iter(left.items()))]) if suspect else dict(left)
-            try:
-                for position, result in execute(batch):
-                    del left[position]
-                    yield position, result
-            except BrokenExecutor as error:
-                if suspect:
-                    (position,) = batch
-                    del left[position]
-                    yield position, Failure(_first_line(error), str(error))
-            suspect = not suspect
+    cores = thread_count(n_jobs)
+    if not scheduler and min(cores, len(tasks)) == 1:
+        yield from (_attempt(position, *task, cores, None) for position, task in enumerate(tasks))
+        return
+    calls: dict[int, Call] = {}
+    for position, (data, settings) in enumerate(tasks):
+        try:
+            calls[position] = position, data, cloudpickle.dumps(settings)
+        except Exception as error:  # The user's __getstate__ may raise anything.
+            cause = "the strategy, an estimator or a metric cannot be pickled for a worker: "
+            yield position, _failure(error, cause)
+    if calls:
+        with _cluster(scheduler) if scheduler else _processes(cores, len(calls)) as execute:
+            yield from _despite_crashes(execute, calls)
+
+
+def _despite_crashes(execute: Execute, left: dict[int, Call]) -> Iterator[Outcome]:
+    suspect = False
+    while left:
+        # After a crash one task runs alone: either it ends, or it is shown to be the cause.
+        batch = list(left.values())[: 1 if suspect else None]
+        try:
+            for position, result in execute(batch):
+                del left[position]
+                yield position, result
+        except BrokenExecutor as error:
+            if suspect:
+                position, *_ = left.pop(batch[0][0])
+                first_line = str(error).strip().partition("\n")[0]
+                yield position, Failure(f"the worker was lost: {first_line}", str(error))
+        suspect = not suspect
 
 
 def _attempt(
-    position: int, data: Dataset, settings: Settings, threads: int, memory_limit: int | None
+    position: int, data: Dataset, settings: Settings | bytes, threads: int, memory_limit: int | None
 ) -> Outcome:
+    try:
+        loaded = pickle.loads(settings) if isinstance(settings, bytes) else settings
+    except Exception as error:
+        return position, _failure(error, "the worker cannot load what the run was given: ")
     try:
         # An estimator's own n_jobs must not start more workers on cores that are taken.
         nested = joblib.parallel_config("sequential") if threads == 1 else nullcontext()
         with threadpool_limits(threads), nested:
-            return position, replay(data, settings, threads, memory_limit)
+            return position, replay(data, loaded, threads, memory_limit)
     except Exception as error:
-        return position, Failure(f"{type(error).__name__}: {error}", traceback.format_exc())
+        return position, _failure(error)
 
 
-def _first_line(error: Exception) -> str:
-    return "the worker was lost: " + str(error).strip().partition("\n")[0]
-
-
-def _dispatch(
-    tasks: dict[int, Task], workers: int, *limits: int | None, ahead: str = "2*n_jobs"
-) -> Iterator[Outcome]:
-    parallel = joblib.Parallel(
-        workers, return_as="generator_unordered", batch_size=1, pre_dispatch=ahead
-    )
-    calls = (joblib.delayed(_attempt)(position, *task, *limits) for position, task in tasks.items())
-    results = parallel(calls)
-    try:
-        for outcome in results:  # noqa: UP028 (`yield from` would close it outside the filter)
-            yield outcome
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # joblib remarks on unfinished tasks
-            results.close()
+def _failure(error: Exception, cause: str = "") -> Failure:
+    return Failure(f"{cause}{type(error).__name__}: {error}", traceback.format_exc())
 
 
 @contextmanager
-def _this_machine(n_jobs: int | None, n_tasks: int) -> Iterator[Callable[..., Iterator[Outcome]]]:
-    cores = thread_count(n_jobs)
+def _processes(cores: int, n_tasks: int) -> Iterator[Execute]:
     workers = min(cores, n_tasks)
     threads = cores // workers
     # Learners that each took a share of the free memory would together take too much.
-    memory_limit = memory.available() // (2 * workers) if workers > 1 else None
+    memory_limit = memory.available() // (2 * workers)
+
+    def execute(calls: Sequence[Call]) -> Iterator[Outcome]:
+        parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
+        results = parallel(joblib.delayed(_attempt)(*call, threads, memory_limit) for call in calls)
+        try:
+            for outcome in results:  # noqa: UP028 (`yield from` would close it outside the filter)
+                yield outcome
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # joblib remarks on unfinished tasks
+                results.close()
+
     with joblib.parallel_config("loky", inner_max_num_threads=threads):
-        yield lambda tasks: _dispatch(tasks, workers, threads, memory_limit)
+        yield execute
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[Callable[..., Iterator[Outcome]]]:
+def _cluster(address: str) -> Iterator[Execute]:
     try:
         from albl.experiments import _dask
     except ModuleNotFoundError as error:
         raise ImportError("a scheduler needs Dask: pip install 'dask[distributed]'") from error
-
-    def execute(tasks: dict[int, Task]) -> Iterator[Outcome]:
-        with cluster.active():
-            shared = {key: (cluster.share(data), rest) for key, (data, rest) in tasks.items()}
-            # Dask drops a worker's copy of the data unless it can see tasks that will need it.
-            yield from _dispatch(shared, -1, 1, None, ahead="all")
-
     with closing(_dask.Cluster(address)) as cluster:
-        yield execute
+        yield lambda calls: cluster.results(_attempt_on_dask, calls)
+
+
+def _attempt_on_dask(position: int, data: Dataset, settings: bytes) -> Outcome:
+    from albl.experiments import _dask
+
+    return _attempt(position, data, settings, 1, _dask.memory_for_caches())

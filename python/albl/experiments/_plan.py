@@ -1,0 +1,142 @@
+"""The runs that an experiment consists of, named and checked before any of them starts."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+import albl
+from albl.experiments._dataset import Dataset
+from albl.experiments._keys import fingerprint
+from albl.experiments._metrics import scorers
+from albl.experiments._protocol import Protocol, for_each_seed, require_count, split
+from albl.experiments._replay import DEFAULT, Settings, for_learner
+
+
+@dataclass(frozen=True)
+class Run:
+    """One strategy on one data set with one estimator, protocol and seed."""
+
+    data: Dataset
+    strategy_name: str
+    estimator_name: str
+    settings: Settings
+
+    def key(self) -> str:
+        return fingerprint((self.data.digest, self.settings))
+
+    def identity(self) -> dict[str, Any]:
+        return {
+            "dataset": self.data.name,
+            "estimator": self.estimator_name,
+            "batch_size": self.settings.protocol.batch_size,
+            "strategy": self.strategy_name,
+            "backend": self.settings.backend,
+            "seed": self.settings.seed,
+        }
+
+    def description(self) -> dict[str, Any]:
+        """Return what the run's file says of it."""
+        settings = self.settings
+        given = settings.protocol.split
+        return self.identity() | {
+            "albl": albl.__version__,
+            "data": self.data.digest,
+            "protocol": vars(settings.protocol) | {"split": given and fingerprint(given)},
+            "estimator": repr(settings.estimator),
+            "estimator_name": self.estimator_name,
+            "scoring_estimator": repr(settings.scoring_estimator),
+        }
+
+
+def named_strategies(strategies: Any) -> dict[str, Any]:
+    """Give each strategy its name, or its class's name in lower case."""
+    return _named(strategies, "strategies", lambda strategy: type(strategy).__name__.lower())
+
+
+def named_estimators(estimators: Any) -> dict[str, Any]:
+    """Give each estimator its name, or its ``repr`` on one line."""
+    return _named(
+        estimators,
+        "estimators",
+        lambda one: DEFAULT if one is None else " ".join(repr(one).split()),
+    )
+
+
+def are_several(things: Any) -> bool:
+    return isinstance(things, Iterable) and not isinstance(things, str | BaseEstimator)
+
+
+def _named(things: Any, kind: str, name_of: Callable[[Any], str]) -> dict[str, Any]:
+    if isinstance(things, Mapping):
+        return {str(name): thing for name, thing in things.items()}
+    names: dict[str, Any] = {}
+    for thing in things if are_several(things) else [things]:
+        name = thing if isinstance(thing, str) else name_of(thing)
+        if name in names:
+            raise ValueError(f"two {kind} are called {name!r}; name them in a dictionary")
+        names[name] = thing
+    return names
+
+
+def plan(
+    datasets: Sequence[Dataset],
+    strategies: Mapping[str, Any],
+    seeds: int | Iterable[int],
+    protocol: Protocol,
+    estimators: Mapping[str, Any],
+    backends: Sequence[str] = ("native",),
+    *,
+    scoring_estimator: Any = None,
+    metrics: Any = (),
+    with_estimates: bool = False,
+) -> list[Run]:
+    """List the runs, and refuse now what would make all of them fail."""
+    protocols = for_each_seed(protocol, _seeds(seeds))
+    if not (datasets and strategies and protocols and estimators and backends):
+        raise ValueError(
+            "an experiment needs at least one data set, strategy, seed, estimator and backend"
+        )
+    for data in datasets:
+        _check_data(data, protocols)
+    for strategy, backend in product(strategies.values(), backends):
+        albl.ActiveLearner(np.eye(2), strategy=strategy, backend=backend)
+    for estimator in (*estimators.values(), scoring_estimator):
+        albl.ActiveLearner(np.eye(2), estimator=for_learner(estimator))
+    extra = scorers(metrics)
+    if "log_loss" in extra:
+        for one in estimators.values() if scoring_estimator is None else [scoring_estimator]:
+            if isinstance(one, BaseEstimator) and not hasattr(one, "predict_proba"):
+                raise ValueError(f"log loss needs probabilities, and {one!r} has no predict_proba")
+    settings = partial(
+        Settings, scoring_estimator=scoring_estimator, scorers=extra, with_estimates=with_estimates
+    )
+    return [
+        Run(data, name, model, settings(strategy, for_learner(estimator), rules, backend, seed))
+        for data, (model, estimator), (name, strategy), backend, (seed, rules) in product(
+            datasets, estimators.items(), strategies.items(), backends, protocols.items()
+        )
+    ]
+
+
+def _seeds(seeds: int | Iterable[int]) -> list[int]:
+    if not isinstance(seeds, Iterable):
+        require_count("the number of runs", seeds)
+        return list(range(seeds))
+    distinct = list(dict.fromkeys(seeds))
+    for seed in distinct:
+        require_count("a seed", seed, least=0)
+    return [int(seed) for seed in distinct]
+
+
+def _check_data(data: Dataset, protocols: Mapping[int, Protocol]) -> None:
+    for seed, protocol in protocols.items():
+        split(data, protocol, seed)
+        if protocol.standardize and not isinstance(data.X, np.ndarray):
+            raise ValueError(f"data set {data.name!r}: standardize needs a dense array")
+        if protocol.split is None:
+            break  # Drawn splits are all of one size.

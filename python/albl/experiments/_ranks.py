@@ -1,0 +1,100 @@
+"""Strategies compared across data sets, by the tests that Demšar (JMLR 2006) recommends."""
+
+from collections.abc import Callable
+from itertools import combinations
+
+import pandas as pd
+from scipy import stats
+
+from albl.experiments._metrics import scale_of
+from albl.experiments._statistics import LEVEL, area_under_curve, by_condition, check, holm
+
+_DIGITS = 12  # Sums in another order must not break a tie.
+
+
+def average_ranks(curves: pd.DataFrame, metric: str = "accuracy") -> pd.DataFrame:
+    """Rank the strategies on each data set by their mean area, and average the ranks.
+
+    The columns are ``strategy``, ``rank`` (1 is best), ``mean`` (of the data sets' areas) and
+    ``datasets``. Only seeds that all strategies have on a data set count, here and in the tests.
+    """
+    return _for_each_condition(curves, metric, lambda areas: ranks_of(areas, metric))
+
+
+def friedman_test(curves: pd.DataFrame, metric: str = "accuracy") -> pd.DataFrame:
+    """Test whether three or more strategies differ at all, across the data sets.
+
+    The columns are ``datasets``, ``strategies``, ``statistic`` (chi-squared) and ``p_value``.
+    """
+    return _for_each_condition(curves, metric, friedman_of)
+
+
+def wilcoxon_tests(curves: pd.DataFrame, metric: str = "accuracy") -> pd.DataFrame:
+    """Test each pair of strategies across the data sets, by Wilcoxon's two-sided signed ranks.
+
+    The columns are ``strategy``, ``rival``, the mean ``difference`` in area, ``p_value``, and
+    ``p_holm``, which is corrected for all the pairs.
+    """
+    return _for_each_condition(curves, metric, wilcoxon_of)
+
+
+def paired_areas(curves: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Return one condition's areas, a column for each strategy, where all of them have a run."""
+    areas = area_under_curve(curves, metric)
+    table = areas.pivot(index=["dataset", "seed"], columns="strategy", values="area")
+    return table[curves["strategy"].unique()].dropna()
+
+
+def mean_areas(curves: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Return one condition's mean areas, as data sets by strategies."""
+    return paired_areas(curves, metric).groupby("dataset").mean().round(_DIGITS)
+
+
+def ranks_of(areas: pd.DataFrame, metric: str) -> pd.DataFrame:
+    ranks = (-scale_of(metric).sign * areas).rank(axis="columns").mean()
+    table = pd.DataFrame({"rank": ranks, "mean": areas.mean(), "datasets": len(areas)})
+    best_first = [True, scale_of(metric).sign < 0]
+    return table.sort_values(["rank", "mean"], ascending=best_first).reset_index()
+
+
+def friedman_of(areas: pd.DataFrame) -> pd.DataFrame:
+    datasets, strategies = areas.shape
+    if strategies < 3:
+        raise ValueError("Friedman's test needs three strategies; for two, use wilcoxon_tests")
+    all_tied = (areas.nunique(axis="columns") == 1).all()
+    statistic, p_value = (0.0, 1.0) if all_tied else stats.friedmanchisquare(*areas.to_numpy().T)
+    columns = ["datasets", "strategies", "statistic", "p_value"]
+    return pd.DataFrame([(datasets, strategies, statistic, p_value)], columns=columns)
+
+
+def wilcoxon_of(areas: pd.DataFrame) -> pd.DataFrame:
+    lines = []
+    for strategy, rival in combinations(areas.columns, 2):
+        gains = (areas[strategy] - areas[rival]).round(_DIGITS)
+        unequal = gains[gains != 0]
+        p_value = stats.wilcoxon(unequal).pvalue if len(unequal) else 1.0
+        lines.append((strategy, rival, gains.mean(), p_value))
+    tests = pd.DataFrame(lines, columns=["strategy", "rival", "difference", "p_value"])
+    return tests.assign(p_holm=holm(tests["p_value"]))
+
+
+def pairs_told_apart(areas: pd.DataFrame) -> set[frozenset[str]]:
+    """Return the pairs that differ by Wilcoxon and Holm, if Friedman finds any difference."""
+    if areas.shape[1] > 2 and friedman_of(areas)["p_value"].item() >= 1 - LEVEL:
+        return set()
+    tests = wilcoxon_of(areas)
+    apart = tests.loc[tests["p_holm"] < 1 - LEVEL, ["strategy", "rival"]]
+    return set(map(frozenset, apart.to_numpy()))
+
+
+def _for_each_condition(
+    curves: pd.DataFrame, metric: str, statistic: Callable[[pd.DataFrame], pd.DataFrame]
+) -> pd.DataFrame:
+    check(curves, metric)
+    tables = []
+    for condition, runs in by_condition(curves):
+        if (areas := mean_areas(runs, metric)).empty:
+            raise ValueError("there is no data set on which all strategies have a run of one seed")
+        table = statistic(areas)
+        tables.append(table.assign(**condition)[[*condition, *table]])
+    return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,57 @@
+"""The answer of a comparison, in plain sentences."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from math import comb
+
+import pandas as pd
+
+from albl.experiments._metrics import scale_of
+from albl.experiments._ranks import mean_areas, paired_areas, pairs_told_apart, ranks_of
+from albl.experiments._statistics import LEVEL, holm, t_test
+
+
+def verdict(curves: pd.DataFrame, metric: str, baseline: str | None) -> str:
+    """Say which strategy to use under one condition, or that none is clearly ahead."""
+    scale, areas = scale_of(metric), mean_areas(curves, metric)
+    if areas.empty:
+        return "Nothing can be compared: there is no run that all the strategies finished."
+    leader, *others = ranks_of(areas, metric)["strategy"]
+    mean = f"mean {scale.title} of {scale.text(areas[leader].mean())}{'%' * scale.is_share}"
+    if not others:
+        return f"Only {leader} was run, so there is nothing to compare. It has a {mean}."
+    if len(areas) == 1:
+        runs = paired_areas(curves, metric)
+        apart, lead = _told_apart_by_runs(runs), f"leads with a {mean}"
+        too_few = "One run cannot show a difference; do more." * (len(runs) == 1)
+    else:
+        apart, lead = (
+            pairs_told_apart(areas),
+            f"has the best average rank on {len(areas)} data sets",
+        )
+        # Wilcoxon's smallest p is that of a strategy that wins on every data set.
+        can_differ = 2 / 2 ** len(areas) * comb(areas.shape[1], 2) < 1 - LEVEL
+        too_few = "So few data sets cannot show a difference; see each of them." * (not can_differ)
+    level = [name for name in others if frozenset((leader, name)) not in apart]
+    if not level:
+        return f"Use {leader}: it {lead}, and is clearly ahead of {_listed(others, len(others))}."
+    answer = (
+        f"No strategy is clearly ahead: {leader} {lead}, "
+        f"but cannot be told apart from {_listed(level, len(others))}."
+    )
+    if baseline in others and baseline not in level:
+        return f"{answer} It is clearly ahead of {baseline}."
+    return f"{answer} {too_few}".strip()
+
+
+def _told_apart_by_runs(runs: pd.DataFrame) -> set[frozenset[str]]:
+    """Correct for all pairs, because the leader is picked after the results are seen."""
+    pairs = list(combinations(runs.columns, 2))
+    p_values = holm([t_test(runs[one], runs[other], paired=True) for one, other in pairs])
+    return {frozenset(pair) for pair, p in zip(pairs, p_values, strict=True) if p < 1 - LEVEL}
+
+
+def _listed(names: Sequence[str], of: int) -> str:
+    if len(names) == of > 2:
+        return "the others"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
