@@ -45,3 +45,12 @@ class LastRow:
 
     def advise(self, pool):
         return Advice(np.flatnonzero(pool.available)[-1:])
+
+
+class LastRows:
+    """A user's strategy for whole batches, which needs no labels."""
+
+    needs_model = False
+
+    def advise_batch(self, pool, n):
+        return np.flatnonzero(pool.available)[::-1][:n]

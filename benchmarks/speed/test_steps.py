@@ -47,7 +47,8 @@ def test_many_labels(benchmark: Any) -> None:
 def test_training(benchmark: Any, labels: int) -> None:
     learner, known = started(dense(100_000)), chosen_rows(100_000, labels)
     learner.tell(known, dense(100_000)[1][known])
-    benchmark.pedantic(learner._engine.train, (learner._engine.labeled,), rounds=ROUNDS)
+    engine = learner._state.engine
+    benchmark.pedantic(engine.train, (engine.labeled,), rounds=ROUNDS)
 
 
 def test_set_up(benchmark: Any) -> None:

@@ -1,8 +1,12 @@
 """Pool-based active learning that blends strategies with a bandit."""
 
-from albl.blending import ALBL, Auto, FixedComb
-from albl.learner import ActiveLearner
-from albl.strategies import PSDS, Advice, Coverage, PoolView, Quire, Random, Uncertain
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from albl.blending import ALBL, Auto, FixedComb
+    from albl.learner import ActiveLearner
+    from albl.strategies import PSDS, Advice, Coverage, PoolView, Quire, Random, Uncertain
 
 __all__ = [
     "ALBL",
@@ -17,4 +21,23 @@ __all__ = [
     "Random",
     "Uncertain",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
+
+# Names are imported when first used, so that a command that needs no learner starts at once.
+_HOMES = {
+    **dict.fromkeys(__all__, "strategies"),
+    **dict.fromkeys(["ALBL", "Auto", "FixedComb"], "blending"),
+    "ActiveLearner": "learner",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES.values():
+        return importlib.import_module(f"albl.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'albl' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"albl.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

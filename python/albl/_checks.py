@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from albl._engine.labeled import Label
+from albl._labels.labeled import Label
 from albl.backends.interface import Array, Indices
 
 A = TypeVar("A", bound=Array)

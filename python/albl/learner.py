@@ -2,9 +2,7 @@
 
 import copy
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Self
@@ -12,19 +10,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from albl import _checks, _storage, backends
-from albl._audit import Accuracy, Audits
-from albl._engine import memory
-from albl._engine.engine import Engine
-from albl._engine.labeled import Label, Labeled
-from albl._engine.ledger import Askable, Ledger
-from albl._engine.pool import Pool
-from albl._files import replacing
-from albl._stopping import Stopping, StoppingAdvice
+from albl import _checks, _saving
+from albl._labels.labeled import Label
+from albl._state.audits import Accuracy
+from albl._state.learner_state import LearnerState, Resources, Setup
+from albl._state.stopping import StoppingAdvice
 from albl.backends.interface import Array, Doubles, Indices
-from albl.backends.threads import thread_count
-from albl.blending import _names
-from albl.strategies import PoolView
 
 __all__ = ["ActiveLearner"]
 
@@ -45,7 +36,8 @@ class ActiveLearner:
         "auto", "albl", "albl-train", "comb", "uncertain", "quire", "psds", "coverage" or
         "random"; or an object such as ``ALBL([Uncertain(), Quire(), Mine()])``.
     estimator
-        None for the library's own SVM, or any scikit-learn classifier, which is cloned.
+        None for the default model, "svm" for the library's own SVM, or any scikit-learn
+        classifier, which is cloned.
     budget
         The number of labels that the bandit plans for. Asking goes on past it.
     classes
@@ -74,21 +66,10 @@ class ActiveLearner:
         memory_limit: float | None = None,
         random_state: int | np.random.Generator | np.random.RandomState | None = None,
     ) -> None:
-        self._strategy = _names.resolve(strategy)
-        self._budget = _checks.as_count(budget, "budget", least=1)
-        declared = None if classes is None else _checks.as_classes(classes)
-        self._resources = {"backend": backend, "n_jobs": n_jobs, "memory_limit": memory_limit}
-        kernels, room = backends.load(backend, thread_count(n_jobs)), memory.limit(memory_limit)
-        seed = _checks.as_seed(random_state)
-
-        pool = Pool(X, room)
-        self._engine = Engine(pool, estimator, declared, kernels, room, seed)
-        self._rng = np.random.default_rng(seed)
-        self._ledger = Ledger(pool.size)
-        self._policy = _names.start(self._strategy, self._budget)
-        self._audits = Audits(self._ledger)
+        setup = Setup.checked(strategy, estimator, budget, classes, random_state)
+        self._state = LearnerState(X, setup, Resources(backend, n_jobs, memory_limit))
         if y is not None:
-            self._tell(_checks.known_labels(y, pool.size))
+            self._state.tell(_checks.known_labels(y, self._size))
 
     def ask(self, n: int = 1, *, candidates: Any = None) -> Indices:
         """Return up to ``n`` distinct rows to label, which become pending.
@@ -97,101 +78,99 @@ class ActiveLearner:
         """
         count = _checks.as_count(n, "n", least=0)
         among = None if candidates is None else self._rows(candidates, "candidates")
-        rows = []
-        with self._step():
-            askable = Askable(self._ledger, among, (draw.row for draw in self._policy.draws))
-            for _ in range(min(count, askable.count)):
-                rows.append(self._policy.draw(PoolView(self._engine, askable, self._rng)))
-                askable.take(rows[-1])
-            self._audits.drop(rows)
-        return np.array(rows, np.int64)
+        return np.array(self._state.ask(count, among), np.int64)
 
     def tell(self, rows: Any, labels: Any) -> None:
         """Give labels for any rows, asked for or not. Telling a row again corrects it."""
-        self._tell(_checks.as_answers(rows, labels, self._engine.pool.size))
+        self._state.tell(_checks.as_answers(rows, labels, self._size))
 
     def skip(self, rows: Any) -> None:
         """Answer "can't tell": the rows are not asked again, and use no budget."""
-        positions = self._rows(rows).tolist()
-        with self._step():
-            self._ledger.skip(positions)
-            self._withdraw(positions)
+        self._state.skip(self._rows(rows).tolist())
 
     def forget(self, rows: Any) -> None:
         """Withdraw the rows' labels, skips or pending questions."""
-        positions = self._rows(rows).tolist()
-        with self._step():
-            self._audits.drop([row for row in positions if row in self._ledger.pending])
-            self._ledger.forget(positions)
-            self._withdraw(positions)
+        self._state.forget(self._rows(rows).tolist())
+
+    def add(self, X: Any, y: Any = None) -> Indices:
+        """Append rows to the pool, with any labels that are known, and return their positions.
+
+        Labels, questions, audits and history stay. ``load`` then takes all the rows as one X.
+        """
+        first = self._size
+        self._state.add(X, y)
+        return np.arange(first, self._size, dtype=np.int64)
 
     @property
     def labels(self) -> Mapping[int, Label]:
         """The label of each labelled row, in the order of telling."""
-        return MappingProxyType(dict(self._ledger.labels))
+        return MappingProxyType(dict(self._state.status.labels))
 
     @property
     def pending(self) -> Indices:
         """The rows that were asked for and have no answer yet."""
-        return _checks.read_only(np.fromiter(self._ledger.pending, np.int64))
+        return _checks.read_only(np.fromiter(self._state.status.pending, np.int64))
 
     @property
     def skipped(self) -> Indices:
         """The rows that were answered with "can't tell"."""
-        return _checks.read_only(np.fromiter(self._ledger.skipped, np.int64))
+        return _checks.read_only(np.fromiter(self._state.status.skipped, np.int64))
 
     @property
     def history(self) -> pd.DataFrame:
         """One line per draw, redraws included, with each expert's probability at the time."""
-        return self._policy.history(self._ledger.labels)
+        return self._state.policy.history(self._state.status.labels)
 
     @property
     def model(self) -> Any:
         """A fitted scikit-learn estimator that takes raw rows and needs no learner."""
-        return self._engine.fitted.standalone
+        return self._state.engine.fitted.standalone
+
+    @property
+    def classes_(self) -> Array:
+        """The classes that the model knows, sorted."""
+        return _checks.read_only(self._state.engine.fitted.labeled.classes)
 
     def predict(self, X: Any = None) -> Array:
         """Return the model's labels for new rows, or for the whole pool."""
-        model = self._engine.fitted
-        with self._engine.working():
-            codes = self._engine.predictions() if X is None else model.predict_new(X)
-        return model.labeled.classes[codes]
+        engine = self._state.engine
+        margins = engine.fitted.margins
+        with engine.working():
+            codes = engine.predictions() if X is None else margins.classes(engine.pool.new_rows(X))
+        return self.classes_[codes]
+
+    def predict_proba(self, X: Any = None) -> Doubles:
+        """Return the probabilities of new rows, or of the pool: a column for each of classes_."""
+        engine = self._state.engine
+        model = engine.fitted
+        with engine.working():
+            return model.probabilities(engine.pool.whole if X is None else engine.pool.new_rows(X))
 
     def margins(self, X: Any = None) -> Doubles:
         """Return the distances from the decision boundary of new rows, or of the whole pool."""
-        model = self._engine.fitted
-        with self._engine.working():
-            return model.pool_margins.copy() if X is None else model.margins_new(X)
+        engine = self._state.engine
+        margins = engine.fitted.margins
+        with engine.working():
+            return engine.margins().copy() if X is None else margins.scores(engine.pool.new_rows(X))
 
     def audit(self, n: int) -> Indices:
         """Return up to ``n`` rows drawn uniformly from the unlabelled ones, which become pending.
 
         Their predictions are frozen now. Answer them with ``tell``, then read ``accuracy()``.
         """
-        count, model = _checks.as_count(n, "n", least=1), self._engine.fitted
-        with self._step():
-            among = np.flatnonzero(self._ledger.open)
-            rows = self._rng.choice(among, min(count, len(among)), replace=False)
-            predictions = model.labeled.classes[model.predict(rows)].tolist()
-            self._audits.add(dict(zip(rows.tolist(), predictions, strict=True)))
-            for row in rows.tolist():
-                self._ledger.ask(row)
-        return rows
+        return self._state.audit(_checks.as_count(n, "n", least=1))
 
     def accuracy(self) -> Accuracy | None:
         """Return the result of the latest audit that has all its answers, or None."""
-        return self._audits.accuracy()
+        return self._state.audits.accuracy()
 
     def stopping_advice(self) -> StoppingAdvice:
         """Say whether predictions have stopped changing. It never keeps you from asking."""
-        with self._engine.working():
-            return self._stopping.advice(self._ledger.open_count + len(self._ledger.pending))
+        return self._state.stopping_advice()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write everything but X, and any estimator or strategy of your own, atomically."""
-        data = self._to_bytes()
-        with replacing(Path(path)) as partial:
-            partial.write_bytes(data)
+        _saving.save(self._state, Path(path))
 
     @classmethod
     def load(
@@ -206,126 +185,35 @@ class ActiveLearner:
         memory_limit: float | None = None,
     ) -> Self:
         """Resume a saved learner on the same X. Pass an estimator or strategy of your own again."""
-        resources = {"backend": backend, "n_jobs": n_jobs, "memory_limit": memory_limit}
-        return cls._from_bytes(Path(path).read_bytes(), X, estimator, strategy, resources)
+        data, resources = Path(path).read_bytes(), Resources(backend, n_jobs, memory_limit)
+        return cls._around(_saving.from_bytes(data, X, estimator, strategy, resources))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        given = self._engine.pool.given
-        return self._to_bytes(), given, self._engine.estimator, self._strategy, self._resources
+        return _saving.to_pickle(self._state)
 
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.__dict__.update(self._from_bytes(*state).__dict__)
+    def __setstate__(self, pickled: tuple[Any, ...]) -> None:
+        self._state = _saving.from_pickle(pickled)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         data, X, *settings = self.__getstate__()  # X never changes, and may be a memmap.
-        return self._from_bytes(data, X, *copy.deepcopy(settings, memo))
+        return self._around(_saving.from_pickle((data, X, *copy.deepcopy(settings, memo))))
 
     def __repr__(self) -> str:
-        ledger, strategy = self._ledger, _names.outline(_names.describe(self._strategy))
+        status, strategy = self._state.status, _saving.outline_of(self._state.setup.strategy)
         return (
-            f"<ActiveLearner {strategy}: {len(ledger.labels):,} of {len(ledger.open):,} rows "
-            f"labelled, {len(ledger.pending)} pending, {len(ledger.skipped)} skipped>"
-        )
-
-    @cached_property
-    def _stopping(self) -> Stopping:
-        return Stopping(self._engine)
-
-    def _rows(self, rows: Any, name: str = "rows") -> Indices:
-        return _checks.as_rows(rows, name, self._engine.pool.size)
-
-    def _tell(self, answers: Mapping[int, Label]) -> None:
-        with self._step():
-            before = self._engine.model
-            self._ledger.tell(answers)
-            _checks.check_classes(self._ledger.labels.values(), self._engine.classes)
-            self._engine.learn(Labeled.of(self._ledger.labels))
-            self._policy.learn(answers, self._engine, before)
-
-    def _withdraw(self, rows: list[int]) -> None:
-        self._policy.withdraw(rows)
-        if len(self._ledger.labels) != len(self._engine.labeled):
-            self._engine.learn(Labeled.of(self._ledger.labels))
-
-    @contextmanager
-    def _step(self) -> Iterator[None]:
-        """Undo the block's changes if it raises."""
-        engine = self._engine
-        state, trained = self._state(), (engine.labeled, engine.model)
-        try:
-            with engine.working():
-                yield
-        except BaseException:
-            self._restore(state)
-            engine.labeled, engine.model = trained
-            raise
-
-    def _state(self) -> dict[str, Any]:
-        return {
-            "rng": self._rng.bit_generator.state,
-            "ledger": self._ledger.state(),
-            "policy": self._policy.state(),
-            "audits": self._audits.state(),
-        }
-
-    def _restore(self, state: Mapping[str, Any]) -> None:
-        self._rng.bit_generator.state = state["rng"]
-        self._ledger.restore(state["ledger"])
-        self._policy.restore(state["policy"])
-        self._audits.restore(state["audits"])
-
-    def _to_bytes(self) -> bytes:
-        pool, estimator = self._engine.pool, self._engine.estimator
-        return _storage.encode(
-            {
-                "pool": {"rows": pool.size, "fingerprint": pool.fingerprint},
-                "strategy": _names.describe(self._strategy),
-                "estimator": _name_of(estimator),
-                "budget": self._budget,
-                "classes": self._engine.classes,
-                "seed": self._engine.seed,
-                **self._state(),
-            }
+            f"<ActiveLearner {strategy}: {len(status.labels):,} of {self._size:,} rows "
+            f"labelled, {len(status.pending)} pending, {len(status.skipped)} skipped>"
         )
 
     @classmethod
-    def _from_bytes(
-        cls,
-        data: bytes,
-        X: Any,
-        estimator: Any = None,
-        strategy: Any = None,
-        resources: Mapping[str, Any] | None = None,
-        *,
-        check_pool: bool = True,
-    ) -> Self:
-        saved = _storage.decode(data)
-        if saved["estimator"] != _name_of(estimator):
-            raise ValueError(
-                f"the learner was saved with the estimator {saved['estimator']}, and not with "
-                f"{_name_of(estimator)}; pass it again, as estimator=..."
-            )
-        learner = cls(
-            X,
-            strategy=_names.rebuild(saved["strategy"], strategy),
-            estimator=estimator,
-            budget=saved["budget"],
-            classes=saved["classes"],
-            random_state=saved["seed"],
-            **resources or {},
-        )
-        engine = learner._engine
-        rows, fingerprint = saved["pool"]["rows"], saved["pool"]["fingerprint"]
-        if engine.pool.size != rows or (check_pool and engine.pool.fingerprint != fingerprint):
-            raise ValueError(
-                f"X is not the pool that the learner was saved with, which had {rows:,} rows: "
-                "its fingerprint differs, in the values, their order or the kinds of the columns"
-            )
-        learner._restore(saved)
-        with engine.working():
-            engine.learn(Labeled.of(learner._ledger.labels))
+    def _around(cls, state: LearnerState) -> Self:
+        learner: Self = cls.__new__(cls)
+        learner._state = state
         return learner
 
+    @property
+    def _size(self) -> int:
+        return self._state.engine.pool.size
 
-def _name_of(estimator: Any) -> str | None:
-    return None if estimator is None else type(estimator).__name__
+    def _rows(self, rows: Any, name: str = "rows") -> Indices:
+        return _checks.as_rows(rows, name, self._size)

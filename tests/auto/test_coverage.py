@@ -6,8 +6,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from albl import ALBL, ActiveLearner, FixedComb, backends
-from albl._engine import select
-from albl._engine.sample import Samples
+from albl._scan import select
+from albl.strategies._inner_view import PoolFacts
+from albl.strategies._samples import Sampler
 from support import BACKENDS, blobs, one_per_class, only, run
 
 
@@ -105,7 +106,7 @@ def test_a_large_pool_is_searched_beyond_the_sample(estimator):
     learner = ActiveLearner(X, only(y, range(40)), **options)
     (row,) = learner.ask()
     assert 100 <= row < 130
-    assert row not in Samples.of(learner._engine).after(40).rows
+    assert row not in Sampler.of(PoolFacts(learner._state.engine)).after(40).rows
 
 
 def test_a_rare_class_at_the_edge_is_found():
@@ -135,7 +136,8 @@ def test_lowest_ignores_how_loose_the_bounds_are(count):
     kernels, picks = backends.load("native", 1).kernels, []
     for slack in (0, 0.05, 3):
         bounds = select.bounds_below(scores - slack * rng.random(400))
-        rows = select.lowest(kernels, bounds, scores.take, available, 5, count)
+        contenders = select.contenders(kernels, bounds, scores.take, available, count)
+        rows, _ = select.best(*contenders, count, 5)
         assert available[rows].all()
         assert sorted(scores[rows]) == sorted(scores[available])[:count]
         picks.append(set(rows))

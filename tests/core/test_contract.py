@@ -11,13 +11,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from albl import ALBL, ActiveLearner, FixedComb, Quire, Uncertain
-from albl.blending._names import NAMED
-from support import BACKENDS, LastRow, blobs, one_per_class, only, run
+from albl.blending._named import NAMED
+from support import BACKENDS, LastRow, LastRows, blobs, one_per_class, only, run
 
 STRATEGIES = {
     **{name: name for name in NAMED},
     "fixedcomb": FixedComb([Uncertain(), Quire(0.5), "random"], weights=[5, 4, 1]),
     "own": LastRow(),
+    "own-batch": LastRows(),
+    "own-batch-in-albl": ALBL([Uncertain(), LastRows()]),
     "own-in-albl": ALBL([Uncertain(), LastRow()]),
 }
 
@@ -101,6 +103,23 @@ def test_a_pickled_learner_asks_the_same_rows(make):
         twin.tell(waiting, y[waiting])
     assert run(twins[0], y, 5) == run(twins[1], y, 5)
     pd.testing.assert_frame_equal(twins[0].history, twins[1].history)
+
+
+def test_rows_that_came_in_parts_are_asked_as_if_loaded_whole(make, strategy, tmp_path):
+    X, y = blobs(60, classes=3)
+    learner = make(X[:25])
+    run(learner, y, 3, batch=2)
+    waiting = learner.ask(1)
+    assert learner.add(X[25:40]).tolist() == list(range(25, 40))
+    run(learner, y, 3)
+    learner.add(X[40:], only(y[40:], [3]))
+    learner.save(tmp_path / "learner")
+    twins = [learner, ActiveLearner.load(tmp_path / "learner", X, strategy=strategy)]
+    for twin in twins:
+        twin.tell(waiting, y[waiting])
+    asked = run(learner, y, 20, batch=3)
+    assert asked == run(twins[1], y, 20, batch=3)
+    assert len(learner.labels) == 60
 
 
 def test_the_form_of_the_pool_changes_nothing(strategy, tmp_path):

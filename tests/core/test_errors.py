@@ -9,8 +9,8 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import SVC
 
-from albl import ALBL, PSDS, ActiveLearner, Advice, FixedComb, Quire
-from albl._engine import memory
+from albl import ALBL, PSDS, ActiveLearner, Advice, FixedComb, Quire, _saving
+from albl import _memory as memory
 from albl.backends import twin
 from support import blobs, one_per_class, only, run
 
@@ -49,7 +49,7 @@ def with_cell(value):
         ({"strategy": Quire}, r"write Quire\(\)"),
         ({"strategy": 3}, "advise"),
         ({"estimator": SVC}, r"write SVC\(\)"),
-        ({"estimator": "svm"}, "scikit-learn classifier"),
+        ({"estimator": "tree"}, "scikit-learn classifier"),
         ({"estimator": LinearRegression()}, "scikit-learn classifier"),
         ({"estimator": SVC(C=-1)}, "'C' parameter"),
         ({"estimator": SVC(gamma="big")}, "'gamma' parameter"),
@@ -123,10 +123,10 @@ def test_a_bad_strategy_setting_is_named(make, cause):
 def test_a_bad_call_changes_nothing(call, cause):
     learner = ActiveLearner(X, only(y, range(4)), classes=[0, 1], random_state=0)
     learner.ask(2)
-    before = learner._to_bytes()
+    before = _saving.to_bytes(learner._state)
     with pytest.raises(REFUSED, match=cause):
         call(learner)
-    assert learner._to_bytes() == before
+    assert _saving.to_bytes(learner._state) == before
 
 
 @pytest.mark.parametrize(
@@ -143,10 +143,10 @@ def test_bad_advice_undoes_the_whole_batch(advice, cause):
             return advice
 
     learner = ActiveLearner(X, one_per_class(y), strategy=Stubborn())
-    before = learner._to_bytes()
+    before = _saving.to_bytes(learner._state)
     with pytest.raises(REFUSED, match=cause):
         learner.ask(2)
-    assert learner._to_bytes() == before
+    assert _saving.to_bytes(learner._state) == before
 
 
 @pytest.mark.parametrize("kernel", ["kernel_columns", "sweep", "extend_factor", "best_pair"])

@@ -71,5 +71,5 @@ def test_frames_that_scikit_learn_refuses_count_as_matrices(estimator, columns):
     frame = pd.DataFrame(values, columns=columns)
     frame = frame if columns else frame.astype(pd.SparseDtype(float, 0))
     learner = ActiveLearner(frame, KNOWN, estimator=estimator)
-    assert learner._engine.pool.features.is_sparse == (columns is None)
+    assert learner._state.engine.pool.features.is_sparse == (columns is None)
     np.testing.assert_array_equal(learner.model.predict(values), learner.predict(frame))

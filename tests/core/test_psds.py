@@ -9,7 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from albl import PSDS, ActiveLearner
-from albl._engine.embedding import Embedding
+from albl.strategies._inner_view import PoolFacts
+from albl.strategies._psds.embedding import Embedding
 from support import BACKENDS, blobs, one_per_class, only, run
 
 
@@ -56,8 +57,8 @@ def test_asks_for_both_rows_of_the_best_pair(backend, classes):
 
 def test_a_row_outside_the_sample_lands_on_its_copy():
     X, _ = blobs(60)
-    metric = ActiveLearner(np.r_[X, X])._engine.metric
-    embedding = Embedding(metric, np.arange(60))
+    facts = PoolFacts(ActiveLearner(np.r_[X, X], estimator="svm")._state.engine)
+    embedding = Embedding(facts, np.arange(60))
     np.testing.assert_allclose(embedding.place(np.arange(60, 120)), embedding.points, atol=1e-9)
 
 

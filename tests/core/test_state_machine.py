@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from albl import ActiveLearner
-from albl.blending._names import NAMED
+from albl.blending._named import NAMED
 from support import BACKENDS, blobs
 
-X, _ = blobs(16, classes=3)
+X, _ = blobs(22, classes=3)
+FIRST_ROWS = 16
 some_rows = st.lists(st.integers(0, len(X) - 1), max_size=4, unique=True)
 
 
@@ -21,8 +22,10 @@ class Labelling(RuleBasedStateMachine):
     @initialize(strategy=st.sampled_from(list(NAMED)), start=st.booleans())
     def create(self, strategy, start):
         self.learners = [
-            ActiveLearner(X, strategy=strategy, budget=5, random_state=0) for _ in range(2)
+            ActiveLearner(X[:FIRST_ROWS], strategy=strategy, budget=5, random_state=0)
+            for _ in range(2)
         ]
+        self.size = FIRST_ROWS
         self.status = {}  # Row to label, "pending" or "skipped".
         if start:
             self.volunteer({0: "a", 1: "b"})
@@ -32,12 +35,16 @@ class Labelling(RuleBasedStateMachine):
         np.testing.assert_equal(one, other)
         return one
 
+    def existing(self, rows):
+        return [row for row in rows if row < self.size]
+
     def rows_that_are(self, *states):
         return {row for row, state in self.status.items() if state in states}
 
     @rule(n=st.integers(0, 3), candidates=st.none() | some_rows)
     def ask(self, n, candidates):
-        allowed = set(range(len(X)) if candidates is None else candidates) - set(self.status)
+        candidates = None if candidates is None else self.existing(candidates)
+        allowed = set(range(self.size) if candidates is None else candidates) - set(self.status)
         rows = self.both("ask", n, candidates=candidates).tolist()
         assert len(set(rows)) == len(rows) == min(n, len(allowed))
         assert set(rows) <= allowed
@@ -52,6 +59,7 @@ class Labelling(RuleBasedStateMachine):
 
     @rule(answers=st.dictionaries(st.integers(0, len(X) - 1), st.sampled_from("abc"), max_size=3))
     def volunteer(self, answers):
+        answers = {row: answers[row] for row in self.existing(answers)}
         self.both("tell", list(answers), list(answers.values()))
         self.status |= answers
 
@@ -61,19 +69,31 @@ class Labelling(RuleBasedStateMachine):
 
     @rule(rows=some_rows)
     def skip(self, rows):
+        rows = self.existing(rows)
         self.both("skip", rows)
         self.status |= dict.fromkeys(rows, "skipped")
 
     @rule(rows=some_rows)
     def forget(self, rows):
+        rows = self.existing(rows)
         self.both("forget", rows)
         self.status = {row: state for row, state in self.status.items() if row not in rows}
+
+    @rule(labels=st.lists(st.sampled_from([None, "a", "c"]), max_size=3))
+    def add(self, labels):
+        labels = labels[: len(X) - self.size]
+        rows = self.both("add", X[self.size : self.size + len(labels)], labels).tolist()
+        assert rows == list(range(self.size, self.size + len(labels)))
+        self.size += len(labels)
+        self.status |= {row: label for row, label in zip(rows, labels, strict=True) if label}
 
     @rule(backend=st.sampled_from(BACKENDS))
     def save_and_load(self, backend):
         with tempfile.TemporaryDirectory() as folder:
             self.learners[1].save(Path(folder) / "learner")
-            self.learners[1] = ActiveLearner.load(Path(folder) / "learner", X, backend=backend)
+            self.learners[1] = ActiveLearner.load(
+                Path(folder) / "learner", X[: self.size], backend=backend
+            )
 
     @invariant()
     def agrees_with_the_record(self):

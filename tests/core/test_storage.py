@@ -2,19 +2,23 @@ import copy
 import gzip
 import json
 import os
+import pickle
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from albl import ALBL, PSDS, ActiveLearner, FixedComb, Quire, datasets
 from support import LastRow, blobs, one_per_class, run
 
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "learner-v1"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+PICKLES = FIXTURES / "pickles-0.1.0"
 X, y = blobs(40)
 
 
@@ -32,9 +36,41 @@ def saved(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "pool"), fixture_pools().items(), ids=list(fixture_pools()))
-def test_a_learner_of_format_1_opens_whole(name, pool):
-    learner = ActiveLearner.load(FIXTURES / f"{name}.gz", pool)
-    expected = json.loads((FIXTURES / f"{name}.json").read_text())
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_saved_learner_opens_whole(version, name, pool):
+    folder = FIXTURES / f"learner-v{version}"
+    learner = ActiveLearner.load(folder / f"{name}.gz", pool)
+    check_whole(learner, json.loads((folder / f"{name}.json").read_text()))
+
+
+def unpickled(name):
+    expected = json.loads((PICKLES / "expected.json").read_text())[name]
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        return pickle.loads(gzip.decompress((PICKLES / f"{name}.pickle.gz").read_bytes())), expected
+
+
+@pytest.mark.parametrize("name", ["auto", "albl", "fixedcomb", "psds"])
+def test_a_learner_that_the_first_release_pickled_opens_whole(name):
+    check_whole(*unpickled(f"learner-{name}"))
+
+
+@pytest.mark.parametrize("name", ["numeric", "mixed"])
+def test_a_model_that_the_first_release_pickled_predicts_the_same(name):
+    model, expected = unpickled(f"model-{name}")
+    rows = pd.read_csv(PICKLES / "mixed.csv") if name == "mixed" else datasets.load("heart")[0]
+    assert model.predict(rows).tolist() == expected["predictions"]
+    assert model.decision_function(rows)[:20] == pytest.approx(expected["values"], abs=1e-5)
+
+
+def test_a_learner_of_the_first_default_can_keep_its_svm():
+    heart, _ = datasets.load("heart")
+    learner = ActiveLearner.load(FIXTURES / "learner-v1" / "albl.gz", heart, estimator="svm")
+    same = ActiveLearner(heart, estimator="svm")
+    same.tell(list(learner.labels), list(learner.labels.values()))
+    np.testing.assert_array_equal(learner.margins(), same.margins())
+
+
+def check_whole(learner, expected):
     assert [list(item) for item in learner.labels.items()] == expected["labels"]
     assert learner.pending.tolist() == expected["pending"]
     assert learner.skipped.tolist() == expected["skipped"]
@@ -83,8 +119,8 @@ def test_what_is_the_users_own_is_passed_again(tmp_path):
 
 def test_a_newer_format_is_refused_by_name(saved):
     document = json.loads(gzip.decompress(saved.read_bytes()))
-    saved.write_bytes(gzip.compress(json.dumps({**document, "version": 2}).encode()))
-    with pytest.raises(ValueError, match="format version 2"):
+    saved.write_bytes(gzip.compress(json.dumps({**document, "version": 3}).encode()))
+    with pytest.raises(ValueError, match="format version 3"):
         ActiveLearner.load(saved, X)
 
 
@@ -125,5 +161,5 @@ def test_saving_again_keeps_the_files_permissions(saved):
 def test_a_deep_copy_shares_only_the_pool():
     learner = ActiveLearner(X, one_per_class(y))
     twin = copy.deepcopy(learner)
-    assert twin._engine.pool.given is X
+    assert twin._state.engine.pool.given is X
     assert run(twin, y, 5) == run(learner, y, 5)

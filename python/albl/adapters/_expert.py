@@ -66,13 +66,13 @@ def _seeded(value: Any, rng: np.random.Generator) -> Any:
 
 def _features(pool: PoolView) -> NDArray[Any]:
     """scikit-activeml takes dense numbers only, so a table goes as the learner encoded it."""
-    features = pool._engine.pool.features.data
+    features = pool.features(np.arange(len(pool.available)))
     if sparse.issparse(features):
         raise ValueError(
             "scikit-activeml's strategies need dense features, and this pool's are sparse; "
             "pass a dense array, such as embeddings"
         )
-    return np.array(features)
+    return np.asarray(features)
 
 
 def _labels(pool: PoolView, missing: Any) -> NDArray[Any]:

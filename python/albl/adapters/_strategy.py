@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from skactiveml.base import SingleAnnotatorPoolQueryStrategy
 from skactiveml.utils import is_labeled
 
-from albl import ActiveLearner
+from albl._inner_learner import InnerLearner
 
 
 class SkactivemlStrategy(SingleAnnotatorPoolQueryStrategy):  # type: ignore[misc]
@@ -84,7 +84,7 @@ class SkactivemlStrategy(SingleAnnotatorPoolQueryStrategy):  # type: ignore[misc
         if hasattr(self, "learner_") and np.array_equal(X, self._X):
             return
         pool = X.copy()  # The caller may write to theirs.
-        self.learner_ = ActiveLearner(
+        self.learner_ = InnerLearner(
             pool,
             budget=self.budget,
             estimator=self.estimator,
@@ -111,16 +111,7 @@ class SkactivemlStrategy(SingleAnnotatorPoolQueryStrategy):  # type: ignore[misc
         rows, utilities = [], np.full((count, size), np.nan)
         for chances in utilities:
             (row,) = self.learner_.ask(candidates=among)
-            policy = self.learner_._policy
-            support = policy.questions[row].support if row in policy.questions else len(among)
-            chances[among] = 0
-            for share, advice in zip(*policy.last_mix, strict=True):
-                if advice is None:
-                    chances[among] += share / support
-                else:
-                    np.add.at(chances, advice.rows, share * advice.probabilities)
-            # ALBL also draws labelled rows, and then draws again.
-            chances /= chances[among].sum()
+            chances[:] = self.learner_.last_chances(row, among)
             rows.append(row)
             among = among[among != row]
         return np.array(rows, np.int64), utilities

@@ -17,6 +17,9 @@ class Backend:
     cell: np.dtype[Any]  # How the block stores a kernel value,
     cell_error: float  # and the most that storing changes it.
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load, (self.name, self.threads)  # Another machine may run another variant.
+
 
 def load(name: str, threads: int) -> Backend:
     if name == "native":

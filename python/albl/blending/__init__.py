@@ -3,6 +3,6 @@
 from albl.blending._albl import ALBL
 from albl.blending._auto import Auto
 from albl.blending._fixed import FixedComb
-from albl.blending._names import resolve as resolve
+from albl.blending._named import resolve as resolve
 
 __all__ = ["ALBL", "Auto", "FixedComb"]

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
-from albl._engine.engine import Engine
-from albl._engine.models import Model
+from albl._models.base import Model
+from albl.backends.formulas import exp4p_probabilities
 from albl.backends.interface import LOG_FIELDS, Bandit, Doubles
-from albl.backends.twin.exp4p import probabilities
-from albl.blending._experts import as_experts
+from albl.blending._experts import Expert, as_experts
 from albl.blending._policy import Blend, Draw, Policy, Question
-from albl.strategies import PSDS, PoolView, Quire, Random, Strategy, Uncertain
+from albl.strategies import PSDS, Quire, Random, Uncertain
+from albl.strategies._inner_view import InnerView
 
 _DELTA = 0.1
 _MOST_REDRAWS = 1000
@@ -35,11 +35,11 @@ class ALBL(Blend):
         (ALBL-TRAIN); or ``"cem"``, the entropy of the predicted labels (COMB).
     """
 
-    experts: tuple[Strategy, ...]
+    experts: tuple[Expert, ...]
     reward: str
 
     def __init__(
-        self, experts: Iterable[Strategy | str] | None = None, *, reward: str = "iw-acc"
+        self, experts: Iterable[Expert | str] | None = None, *, reward: str = "iw-acc"
     ) -> None:
         if reward not in _REWARDS:
             raise ValueError(f"unknown reward {reward!r}; choose from {', '.join(_REWARDS)}")
@@ -50,16 +50,18 @@ class ALBL(Blend):
         )
         object.__setattr__(self, "reward", reward)
 
-    def _start(self, budget: int) -> Policy:
+    def new_policy(self, budget: int) -> Policy:
         return _Exp4p(self.experts, self.reward, budget)
 
 
 class _Exp4p(Policy):
     remembered = ("log_weights", "labels_drawn")
 
-    def __init__(self, experts: Sequence[Strategy], reward: str, budget: int) -> None:
+    def __init__(self, experts: Sequence[Expert], reward: str, budget: int) -> None:
         super().__init__(experts)
         count = len(experts)
+        # The paper's RANDOM, which also draws labelled rows.
+        self._is_random = np.array([Random() == expert for expert in experts])
         self._reward_name, self._budget = reward, budget
         self._p_min = min(1 / count, math.sqrt(math.log(count) / (count * budget)))
         self._confidence = math.sqrt(math.log(count / _DELTA) / (count * budget))
@@ -68,29 +70,27 @@ class _Exp4p(Policy):
         self._importance: dict[int, float] = {}  # Of a labelled row: W / n, summed over its draws.
 
     def probabilities(self) -> Doubles:
-        return probabilities(np.array(self.log_weights), self._p_min)
+        return exp4p_probabilities(np.array(self.log_weights), self._p_min)
 
-    def draw(self, pool: PoolView) -> int:
-        engine = pool._engine
-        if engine.model is None:
-            return self._draw_without_model(pool)
-        support = len(engine.labeled) + pool._askable.count
-        uniforms = pool.rng.random((_MOST_REDRAWS, 2))
+    def _draw(self, view: InnerView) -> int:
+        assert view.fitted is not None
+        support = len(view.labeled) + view.available_count
+        uniforms = view.rng.random((_MOST_REDRAWS, 2))
         log_weights = np.array(self.log_weights)
         log = np.empty((_MOST_REDRAWS, LOG_FIELDS + len(log_weights)))
         gain = 1 / self._horizon if self._reward_name == "iw-acc" else 0.0
-        bandit = Bandit(self._p_min, self._confidence, self._current_reward(engine), gain)
-        redraws = engine.backend.kernels.redraw(
-            bandit, self.is_random, engine.model.correct, support, uniforms, log_weights, log
+        bandit = Bandit(self._p_min, self._confidence, self._current_reward(view), gain)
+        redraws = view.facts.backend.kernels.redraw(
+            bandit, self._is_random, view.fitted.correct, support, uniforms, log_weights, log
         )
         self.log_weights = log_weights.tolist()
         for expert, place, q, reward, *p in log[:redraws].tolist():
-            row = int(engine.labeled.rows[int(place)])
+            row = int(view.labeled[int(place)])
             self._add_importance(row, q, support)
             self.draws.append(Draw(row, False, self.names[int(expert)], q, reward, p))
         if redraws == _MOST_REDRAWS:
-            return self._draw_outside_mix(pool)
-        return self._draw_from_mix(pool, uniforms[redraws, 0], support)
+            return self._draw_by_stand_in(view)
+        return self._draw_from_mix(view, uniforms[redraws, 0], support)
 
     def withdraw(self, rows: Iterable[int]) -> None:
         for row in rows:
@@ -98,7 +98,7 @@ class _Exp4p(Policy):
             self._importance.pop(row, None)
 
     def _reward(
-        self, answered: Sequence[Question], engine: Engine, before: Model | None
+        self, answered: Sequence[Question], view: InnerView, before: Model | None
     ) -> Sequence[float]:
         rewards = []
         for question in answered:
@@ -106,7 +106,7 @@ class _Exp4p(Policy):
             q = float(np.dot(draw.p, question.advice))
             self.labels_drawn += 1
             self._add_importance(question.row, q, question.support)
-            rewards.append(self._current_reward(engine))
+            rewards.append(self._current_reward(view))
             gains = rewards[-1] * np.array(question.advice) / q + self._confidence / np.array(
                 draw.p
             )
@@ -120,14 +120,14 @@ class _Exp4p(Policy):
     def _add_importance(self, row: int, q: float, support: int) -> None:
         self._importance[row] = self._importance.get(row, 0.0) + 1 / (q * support)
 
-    def _current_reward(self, engine: Engine) -> float:
-        if engine.model is None:
+    def _current_reward(self, view: InnerView) -> float:
+        if view.fitted is None:
             return 0.0
         if self._reward_name == "train":
-            return float(engine.model.correct.mean())
+            return float(view.fitted.correct.mean())
         if self._reward_name == "cem":
-            return _prediction_entropy(engine)
-        right = engine.labeled.rows[engine.model.correct].tolist()
+            return _prediction_entropy(view)
+        right = view.labeled[view.fitted.correct].tolist()
         return math.fsum(self._importance.get(row, 0.0) for row in right) / self._horizon
 
     def state(self) -> dict[str, Any]:
@@ -138,7 +138,7 @@ class _Exp4p(Policy):
         self._importance = dict(state["importance"])
 
 
-def _prediction_entropy(engine: Engine) -> float:
+def _prediction_entropy(view: InnerView) -> float:
     """CEM: how evenly the model spreads the unlabelled rows over the classes, from 0 to 1."""
-    counts = np.bincount(np.delete(engine.predictions(), engine.labeled.rows))
-    return float(entr(counts / max(counts.sum(), 1)).sum() / math.log(len(engine.labeled.classes)))
+    counts = np.bincount(np.delete(view.predictions(), view.labeled))
+    return float(entr(counts / max(counts.sum(), 1)).sum() / math.log(len(view.known.classes)))

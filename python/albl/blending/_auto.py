@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from albl._engine.engine import Engine
-from albl._engine.models import Model
-from albl._engine.sample import Sample, Samples
-from albl._engine.select import TIE
+from albl._models.base import Model
+from albl._scan.select import TIE
+from albl.backends.formulas import pick
 from albl.backends.interface import Doubles
-from albl.backends.twin.exp4p import pick
-from albl.blending._experts import as_experts, as_weights
+from albl.blending._consulting import chance_of, row_from
+from albl.blending._experts import Expert, as_experts, as_weights
 from albl.blending._policy import Blend, Draw, Policy, Question
-from albl.strategies import PSDS, Coverage, PoolView, Quire, Random, Strategy, Uncertain
-from albl.strategies._coverage import is_near_duplicate
+from albl.strategies import PSDS, Coverage, Quire, Random, Uncertain
+from albl.strategies._inner_view import InnerView
+from albl.strategies._samples import NEAR_DUPLICATE, Sample, Sampler
 
 # PSDS is seldom drawn, so it gets a sample that is quick to set up.
 _EXPERTS = (Coverage(), Uncertain(), Quire(), PSDS(sample_size=300), Random())
@@ -46,11 +46,11 @@ class Auto(Blend):
         the experts that you list are trusted equally; of the default ones, coverage gets most.
     """
 
-    experts: tuple[Strategy, ...]
+    experts: tuple[Expert, ...]
     prior: tuple[float, ...]
 
     def __init__(
-        self, experts: Iterable[Strategy | str] | None = None, *, prior: ArrayLike | None = None
+        self, experts: Iterable[Expert | str] | None = None, *, prior: ArrayLike | None = None
     ) -> None:
         if experts is None:
             experts, prior = _EXPERTS, _PRIOR if prior is None else prior
@@ -58,14 +58,14 @@ class Auto(Blend):
         object.__setattr__(self, "experts", checked)
         object.__setattr__(self, "prior", as_weights(prior, len(checked), "prior weights"))
 
-    def _start(self, budget: int) -> Policy:
+    def new_policy(self, budget: int) -> Policy:
         return _Movement(self.experts, self.prior)
 
 
 class _Movement(Policy):
     """The history holds all of its state."""
 
-    def __init__(self, experts: Sequence[Strategy], prior: Sequence[float]) -> None:
+    def __init__(self, experts: Sequence[Expert], prior: Sequence[float]) -> None:
         super().__init__(experts)
         with np.errstate(divide="ignore"):
             self._log_prior = np.log(prior)
@@ -82,40 +82,48 @@ class _Movement(Policy):
         trust = softmax(self._log_prior + _SHARPNESS * standing)
         return np.asarray((1 - _SHARED_EVENLY) * trust + _SHARED_EVENLY / count)
 
-    def draw(self, pool: PoolView) -> int:
-        if pool._engine.model is None:
-            return self._draw_by_coverage(pool)
-        p, support = self.probabilities(), pool._askable.count
-        expert = pick(p, pool.rng.random())
-        advice = self._advice(expert, pool)
-        row = self._row_from(advice, pool)
-        if type(self.experts[expert]) is not Coverage and is_near_duplicate(pool, row):
-            return self._draw_by_coverage(pool)
-        chance = float(p[expert]) * self._share(advice, row, support)
+    def _draw(self, view: InnerView) -> int:
+        p, support = self.probabilities(), view.available_count
+        expert = pick(p, view.rng.random())
+        advice = self._advice(expert, view)
+        row = row_from(advice, view)
+        is_careful = getattr(self.experts[expert], "avoids_duplicates", False)
+        if not is_careful and _is_near_duplicate(view, row):
+            return self._draw_by_stand_in(view)
+        chance = float(p[expert]) * chance_of(row, advice, support)
         self.questions[row] = Question(row, len(self.draws), (), support)
         self.draws.append(Draw(row, True, self.names[expert], chance, None, p.tolist()))
         self.last_mix = np.ones(1), [advice]
         return row
 
+    def _draw_by_stand_in(self, view: InnerView) -> int:
+        return self._draw_outside_mix(view, "coverage", Coverage().advise(view))
+
     def _reward(
-        self, answered: Sequence[Question], engine: Engine, before: Model | None
+        self, answered: Sequence[Question], view: InnerView, before: Model | None
     ) -> Sequence[float]:
         """Give each label the movement of the rows to which it is now the nearest label.
 
         That splits a batch's effect among its rows, and gives nothing for shifting the intercept.
         """
-        if not answered or before is None or engine.model is None:
+        if not answered or before is None or view.fitted is None:
             return ()
-        samples, rows = Samples.of(engine), np.array([question.row for question in answered])
-        sample = samples.after(len(engine.labeled))
-        is_nearest = sample.nearness(rows) >= sample.covered(engine.labeled.rows) * (1 - TIE)
-        rewards = is_nearest @ _movement(sample, before, engine.model)
+        sampler, rows = Sampler.of(view.facts), np.array([question.row for question in answered])
+        sample = sampler.after(len(view.labeled))
+        is_nearest = sample.nearness(rows) >= sample.covered(view.labeled) * (1 - TIE)
+        rewards = is_nearest @ _movement(sample, before, view.fitted)
         if (outside := ~np.isin(rows, sample.rows)).any():
-            themselves = Sample(samples.nearness, rows[outside])
-            rewards[outside] += _movement(themselves, before, engine.model)
+            themselves = sampler.sample(rows[outside])
+            rewards[outside] += _movement(themselves, before, view.fitted)
         # Rounded, so that equal rewards tie in both backends.
         rounded: list[float] = (rewards / len(sample.rows)).round(9).tolist()
         return rounded
+
+
+def _is_near_duplicate(view: InnerView, row: int) -> bool:
+    """Whether the row is all but the same as a question that is pending or was skipped."""
+    sample = Sampler.of(view.facts).sample(np.array([row]))
+    return bool(sample.nearest(view.unanswered)[0] > NEAR_DUPLICATE)
 
 
 def _movement(sample: Sample, before: Model, after: Model) -> Doubles:

@@ -1,14 +1,17 @@
 """The built-in strategies by name, and the checking of experts."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from albl.strategies import PSDS, Coverage, Quire, Random, Strategy, Uncertain
+from albl.strategies import PSDS, BatchStrategy, Coverage, Quire, Random, Strategy, Uncertain
 
-STRATEGIES: dict[str, Callable[[], Strategy]] = {
+Expert: TypeAlias = Strategy | BatchStrategy
+
+STRATEGIES: dict[str, Callable[[], Expert]] = {
     "uncertain": Uncertain,
     "quire": Quire,
     "psds": PSDS,
@@ -17,28 +20,51 @@ STRATEGIES: dict[str, Callable[[], Strategy]] = {
 }
 
 
-def as_expert(expert: Any) -> Strategy:
+def as_expert(expert: Any) -> Expert:
     if isinstance(expert, str):
         if expert not in STRATEGIES:
             raise ValueError(f"unknown expert {expert!r}; choose from {', '.join(STRATEGIES)}")
         return STRATEGIES[expert]()
     if isinstance(expert, type):
         raise TypeError(f"a strategy must be an instance: write {expert.__name__}()")
-    if not callable(getattr(expert, "advise", None)):
+    if not (advises_rows(expert) or advises_batches(expert)):
         raise TypeError(
-            f"a strategy needs a method advise(pool), and {type(expert).__name__} has none"
+            "a strategy needs a method advise(pool) or advise_batch(pool, n), "
+            f"and {type(expert).__name__} has none"
         )
-    strategy: Strategy = expert
+    strategy: Expert = expert
     return strategy
 
 
-def as_experts(experts: Iterable[Strategy | str]) -> tuple[Strategy, ...]:
+def as_experts(experts: Iterable[Expert | str]) -> tuple[Expert, ...]:
     if isinstance(experts, str) or not isinstance(experts, Iterable):
         raise TypeError(f"experts must be a list of strategies, not {experts!r}")
     checked = tuple(map(as_expert, experts))
     if not checked:
         raise ValueError("a blend needs at least one expert")
     return checked
+
+
+def advises_rows(expert: object) -> bool:
+    return callable(getattr(expert, "advise", None))
+
+
+def advises_batches(expert: object) -> bool:
+    return callable(getattr(expert, "advise_batch", None))
+
+
+def needs_model(expert: object) -> bool:
+    return bool(getattr(expert, "needs_model", True))
+
+
+def expert_names(experts: Sequence[Expert]) -> list[str]:
+    """Return the classes' names in lower case, numbered where they repeat."""
+    names, seen = [], Counter[str]()
+    for expert in experts:
+        name = type(expert).__name__.lower()
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
+    return names
 
 
 def as_weights(weights: ArrayLike | None, experts: int, name: str) -> tuple[float, ...]:

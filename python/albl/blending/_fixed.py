@@ -1,4 +1,4 @@
-"""Mixes that learn nothing: FIXEDCOMB, and a strategy by itself."""
+"""FIXEDCOMB: a mix that learns nothing."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from albl.backends.interface import Doubles
-from albl.blending._experts import as_experts, as_weights
-from albl.blending._policy import Blend, Draw, Policy
-from albl.strategies import PSDS, Advice, PoolView, Strategy
+from albl.blending._experts import Expert, as_experts, as_weights
+from albl.blending._policy import Blend, Policy
 
 
 @dataclass(frozen=True, init=False)
@@ -24,44 +23,22 @@ class FixedComb(Blend):
         One per expert, in any scale, such as ``[8, 2]``. Equal by default.
     """
 
-    experts: tuple[Strategy, ...]
+    experts: tuple[Expert, ...]
     weights: tuple[float, ...]
 
-    def __init__(self, experts: Iterable[Strategy | str], weights: ArrayLike | None = None) -> None:
+    def __init__(self, experts: Iterable[Expert | str], weights: ArrayLike | None = None) -> None:
         checked = as_experts(experts)
         object.__setattr__(self, "experts", checked)
         object.__setattr__(self, "weights", as_weights(weights, len(checked), "weights"))
 
-    def _start(self, budget: int) -> Policy:
+    def new_policy(self, budget: int) -> Policy:
         return _Fixed(self.experts, self.weights)
 
 
-def start_alone(strategy: Strategy) -> Policy:
-    return (_BothOfPair if isinstance(strategy, PSDS) else _Fixed)([strategy], [1.0])
-
-
 class _Fixed(Policy):
-    def __init__(self, experts: Sequence[Strategy], weights: Sequence[float]) -> None:
+    def __init__(self, experts: Sequence[Expert], weights: Sequence[float]) -> None:
         super().__init__(experts)
         self._p: Doubles = np.array(weights) / sum(weights)
 
     def probabilities(self) -> Doubles:
         return self._p
-
-
-class _BothOfPair(_Fixed):
-    """PSDS by itself asks for both rows of a pair in turn."""
-
-    remembered = ("partner",)
-    partner: int | None = None
-
-    def draw(self, pool: PoolView) -> int:
-        row, self.partner = self.partner, None
-        if row is not None and pool.available[row]:
-            self.draws.append(Draw(row, True, self.names[0], 1.0, None, [1.0]))
-            self.last_mix = self._p, [Advice(row)]
-            return row
-        row = super().draw(pool)
-        if (pair := self.last_mix[1][0]) is not None:
-            self.partner = next((other for other in pair.rows.tolist() if other != row), None)
-        return row

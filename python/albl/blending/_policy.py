@@ -1,4 +1,4 @@
-"""What all blends share: asking the experts, drawing a row, and keeping the record.
+"""What all blends share: drawing a row, and keeping the record.
 
 A blend is settings only, so one object can serve many learners. Each learner has a policy of its
 own, which holds the state.
@@ -6,19 +6,20 @@ own, which holds the state.
 
 import copy
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from albl._engine.engine import Engine
-from albl._engine.labeled import Label
-from albl._engine.models import Model
+from albl._labels.labeled import Label
+from albl._models.base import Model
+from albl.backends.formulas import pick
 from albl.backends.interface import Doubles
-from albl.backends.twin.exp4p import pick
-from albl.strategies import Advice, Coverage, PoolView, Random, Strategy
+from albl.blending._consulting import advice_of, chance_of, row_from
+from albl.blending._experts import Expert, expert_names, needs_model
+from albl.strategies import Advice
+from albl.strategies._inner_view import InnerView
 
 
 class Draw(NamedTuple):
@@ -44,9 +45,9 @@ class Question(NamedTuple):
 class Policy(ABC):
     remembered: ClassVar[tuple[str, ...]] = ()  # A subclass's state: attributes of JSON's types.
 
-    def __init__(self, experts: Sequence[Strategy]) -> None:
+    def __init__(self, experts: Sequence[Expert]) -> None:
         self.experts, self.names = experts, expert_names(experts)
-        self.is_random = np.array([type(expert) is Random for expert in experts])
+        self._rows_wanted = 0  # Of the batch that is being drawn.
         self.draws: list[Draw] = []
         self.questions: dict[int, Question] = {}
         # The latest draw's p and advice, in which None is uniform.
@@ -56,16 +57,19 @@ class Policy(ABC):
     def probabilities(self) -> Doubles:
         """Return the probability of each expert."""
 
-    def draw(self, pool: PoolView) -> int:
-        """Return the row of a new question."""
-        if pool._engine.model is None:
-            return self._draw_without_model(pool)
-        return self._draw_from_mix(pool, pool.rng.random(), pool._askable.count)
+    def ask(self, view: InnerView, count: int) -> list[int]:
+        """Return the rows of new questions, which become pending. Each is one draw."""
+        rows = []
+        for self._rows_wanted in range(count, 0, -1):
+            has_model = view.fitted is not None
+            rows.append(self._draw(view) if has_model else self._draw_without_model(view))
+            view.make_pending(rows[-1])
+        return rows
 
-    def learn(self, rows: Iterable[int], engine: Engine, before: Model | None) -> None:
-        """Take note that these rows were told, which turned ``before`` into the engine's model."""
+    def learn(self, rows: Iterable[int], view: InnerView, before: Model | None) -> None:
+        """Take note that these rows were told, which turned ``before`` into the view's model."""
         answered = [self.questions.pop(row) for row in rows if row in self.questions]
-        for question, reward in zip(answered, self._reward(answered, engine, before), strict=False):
+        for question, reward in zip(answered, self._reward(answered, view, before), strict=False):
             self.draws[question.line] = self.draws[question.line]._replace(reward=reward)
 
     def withdraw(self, rows: Iterable[int]) -> None:
@@ -74,68 +78,47 @@ class Policy(ABC):
             self.questions.pop(row, None)
 
     def _reward(
-        self, answered: Sequence[Question], engine: Engine, before: Model | None
+        self, answered: Sequence[Question], view: InnerView, before: Model | None
     ) -> Sequence[float]:
         """Update the experts' standing, and return each question's reward, if there are any."""
         return ()
 
-    def _draw_without_model(self, pool: PoolView) -> int:
-        """Of the experts, only coverage can do better than chance yet."""
-        shares = zip(self.experts, self.probabilities(), strict=True)
-        if any(type(expert) is Coverage and share for expert, share in shares):
-            return self._draw_by_coverage(pool)
-        return self._draw_outside_mix(pool)
+    def _draw(self, view: InnerView) -> int:
+        return self._draw_from_mix(view, view.rng.random(), view.available_count)
 
-    def _draw_by_coverage(self, pool: PoolView) -> int:
-        advice, p = Coverage().advise(pool), self.probabilities()
-        row = int(advice.rows[0])
-        self.draws.append(Draw(row, True, "coverage", None, None, p.tolist()))
+    def _draw_without_model(self, view: InnerView) -> int:
+        """The experts that need no model share the draw. If there are none, another steps in."""
+        p = self.probabilities() * [not needs_model(expert) for expert in self.experts]
+        if not p.any():
+            return self._draw_by_stand_in(view)
+        expert = pick(p, view.rng.random()) if np.count_nonzero(p) > 1 else int(p.argmax())
+        return self._draw_outside_mix(view, self.names[expert], self._advice(expert, view))
+
+    def _draw_by_stand_in(self, view: InnerView) -> int:
+        return self._draw_outside_mix(view, "random", None)
+
+    def _draw_outside_mix(self, view: InnerView, name: str, advice: Advice | None) -> int:
+        """Draw a row that earns no reward, and has no probability in the history."""
+        is_certain = advice is not None and len(advice.rows) == 1
+        row = int(advice.rows[0]) if advice and is_certain else row_from(advice, view)
+        self.draws.append(Draw(row, True, name, None, None, self.probabilities().tolist()))
         self.last_mix = np.ones(1), [advice]
         return row
 
-    def _draw_outside_mix(self, pool: PoolView) -> int:
-        row, p = pool._askable.uniform(pool.rng), self.probabilities()
-        self.draws.append(Draw(row, True, "random", None, None, p.tolist()))
-        self.last_mix = np.ones(1), [None]
-        return row
-
-    def _draw_from_mix(self, pool: PoolView, uniform: float, support: int) -> int:
-        """Draw an askable row from the expert on which ``uniform`` falls."""
+    def _draw_from_mix(self, view: InnerView, uniform: float, support: int) -> int:
+        """Draw an available row from the expert on which ``uniform`` falls."""
         p = self.probabilities()
-        advice = [self._advice(expert, pool) if p[expert] else None for expert in range(len(p))]
+        advice = [self._advice(expert, view) if p[expert] else None for expert in range(len(p))]
         expert = pick(p, uniform)
-        row = self._row_from(advice[expert], pool)
-        shares = [self._share(one, row, support) for one in advice]
+        row = row_from(advice[expert], view)
+        shares = [chance_of(row, one, support) for one in advice]
         self.questions[row] = Question(row, len(self.draws), shares, support)
         self.draws.append(Draw(row, True, self.names[expert], float(p @ shares), None, p.tolist()))
         self.last_mix = p, advice
         return row
 
-    @staticmethod
-    def _row_from(advice: Advice | None, pool: PoolView) -> int:
-        if advice is None:
-            return pool._askable.uniform(pool.rng)
-        return int(advice.rows[pick(advice.probabilities, pool.rng.random())])
-
-    @staticmethod
-    def _share(advice: Advice | None, row: int, support: int) -> float:
-        """Return the probability that the advice gives to the row."""
-        if advice is None:
-            return 1 / support
-        return float(advice.probabilities[advice.rows == row].sum())
-
-    def _advice(self, expert: int, pool: PoolView) -> Advice | None:
-        if self.is_random[expert]:
-            return None
-        advice, name = self.experts[expert].advise(pool), type(self.experts[expert]).__name__
-        if not isinstance(advice, Advice):
-            raise TypeError(f"{name}.advise must return an Advice, not {type(advice).__name__}")
-        available = pool.available
-        if (last := advice.rows.max()) >= len(available):
-            raise ValueError(f"{name} advised row {last}, which is out of range")
-        if len(taken := advice.rows[~available[advice.rows]]):
-            raise ValueError(f"{name} advised row {taken[0]}, which is not available")
-        return advice
+    def _advice(self, expert: int, view: InnerView) -> Advice | None:
+        return advice_of(self.experts[expert], expert, view, self._rows_wanted)
 
     def history(self, labels: Mapping[int, Label]) -> pd.DataFrame:
         rows, new, experts, probabilities, rewards, p = (
@@ -166,17 +149,8 @@ class Policy(ABC):
 
 
 class Blend(ABC):
-    experts: tuple[Strategy, ...]
+    experts: tuple[Expert, ...]
 
     @abstractmethod
-    def _start(self, budget: int) -> Policy: ...
-
-
-def expert_names(experts: Sequence[Strategy]) -> list[str]:
-    """Return the classes' names in lower case, numbered where they repeat."""
-    names, seen = [], Counter[str]()
-    for expert in experts:
-        name = type(expert).__name__.lower()
-        seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
-    return names
+    def new_policy(self, budget: int) -> Policy:
+        """Return the state of one more learner. It is not part of the public API."""

@@ -9,7 +9,8 @@ from albl.cli._reading import FORMATS, add_reading, reading
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser._negative_number_matcher = re.compile(r"-\d")  # Or `--classes -1,1` would be an option.
+    # Or `--classes -1,1` would be an option. argparse has no public way to say so.
+    parser._negative_number_matcher = re.compile(r"-\d")  # noqa: SLF001
     add = parser.add_argument
     add("data", type=Path, metavar="DATA", help=f"a {FORMATS} file")
     add_project(parser)

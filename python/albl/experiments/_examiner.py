@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import NotFittedError
 
-from albl import ActiveLearner
-from albl._engine.svm import is_rbf_svc
+from albl._inner_learner import InnerLearner
 from albl.experiments._metrics import Scorer
 from albl.experiments._scores import USUAL_SCORES, held_out_scores
 
@@ -17,7 +16,7 @@ from albl.experiments._scores import USUAL_SCORES, held_out_scores
 class Examiner:
     def __init__(
         self,
-        learner: ActiveLearner,
+        learner: InnerLearner,
         X: Any,
         codes: NDArray[np.int32],
         classes: NDArray[Any],
@@ -25,9 +24,7 @@ class Examiner:
     ) -> None:
         self._learner, self._scorers = learner, scorers
         self._X, self._codes, self._classes = X, codes, classes
-        self._encoded = X
-        if learner._engine.estimator is None or is_rbf_svc(learner._engine.estimator):
-            self._encoded = learner._engine.pool.encode(X)  # For a table, this costs several steps.
+        self._encoded = learner.prepared(X)  # For a table, encoding costs several steps.
 
     def scores(self) -> dict[str, float]:
         try:

@@ -12,7 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.preprocessing import StandardScaler
 
-from albl import ActiveLearner, Random
+from albl import Random
+from albl._inner_learner import InnerLearner
 from albl.experiments._dataset import Dataset
 from albl.experiments._examiner import Examiner
 from albl.experiments._metrics import Scorer
@@ -54,7 +55,7 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
     setup = split(data, protocol, settings.seed)
     X, X_test, rows = _pool_and_test(data, protocol, setup)
     new_learner = partial(
-        ActiveLearner,
+        InnerLearner,
         X,
         budget=rows.budget,
         backend=settings.backend,

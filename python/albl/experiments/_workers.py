@@ -12,7 +12,7 @@ import cloudpickle
 import joblib
 from threadpoolctl import threadpool_limits
 
-from albl._engine import memory
+from albl import _memory
 from albl.backends.threads import thread_count
 from albl.experiments._dataset import Dataset
 from albl.experiments._replay import Result, Settings, replay
@@ -95,7 +95,7 @@ def _processes(cores: int, n_tasks: int) -> Iterator[Execute]:
     workers = min(cores, n_tasks)
     threads = cores // workers
     # Learners that each took a share of the free memory would together take too much.
-    memory_limit = memory.available() // (2 * workers)
+    memory_limit = _memory.available() // (2 * workers)
 
     def execute(calls: Sequence[Call]) -> Iterator[Outcome]:
         parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)

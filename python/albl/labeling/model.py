@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from albl import ActiveLearner
+from albl._inner_learner import InnerLearner
 from albl.labeling.ledger import Entry, Ledger, Origin
 from albl.labeling.project import Project
 from albl.tables.kinds import typed_frame
@@ -26,7 +26,7 @@ class Model:
             else typed_frame(project.cells(), settings.columns)
         )
         self._revision: int | None = None  # Of the saved learner that ours descends from.
-        self.learner: ActiveLearner
+        self.learner: InnerLearner
 
     def update(self) -> Ledger:
         """Bring the learner up to date, and return the ledger that it now reflects."""
@@ -45,12 +45,12 @@ class Model:
             learner.skip(skips)
         return ledger
 
-    def _restored(self, state: bytes | None) -> ActiveLearner:
+    def _restored(self, state: bytes | None) -> InnerLearner:
         if state is None:
             settings = self._project.settings
-            return ActiveLearner(self._pool, budget=settings.budget, random_state=settings.seed)
+            return InnerLearner(self._pool, budget=settings.budget, random_state=settings.seed)
         # The rows are in the same file, and a later release may make other features of them.
-        return ActiveLearner._from_bytes(state, self._pool, check_pool=False)
+        return InnerLearner.from_bytes(state, self._pool)
 
     def draw(self, wanted: int, origin: Origin, *, audit: bool = False) -> None:
         """Draw questions until `wanted` are open, or until the rows run out."""
@@ -61,14 +61,14 @@ class Model:
         # Answers must not wait for a refit, so the file is locked only to save its result.
         revision, entries = self._drawn(wanted, origin, audit)
         if entries:
-            state = self.learner._to_bytes()
+            state = self.learner.to_bytes()
             with self._project.store.writing() as writer:
                 if not writer.save_learner(state, revision, 0):  # Another process drew meanwhile.
                     if origin == "page":
                         return False
                     # A busy page would win every time, so a command draws again under the lock.
                     revision, entries = self._drawn(wanted, origin, audit)
-                    writer.save_learner(self.learner._to_bytes(), revision, 0)
+                    writer.save_learner(self.learner.to_bytes(), revision, 0)
                 writer.append(entries)
             revision += 1
         self._revision = revision

@@ -1,7 +1,20 @@
+"""QUIRE in closed form. ``docs/method.md`` derives the score."""
+
 from dataclasses import dataclass
 from numbers import Real
 
-from albl.strategies._base import Advice, PoolView
+import numpy as np
+
+from albl._data.segment import Segment
+from albl._models.base import Model
+from albl._rbf.centres import Centres
+from albl._rbf.gram import Gram, InverseFactor
+from albl._scan.scanner import Criterion, Scanner
+from albl._scan.sweeper import Sweeper
+from albl.backends.interface import Doubles, Singles
+from albl.strategies._advice import Advice
+from albl.strategies._inner_view import InnerView, PoolFacts
+from albl.strategies._view import PoolView
 
 
 @dataclass(frozen=True)
@@ -23,4 +36,52 @@ class Quire:
         object.__setattr__(self, "regularization", float(value))
 
     def advise(self, pool: PoolView) -> Advice:
-        return Advice(pool._engine.best_for_quire(pool.available, self.regularization))
+        view = InnerView.of(pool)
+        scorer = view.facts.shared(self, lambda: _Scorer(view.facts, self.regularization))
+        return Advice(view.lowest(scorer))
+
+
+class _Scorer:
+    """Makes each model's criterion, from a factor that grows with the labels."""
+
+    def __init__(self, facts: PoolFacts, regularization: float) -> None:
+        self._facts, self._regularization = facts, regularization
+        self._factor: InverseFactor | None = None
+
+    def __call__(self, model: Model) -> Criterion:
+        gram = model.gram or (self._factor.gram if self._factor else Gram(self._facts.metric))
+        if self._factor is None or self._factor.gram is not gram:
+            self._factor = InverseFactor(gram, self._regularization)
+        labeled = model.labeled
+        centres = Centres(gram.kernel, labeled.rows, self._facts.features(labeled.rows))
+        classes = np.arange(len(labeled.classes))
+        is_own = labeled.codes[:, None] == classes[-1 if len(classes) == 2 else 0 :]
+        factor, targets = self._factor.matrix(centres), np.where(is_own, 1.0, -1.0)
+        return _Scores(centres, self._regularization, factor, factor.T @ (factor @ targets))
+
+
+class _Scores(Criterion):
+    def __init__(
+        self, centres: Centres, regularization: float, factor: Doubles, mean_weights: Doubles
+    ) -> None:
+        super().__init__()
+        self.centres, self.regularization = centres, regularization
+        self.factor, self.mean_weights = factor, mean_weights
+
+    def scores(self, segment: Segment) -> Doubles:
+        return np.concatenate([np.empty(0), *map(self._scores, self.centres.tiles(segment))])
+
+    def announce(self, scanner: Scanner) -> None:
+        Sweeper.of(scanner, self.centres.kernel).expect_quire(self)
+
+    def bounds(self, scanner: Scanner) -> Singles:
+        return Sweeper.of(scanner, self.centres.kernel).quire(self)
+
+    def _scores(self, kernel_values: Doubles) -> Doubles:
+        means = self.mean_weights.T @ kernel_values
+        if len(means) == 1:
+            residual = np.square(1 + np.abs(means[0]))
+        else:
+            residual = np.square(1 + means).sum(axis=0) - 4 * means.min(axis=0)
+        unexplained = np.maximum(1 - np.square(self.factor @ kernel_values).sum(axis=0), 0)
+        return np.asarray(residual / (unexplained + self.regularization))

@@ -1,8 +1,7 @@
 from dataclasses import dataclass
 
-import numpy as np
-
-from albl.strategies._base import Advice, PoolView
+from albl.strategies._advice import Advice, Uniform
+from albl.strategies._view import PoolView
 
 
 @dataclass(frozen=True)
@@ -10,5 +9,4 @@ class Random:
     """Every row is equally likely. Within ``ALBL`` that includes the labelled ones."""
 
     def advise(self, pool: PoolView) -> Advice:
-        # Blends know this answer and do not ask for it, which keeps a draw free of the pool's size.
-        return Advice(np.flatnonzero(pool.available))
+        return Uniform(pool.available)

@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
-from albl.strategies._base import Advice, PoolView
+from albl.strategies._advice import Advice
+from albl.strategies._view import PoolView
 
 
 @dataclass(frozen=True)
@@ -8,4 +9,4 @@ class Uncertain:
     """Margin sampling: the row nearest the decision boundary (Tong and Koller 2002)."""
 
     def advise(self, pool: PoolView) -> Advice:
-        return Advice(pool._engine.least_certain(pool.available))
+        return Advice(pool.least_certain(1))

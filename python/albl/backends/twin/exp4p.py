@@ -2,19 +2,8 @@
 
 import numpy as np
 
+from albl.backends.formulas import exp4p_probabilities, pick
 from albl.backends.interface import LOG_FIELDS, Bandit, Doubles, Mask
-
-
-def probabilities(log_weights: Doubles, p_min: float) -> Doubles:
-    weights = np.exp(log_weights - log_weights.max())
-    p: Doubles = weights * ((1 - len(weights) * p_min) / weights.sum()) + p_min
-    return p
-
-
-def pick(p: Doubles, uniform: float) -> int:
-    """Return the index on which a uniform number falls."""
-    totals = p.cumsum()
-    return int(totals.searchsorted(uniform * totals[-1], side="right"))
 
 
 def redraw(
@@ -28,7 +17,7 @@ def redraw(
 ) -> int:
     random, reward = is_random.astype(np.float64), bandit.reward
     for draw, (for_expert, for_row) in enumerate(uniforms):
-        p = probabilities(log_weights, bandit.p_min)
+        p = exp4p_probabilities(log_weights, bandit.p_min)
         expert, place = pick(p, for_expert), int(for_row * support)
         if not is_random[expert] or place >= len(correct):
             return draw

@@ -1,29 +1,9 @@
 """From decision values, each known to within an error, to what is sure about each row."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from albl.backends.interface import UNSURE, Array, Singles, SvmTerms
-
-
-def pairs_by_first(classes: int) -> Iterator[tuple[int, slice]]:
-    """Yield each class with the lines of its pairs with the later classes."""
-    begin = 0
-    for first in range(classes - 1):
-        yield first, slice(begin, begin := begin + classes - 1 - first)
-
-
-def pair_values(cells: Array, weights: Array, own_class: Array) -> Array:
-    """Return the one-vs-one sums, a line per pair, from kernel values of columns x rows."""
-    classes = weights.shape[1] + 1
-    against = np.empty((classes, classes - 1, cells.shape[1]), cells.dtype)
-    for own in range(classes):
-        members = np.flatnonzero(own_class == own)
-        np.matmul(weights[members].T, cells[members], out=against[own])
-    first, second = np.triu_indices(classes, 1)
-    values: Array = against[first, second - 1] + against[second, first]
-    return values
+from albl.backends.formulas import pairs_by_first
+from albl.backends.interface import UNSURE, Singles, SvmTerms
 
 
 def bound_margins(values: Singles, svm: SvmTerms) -> None:

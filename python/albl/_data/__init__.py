@@ -1,0 +1,1 @@
+"""The pool: the rows as they were given, and their numeric features."""

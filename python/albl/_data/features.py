@@ -1,0 +1,130 @@
+"""A checked matrix that is read a tile at a time, be it an array, a memmap or sparse."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from albl._data.stacked import Stacked
+from albl.backends.interface import Array, Indices
+
+Matrix: TypeAlias = Any  # A dense array, or SciPy's csr_array.
+
+TILE_CELLS = 2**22
+CELLS_IN_CACHE = 2**16
+_LARGEST = 1e100  # Sums of squares must stay finite.
+
+
+class Features:
+    """Numeric features, without NaN or infinity. The given matrix is never modified."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        self.is_sparse = bool(sparse.issparse(matrix))
+        self.data = matrix
+        self.size, self.width = map(int, self.data.shape)
+        self.cells_per_row = (
+            self.data.nnz // max(self.size, 1) + 1 if self.is_sparse else self.width
+        )
+
+    def check_values(self, hint_for_nan: str) -> None:
+        for part in self.parts():
+            tile = self.tile(part, self.dtype)
+            values = tile.data if self.is_sparse else tile
+            if (
+                values.size
+                and not -_LARGEST < float(values.min()) <= float(values.max()) < _LARGEST
+            ):
+                raise ValueError(_first_fault(sparse.coo_array(tile), part.start, hint_for_nan))
+
+    @property
+    def dtype(self) -> type[np.floating[Any]]:
+        """The narrowest type that holds the values exactly."""
+        return np.float32 if np.can_cast(self.data.dtype, np.float32) else np.float64
+
+    def parts(self, most_rows: int = TILE_CELLS, cells: int = TILE_CELLS) -> Iterator[slice]:
+        return slices(self.size, max(1, min(most_rows, cells // self.cells_per_row)))
+
+    def tile(self, part: slice, dtype: type[np.floating[Any]] = np.float64) -> Matrix:
+        """Return consecutive rows, without a copy where their type and layout allow."""
+        if not self.is_sparse:
+            return np.require(self.data[part], dtype, ["C", "A"])
+        starts = self.data.indptr[part.start : part.stop + 1]
+        cells = slice(starts[0], starts[-1])
+        tile = sparse.csr_array((len(starts) - 1, self.width))  # Slicing would copy.
+        tile.data, tile.indices = self.data.data[cells], self.data.indices[cells]
+        tile.indptr = starts - starts[0]
+        return tile
+
+    def take(self, rows: Indices) -> Matrix:
+        """Return any rows, in float64."""
+        taken = self.data[rows]
+        return taken if self.is_sparse else np.ascontiguousarray(taken, np.float64)
+
+
+def slices(size: int, step: int) -> Iterator[slice]:
+    return (slice(begin, min(begin + step, size)) for begin in range(0, size, step))
+
+
+def spread_out(size: int, most: int) -> Indices:
+    """Return evenly spaced positions: a sample that needs no seed."""
+    return np.linspace(0, size - 1, min(size, most)).round().astype(np.int64)
+
+
+def as_matrix(X: Any) -> Matrix:
+    """Return the user's numbers as an array or a CSR array, or say what is wrong with them."""
+    if isinstance(X, Stacked):
+        return X
+    return _as_csr(X) if sparse.issparse(X) else _as_array(X)
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise ValueError(
+            f"X must have two dimensions, rows and features, but its shape is {shape}; "
+            "one row is X[[i]], and text goes in a DataFrame"
+        )
+    if shape[1] == 0:
+        raise ValueError("X has no features")
+
+
+def _as_array(X: Any) -> Array:
+    if np.ma.is_masked(X):
+        raise ValueError("X has masked values; fill them in, or pass a DataFrame")
+    try:
+        array = np.asarray(X)
+        if array.dtype == object:
+            array = array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"X is not a matrix of numbers ({error}); pass a mixed table as a DataFrame"
+        ) from error
+    _check_shape(array.shape)
+    if array.dtype.kind not in "biuf":
+        raise ValueError(
+            f"X must hold real numbers, not {array.dtype}; pass a mixed table as a DataFrame"
+        )
+    return array
+
+
+def _as_csr(X: Any) -> Matrix:
+    _check_shape(X.shape)
+    if X.dtype.kind not in "biuf":
+        raise ValueError(f"X must hold real numbers, not {X.dtype}")
+    own = X.copy()
+    if hasattr(own, "check_format"):
+        own.check_format(full_check=True)  # SciPy's products trust the indices.
+    own = sparse.csr_array(own).astype(np.float64, copy=False)
+    own.sum_duplicates()
+    if max(own.nnz, *own.shape) < 2**31:  # LIBSVM takes no wider indices.
+        own.indices = own.indices.astype(np.int32, copy=False)
+        own.indptr = own.indptr.astype(np.int32, copy=False)
+    return own
+
+
+def _first_fault(tile: Any, first_row: int, hint_for_nan: str) -> str:
+    at = np.flatnonzero(~(np.abs(tile.data, dtype=np.float64) < _LARGEST))[0]
+    value = tile.data[at]
+    fault = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else "too large a value"
+    hint = hint_for_nan if np.isnan(value) else ""
+    return f"X holds {fault} in row {first_row + tile.row[at]}, column {tile.col[at]}{hint}"

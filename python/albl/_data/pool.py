@@ -1,0 +1,105 @@
+"""The user's X: as given, for their estimator, and as numeric features, for the kernels."""
+
+import logging
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from albl._data import frames
+from albl._data.features import Features, as_matrix
+from albl._data.moments import moments
+from albl._data.segment import Segment
+from albl._data.stacked import Stacked
+from albl.backends.interface import Doubles, Indices
+from albl.tables.features import make_transformer
+
+_WORTH_A_MESSAGE = 10**8
+
+
+class Pool:
+    """A pool never changes: added rows make a new one."""
+
+    def __init__(self, X: Any, memory_limit: int) -> None:
+        self.given = X
+        is_frame = isinstance(X, pd.DataFrame)
+        if is_frame and not len(X):
+            raise ValueError("X has no rows")
+        # A fitted transformer, if X is a table with more than numbers in it.
+        self.encoder: Any = make_transformer(X) if is_frame and not frames.is_numeric(X) else None
+        numbers = self.encoder.fit_transform(X) if self.encoder else frames.numbers(X)
+        self.features = Features(as_matrix(numbers))
+        self.size, self.width = self.features.size, self.features.width
+        if not self.size:
+            raise ValueError("X has no rows")
+        if self.size * self.features.cells_per_row > _WORTH_A_MESSAGE:
+            logging.getLogger("albl").info("Reading %s rows", f"{self.size:,}")
+        self.features.check_values("; fill it in, or pass a DataFrame to have it imputed")
+        # What estimators and strategies get: the frame, or a matrix of the type that was given.
+        keeps_frame = self.encoder or (is_frame and frames.suits_sklearn(X))
+        self.raw = X if keeps_frame else self.features.data
+        self.copied_bytes = self._repack(memory_limit // 4)
+        raw, features = self.raw, self.features
+        self.whole = Segment(self.size, lambda: raw, lambda: features)
+
+    def _repack(self, room: int) -> int:
+        """Convert an awkward array once, where that fits, rather than on every pass."""
+        features = self.features
+        size = self.size * self.width * np.dtype(features.dtype).itemsize
+        if type(features.data) is not np.ndarray or isinstance(self.given, np.memmap):
+            return 0
+        if size > room:
+            return 0
+        before, features.data = features.data, features.tile(slice(None), features.dtype)
+        return 0 if np.may_share_memory(before, features.data) else size
+
+    def segments(self) -> list[Segment]:
+        """Return the stretches in which the rows are stored, in order."""
+        data = self.features.data
+        return list(map(Segment.of, data.parts)) if isinstance(data, Stacked) else [self.whole]
+
+    def take(self, rows: Indices) -> Segment:
+        return self.whole.take(rows)
+
+    def new_rows(self, X: Any) -> Segment:
+        """Return rows from outside the pool. What it returned may be passed again, at no cost."""
+        if isinstance(X, Segment):
+            return X
+        if isinstance(X, pd.DataFrame) and isinstance(self.raw, pd.DataFrame):
+            # What the cells may hold is up to the model: a user's Pipeline may fill in gaps.
+            return Segment(len(X), lambda: frames.aligned(X, self.raw), lambda: self._encode(X))
+        features = self._encode(X)
+        return Segment(features.size, lambda: self._like_raw(features), lambda: features)
+
+    def _encode(self, X: Any) -> Features:
+        if self.encoder and isinstance(X, pd.DataFrame) and not len(X):
+            return Features(np.empty((0, self.width)))
+        numbers = (
+            self.encoder.transform(X)
+            if self.encoder
+            else frames.numbers(frames.aligned(X, self.given))
+        )
+        features = Features(as_matrix(numbers))
+        if features.width != self.width:
+            raise ValueError(f"X has {features.width} features, but the pool has {self.width}")
+        features.check_values("; the pool had no gaps, so fill this one in")
+        return features
+
+    def _like_raw(self, features: Features) -> Any:
+        if not isinstance(self.raw, pd.DataFrame):
+            return features.data
+        values = features.data.toarray() if features.is_sparse else features.data
+        return pd.DataFrame(values, columns=self.raw.columns)
+
+    @cached_property
+    def moments(self) -> tuple[Doubles, Doubles]:
+        """Each feature's mean and variance."""
+        return moments(self.features)
+
+    @cached_property
+    def standard_weights(self) -> Doubles:
+        """The RBF weights that amount to gamma = 1 / d on the standardised pool."""
+        variance = self.moments[1]
+        varies = variance > 1e-200
+        return np.divide(1 / self.width, variance, out=np.zeros(self.width), where=varies)

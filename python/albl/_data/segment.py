@@ -1,0 +1,50 @@
+"""Some rows, in the two forms that models read."""
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
+from typing import Any, Self
+
+import pandas as pd
+
+from albl._data.features import Features, Matrix, slices
+from albl.backends.interface import Indices
+
+
+class Segment:
+    """A stretch of the pool, a sample of it, or new rows. Each form is made when first read."""
+
+    def __init__(
+        self, size: int, given: Callable[[], Any], features: Callable[[], Features]
+    ) -> None:
+        self.size = size
+        self._given, self._features = given, features
+        # What one model worked out about these rows, for the next one to extend.
+        self.cache: dict[Hashable, Any] = {}
+
+    @classmethod
+    def of(cls, matrix: Matrix) -> Self:
+        """Return the segment of rows that were given as numbers."""
+        return cls(matrix.shape[0], lambda: matrix, lambda: Features(matrix))
+
+    @cached_property
+    def given(self) -> Any:
+        """The rows as a user's estimator takes them: a frame, or a matrix of the given type."""
+        return self._given()
+
+    @cached_property
+    def features(self) -> Features:
+        return self._features()
+
+    def take(self, rows: Indices | slice) -> "Segment":
+        return Segment(
+            len(range(self.size)[rows] if isinstance(rows, slice) else rows),
+            lambda: _rows_of(self.given, rows),
+            lambda: Features(self.features.data[rows]),
+        )
+
+    def parts(self, step: int) -> Iterator["Segment"]:
+        return iter([self]) if 0 < self.size <= step else map(self.take, slices(self.size, step))
+
+
+def _rows_of(X: Any, rows: Indices | slice) -> Any:
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]

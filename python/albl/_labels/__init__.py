@@ -1,0 +1,1 @@
+"""Labels, and which rows are still open to a question."""

@@ -1,0 +1,1 @@
+"""Trainers, and the fitted models that they make."""

@@ -1,0 +1,96 @@
+"""The model for ``estimator="svm"``: an RBF SVM, one-vs-rest, with a weight per feature."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn import config_context
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.extmath import safe_sparse_dot
+
+from albl._data.examples import Examples
+from albl._data.features import Features, spread_out
+from albl._data.pool import Pool
+from albl._labels.labeled import Labeled
+from albl._models.estimators import fit_quietly
+from albl._models.relevance import reweighted
+from albl._models.scaling import default_weights
+from albl._models.svm import SvmTrainer
+from albl._rbf.decision import DecisionFunction
+from albl._recent import Recent
+from albl.backends import Backend
+from albl.backends.interface import Doubles
+
+_C = 5.0
+_MOST_FEATURES_TO_WEIGH = 256
+_MOST_LABELS_TO_WEIGH_BY = 500
+_SLOPE_ROWS = 300
+_WEIGHTS_KEPT = 4  # The advice on stopping goes back to earlier labels.
+_SLOW_PRODUCTS = 10**9
+
+
+class DefaultSvm(SvmTrainer):
+    def __init__(self, pool: Pool, backend: Backend) -> None:
+        super().__init__(pool, default_weights(pool), backend)
+        # Not seeded: the same labels should give the same model.
+        self._slope_rows = spread_out(pool.size, _SLOPE_ROWS)
+        self._weights = Recent[Doubles](_WEIGHTS_KEPT)
+
+    def kernel_weights(self, labeled: Labeled) -> Doubles:
+        count = _last_checkpoint(len(labeled))
+        if not count or self._pool.width > _MOST_FEATURES_TO_WEIGH:
+            return self.metric.weights
+        early = labeled.first(count)
+        chosen = early.by_row[spread_out(count, _MOST_LABELS_TO_WEIGH_BY)]
+        rows, codes = early.rows[chosen], early.codes[chosen]
+        return self._weights.get(
+            rows.tobytes() + codes.tobytes(),
+            lambda: reweighted(self._pool, self.metric.weights, rows, codes, self._slope_rows),
+        )
+
+    def _fit(self, labeled: Labeled, gram: Doubles) -> DecisionFunction:
+        order, count = labeled.by_row, len(labeled.classes)
+        gram, codes = gram.take(order, axis=0).take(order, axis=1), labeled.codes[order]
+        classes = [1] if count == 2 else range(count)
+        weights, intercepts = np.zeros((len(labeled), len(classes))), np.empty(len(classes))
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            for column, code in enumerate(classes):
+                svc = SVC(C=_C, kernel="precomputed").fit(gram, codes == code)
+                weights[order[svc.support_], column] = svc.dual_coef_[0]
+                intercepts[column] = svc.intercept_[0]
+        return DecisionFunction(weights, intercepts, np.empty(0, np.int32))
+
+    def _estimator_maker(self, labeled: Labeled, examples: Examples) -> Callable[[], Any]:
+        return partial(_fitted_pipeline, self.kernel_weights(labeled), labeled, examples)
+
+
+def _fitted_pipeline(weights: Doubles, labeled: Labeled, examples: Examples) -> Any:
+    features, count = Features(examples.numbers), len(labeled.classes)
+    roots = sparse.diags_array(np.sqrt(weights), format="csr")
+    steps = [
+        # LIBSVM expands the squared distance, which is exact only near the origin.
+        StandardScaler(with_mean=not features.is_sparse, with_std=False),
+        FunctionTransformer(safe_sparse_dot, kw_args={"b": roots}),
+    ]
+    X, svc = examples.inputs(labeled.by_row), SVC(C=_C, gamma=1.0)
+    if count > 2 and count * len(labeled) ** 2 * features.cells_per_row > _SLOW_PRODUCTS:
+        # Every class's SVC would compute the same kernel again.
+        centres = make_pipeline(*steps).fit_transform(X)
+        steps.append(FunctionTransformer(rbf_kernel, kw_args={"Y": centres, "gamma": 1.0}))
+        svc = SVC(C=_C, kernel="precomputed")
+    model = make_pipeline(*steps, svc if count == 2 else OneVsRestClassifier(svc))
+    return examples.for_raw_rows(fit_quietly(model, X, labeled.labels[labeled.by_row]))
+
+
+def _last_checkpoint(labels: int) -> int:
+    """New weights rebuild the kernel block, so they wait until the labels have grown by half."""
+    reached, following = 0, 8
+    while following <= labels:
+        reached, following = following, following * 3 // 2
+    return reached

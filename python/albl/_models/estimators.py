@@ -1,0 +1,127 @@
+"""Checking and fitting the user's scikit-learn classifier."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone, is_classifier
+
+from albl._data.pool import Pool
+from albl._data.segment import Segment
+from albl._labels.labeled import Label, Labeled
+from albl.backends.interface import Array, Doubles
+
+_TRIAL_ROWS = 200
+_ROWS_PER_CALL = 2**14
+
+
+def checked_clone(estimator: Any, pool: Pool, seed: int) -> Any:
+    """Return a clone whose unset seeds are set, so that a run can be repeated and resumed."""
+    if isinstance(estimator, type):
+        raise TypeError(f"estimator must be an instance: write {estimator.__name__}()")
+    name = type(estimator).__name__
+    if not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
+        raise TypeError(f"estimator must be a scikit-learn classifier, and {name} is not one")
+    if not (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")):
+        raise TypeError(f"estimator {name} has neither predict_proba nor decision_function")
+    own = clone(estimator)
+    for key, value in own.get_params().items():
+        parameter = key.rpartition("__")[2]
+        if parameter == "random_state" and value is None:
+            own.set_params(**{key: seed % 2**32})
+        elif parameter == "decision_function_shape" and value == "ovo":
+            own.set_params(**{key: "ovr"})  # A margin needs a value per class.
+    # scikit-learn checks parameters only in fit, with an error that is of both these types.
+    # Any other failure may come from the made-up labels.
+    error = _trial(own, pool, np.arange(2), rows=10)
+    if isinstance(error, ValueError) and isinstance(error, TypeError):
+        raise ValueError(f"estimator is invalid: {error}") from error
+    return own
+
+
+def fit_quietly(estimator: Any, X: Any, y: Array) -> Any:
+    """Fit without scikit-learn's warning of many classes with few labels: every run starts so."""
+    if 2 * len(np.unique(y)) <= len(y):
+        return estimator.fit(X, y)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")
+        return estimator.fit(X, y)
+
+
+def clone_for(estimator: Any, labels: Array) -> Any:
+    """Return a clone without the weights of classes that have not appeared yet."""
+    own = clone(estimator)
+    for key, value in own.get_params().items():
+        if key.rpartition("__")[2] == "class_weight" and isinstance(value, dict):
+            present = set(labels.tolist())
+            own.set_params(**{key: {c: weight for c, weight in value.items() if c in present}})
+    return own
+
+
+def fit_if_ready(
+    estimator: Any, examples: Any, labeled: Labeled, pool: Pool, declared: list[Label] | None
+) -> Any | None:
+    """Return a fitted clone, or None if the estimator needs more labels, as 5-NN does with two."""
+    try:
+        return _fit_and_try(estimator, examples, labeled.labels[labeled.by_row])
+    except (ValueError, IndexError) as error:
+        classes = np.array(declared) if declared else labeled.classes
+        is_early = np.bincount(labeled.codes, minlength=len(classes)).min() < _TRIAL_ROWS // 2
+        if is_early and _trial(estimator, pool, classes, _TRIAL_ROWS, labeled.rows) is None:
+            return None
+        hint = ". It gets the table as it is, so give a Pipeline that encodes it, or estimator=None"
+        raise ValueError(
+            f"estimator {type(estimator).__name__} cannot be trained on the labelled rows: "
+            f"{str(error).rstrip('.')}{hint if pool.encoder else ''}"
+        ) from error
+
+
+def margins_of(fitted: Any, X: Any) -> Doubles:
+    """Return the gap between the two highest probabilities, or else decision values."""
+    has_probabilities = hasattr(fitted, "predict_proba")
+    scores = np.asarray(
+        fitted.predict_proba(X) if has_probabilities else fitted.decision_function(X)
+    )
+    if scores.ndim == 1:
+        gaps = np.abs(scores)
+    else:
+        second, first = np.sort(scores, axis=1)[:, -2:].T
+        gaps = first - second
+    # A model that cannot say, as naive Bayes on equal rows, is wholly unsure.
+    return np.asarray(np.nan_to_num(gaps, nan=0.0, posinf=1e38))
+
+
+def probabilities_of(fitted: Any, segment: Segment) -> Doubles:
+    if not hasattr(fitted, "predict_proba"):
+        raise TypeError(
+            "this estimator gives no probabilities; use the default, estimator=None, "
+            "or a classifier that has predict_proba"
+        )
+    parts = (fitted.predict_proba(part.given) for part in segment.parts(_ROWS_PER_CALL))
+    return np.concatenate([np.empty((0, len(fitted.classes_))), *parts])
+
+
+def _fit_and_try(estimator: Any, X: Any, y: Array) -> Any:
+    with np.errstate(all="ignore"):  # One label per class gives many a variance of 0 / 0.
+        fitted = fit_quietly(clone_for(estimator, y), X, y)
+        fitted.predict(X[:1])
+        margins_of(fitted, X[:1])
+    if unknown := set(np.asarray(getattr(fitted, "classes_", ())).tolist()).difference(y.tolist()):
+        raise ValueError(
+            f"it keeps a class that no row has, {min(unknown)!r}, so it does not learn"
+        )
+    return fitted
+
+
+def _trial(
+    estimator: Any, pool: Pool, classes: Any, rows: int, including: Any = ()
+) -> Exception | None:
+    """Fit on made-up labels, and return what went wrong."""
+    spread = np.linspace(0, pool.size - 1, max(rows, 10 * len(classes)))  # Rows may repeat.
+    sample = np.concatenate([spread, including]).astype(np.int64)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            _fit_and_try(estimator, pool.take(sample).given, np.resize(classes, len(sample)))
+    except Exception as error:
+        return error
+    return None

@@ -1,0 +1,84 @@
+"""Any classifier of the user's, trained and called on the rows as they were given."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from albl._data.features import TILE_CELLS
+from albl._data.pool import Pool
+from albl._data.segment import Segment
+from albl._labels.labeled import Label, Labeled
+from albl._models.base import Model
+from albl._models.estimators import fit_if_ready, margins_of, probabilities_of
+from albl._models.scaling import default_weights
+from albl._rbf.kernel import Rbf
+from albl._scan.scanner import Margins
+from albl.backends import Backend
+from albl.backends.interface import Array, Doubles, Indices, Mask
+
+_ROWS_PER_CALL = 2**14
+
+
+class EstimatorMargins(Margins):
+    def __init__(self, fitted: Any, classes: Array, rows_per_call: int) -> None:
+        super().__init__()
+        self._fitted, self._classes, self._rows_per_call = fitted, classes, rows_per_call
+
+    def scores(self, segment: Segment) -> Doubles:
+        return self._in_parts(lambda X: margins_of(self._fitted, X), segment)
+
+    def classes(self, segment: Segment) -> Indices:
+        codes = self._in_parts(
+            lambda X: self._classes.searchsorted(self._fitted.predict(X)), segment
+        )
+        return codes.astype(np.int64)
+
+    def _in_parts(self, method: Callable[[Any], Array], segment: Segment) -> Doubles:
+        results = (method(part.given) for part in segment.parts(self._rows_per_call))
+        return np.concatenate([np.empty(0), *results])
+
+
+class EstimatorModel(Model):
+    def __init__(self, fitted: Any, labeled: Labeled, examples: Any, margins: Margins) -> None:
+        self.labeled, self.margins = labeled, margins
+        self._fitted, self._examples = fitted, examples
+
+    @cached_property
+    def correct(self) -> Mask:  # type: ignore[override]
+        predicted = self._fitted.predict(self._examples)[self.labeled.by_row.argsort()]
+        return np.asarray(predicted == self.labeled.labels)
+
+    def probabilities(self, segment: Segment) -> Doubles:
+        return probabilities_of(self._fitted, segment)
+
+    def _as_estimator(self) -> Any:
+        return self._fitted
+
+
+class GivenEstimator:
+    needs_blas_threads = True
+
+    def __init__(
+        self, estimator: Any, pool: Pool, classes: list[Label] | None, backend: Backend
+    ) -> None:
+        self._estimator, self._pool = estimator, pool
+        self._classes, self._backend = classes, backend
+
+    @cached_property
+    def metric(self) -> Rbf:
+        return Rbf.for_pool(self._pool, self._pool.standard_weights, self._backend)
+
+    @cached_property
+    def nearness_weights(self) -> Doubles:
+        return default_weights(self._pool)
+
+    def train(self, labeled: Labeled, current: Model | None) -> Model | None:
+        examples = self._pool.take(labeled.rows[labeled.by_row]).given
+        fitted = fit_if_ready(self._estimator, examples, labeled, self._pool, self._classes)
+        if fitted is None:
+            return None
+        step = min(_ROWS_PER_CALL, TILE_CELLS // self._pool.features.cells_per_row + 1)
+        margins = EstimatorMargins(fitted, labeled.classes, step)
+        return EstimatorModel(fitted, labeled, examples, margins)

@@ -1,0 +1,1 @@
+"""The algebra of the RBF kernel, which models, scanners and strategies share."""

@@ -1,0 +1,108 @@
+"""The RBF kernel with a weight per feature: exp(-sum of w (x - z)^2).
+
+Gamma, scaling and feature relevance are all such weights, so the pool is never rescaled.
+"""
+
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+from albl._data.features import Matrix
+from albl._data.pool import Pool
+from albl.backends import Backend
+from albl.backends.interface import Doubles
+
+_FEW_PRODUCTS = 2**18
+_FAR_OFF = 100  # Standard deviations from zero.
+_LARGEST_EXPANDED_NORM = 1e3  # Past it, expanding the square loses more than 1e-12.
+
+
+class Rbf:
+    """``origin`` lies amid the rows, so that expanded squares lose no digits."""
+
+    def __init__(
+        self, weights: Doubles, origin: Doubles, is_sparse: bool, backend: Backend
+    ) -> None:
+        self.weights, self.origin = weights, origin
+        self.is_sparse, self.backend = is_sparse, backend
+        self._roots = np.sqrt(weights)
+        self._is_shifted = bool(origin.any())
+
+    @classmethod
+    def for_pool(cls, pool: Pool, weights: Doubles, backend: Backend) -> Self:
+        origin, variance = pool.moments
+        if pool.features.is_sparse:
+            # Centre only what must be, such as a timestamp. Nearly every row stores it anyway.
+            origin = np.where(origin**2 > _FAR_OFF**2 * variance, origin, 0.0)
+        return cls(weights, origin, pool.features.is_sparse, backend)
+
+    def with_weights(self, weights: Doubles) -> Self:
+        return type(self)(weights, self.origin, self.is_sparse, self.backend)
+
+    def same_as(self, other: "Rbf") -> bool:
+        """Whether the two are equal. A copy that went to a worker is another object."""
+        return self is other or (
+            np.array_equal(self.weights, other.weights)
+            and np.array_equal(self.origin, other.origin)
+        )
+
+    def distances(self, a: Matrix, b: Matrix) -> Doubles:
+        """Return weighted squared distances, a x b.
+
+        Each entry is the same to the last bit, whatever the backend and the other rows.
+        """
+        a, b = self._scaled(a), self._scaled(b)
+        if not self.is_sparse:
+            squares: Doubles = cdist(a, b, "sqeuclidean")
+            return squares
+        products = (a @ b.T).toarray()
+        squares = _squared_lengths(a)[:, None] + _squared_lengths(b) - 2 * products
+        return np.asarray(np.maximum(squares, 0, out=squares))
+
+    def values(self, centres: Matrix, rows: Matrix) -> Doubles:
+        """Return kernel values, centres x rows, to about 1e-12."""
+        shape = (centres.shape[0], rows.shape[0])
+        if not self.is_sparse and np.prod(shape) * len(self.weights) > _FEW_PRODUCTS:
+            scaled = self._scaled(centres)
+            offsets = -_squared_lengths(scaled)
+            if -offsets.min() < _LARGEST_EXPANDED_NORM:
+                tile, out = self._scaled(rows), np.empty(shape)
+                kernels, threads = self.backend.kernels, self.backend.threads
+                norms = _squared_lengths(tile)
+                kernels.kernel_columns(tile, 2 * scaled, offsets, norms, out, threads)
+                return out
+        return self.of_distances(self.distances(centres, rows))
+
+    @staticmethod
+    def of_distances(distances: Doubles) -> Doubles:
+        return np.exp(-np.minimum(distances, 600))
+
+    def norms(self, rows: Matrix) -> Doubles:
+        """Return weighted squared distances from the origin."""
+        return _squared_lengths(self._scaled(rows))
+
+    def centred(self, rows: Matrix) -> Matrix:
+        """Return rows less the origin: sparse if the pool is, else a new array."""
+        if not self.is_sparse:
+            return (rows.toarray() if sparse.issparse(rows) else rows) - self.origin
+        rows = rows if sparse.issparse(rows) else sparse.csr_array(rows)
+        if not self._is_shifted:
+            return rows
+        return rows - sparse.csr_array(self.origin[None])[np.zeros(rows.shape[0], int)]
+
+    def _scaled(self, rows: Matrix) -> Matrix:
+        rows = self.centred(rows)
+        if sparse.issparse(rows):
+            data = rows.data * self._roots[rows.indices]
+            return sparse.csr_array((data, rows.indices, rows.indptr), rows.shape)
+        rows *= self._roots
+        return rows
+
+
+def _squared_lengths(rows: Matrix) -> Doubles:
+    if sparse.issparse(rows):
+        squares = sparse.csr_array((rows.data**2, rows.indices, rows.indptr), rows.shape)
+        return np.asarray(squares @ np.ones(rows.shape[1]))
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))

@@ -1,0 +1,93 @@
+"""Learners to bytes, files and pickles, and back. ``docs/formats.md`` describes the fields."""
+
+from pathlib import Path
+from typing import Any
+
+from albl._files import replacing
+from albl._saving import document, strategies
+from albl._saving.fingerprint import fingerprint
+from albl._state.learner_state import LearnerState, Resources, Setup
+
+
+def save(state: LearnerState, path: Path) -> None:
+    data = to_bytes(state)
+    with replacing(path) as partial:
+        partial.write_bytes(data)
+
+
+def to_bytes(state: LearnerState) -> bytes:
+    setup = state.setup
+    return document.encode(
+        {
+            "pool": {"rows": state.engine.pool.size, "fingerprint": _fingerprint(state)},
+            "strategy": strategies.describe(setup.strategy),
+            "estimator": _name_of(setup.estimator),
+            "budget": setup.budget,
+            "classes": setup.classes,
+            "seed": setup.seed,
+            **state.snapshot(),
+        }
+    )
+
+
+def from_bytes(
+    data: bytes,
+    X: Any,
+    estimator: Any,
+    strategy: Any,
+    resources: Resources,
+    *,
+    check_pool: bool = True,
+) -> LearnerState:
+    saved = document.decode(data)
+    setup = Setup.checked(
+        estimator=_estimator(saved["estimator"], estimator),
+        strategy=strategies.rebuild(saved["strategy"], strategy),
+        budget=saved["budget"],
+        classes=saved["classes"],
+        seed=saved["seed"],
+    )
+    state, pool = LearnerState(X, setup, resources), saved["pool"]
+    if state.engine.pool.size != pool["rows"] or (
+        check_pool and _fingerprint(state) != pool["fingerprint"]
+    ):
+        raise ValueError(
+            f"X is not the pool that the learner was saved with, which had {pool['rows']:,} rows: "
+            "its fingerprint differs, in the values, their order or the kinds of the columns"
+        )
+    state.resume(saved)
+    return state
+
+
+def to_pickle(state: LearnerState) -> tuple[Any, ...]:
+    setup, X = state.setup, state.engine.pool.given
+    return to_bytes(state), X, setup.estimator, setup.strategy, state.resources._asdict()
+
+
+def from_pickle(pickled: tuple[Any, ...]) -> LearnerState:
+    data, X, estimator, strategy, resources = pickled
+    return from_bytes(data, X, estimator, strategy, Resources(**resources))
+
+
+def outline_of(strategy: Any) -> str:
+    return strategies.outline(strategies.describe(strategy))
+
+
+def _fingerprint(state: LearnerState) -> str:
+    return state.engine.cache(fingerprint, lambda: fingerprint(state.engine.pool))
+
+
+def _name_of(estimator: Any) -> str | None:
+    return estimator if isinstance(estimator, str | None) else type(estimator).__name__
+
+
+def _estimator(saved: str | None, given: Any) -> Any:
+    """The library's own models need not be passed again. "svm" is the first release's default."""
+    if saved in (None, "svm") and (given is None or isinstance(given, str)):
+        return given or saved
+    if saved != _name_of(given):
+        raise ValueError(
+            f"the learner was saved with the estimator {saved}, and not with "
+            f"{_name_of(given)}; pass it again, as estimator=..."
+        )
+    return given

@@ -1,0 +1,44 @@
+"""A saved learner is gzip-compressed JSON. ``docs/formats.md`` describes its fields."""
+
+import gzip
+import json
+import zlib
+from typing import Any
+
+_FORMAT = "albl-learner"
+_VERSION = 2
+
+
+def encode(contents: dict[str, Any]) -> bytes:
+    document = {"format": _FORMAT, "version": _VERSION, **contents}
+    text = json.dumps(document, separators=(",", ":"), allow_nan=False)
+    return gzip.compress(text.encode(), compresslevel=1, mtime=0)
+
+
+def decode(data: bytes) -> dict[str, Any]:
+    try:
+        document = json.loads(gzip.decompress(data))
+    except (OSError, EOFError, zlib.error, ValueError) as error:
+        raise ValueError(f"this is not a saved learner, or it is damaged ({error})") from error
+    if not isinstance(document, dict) or document.get("format") != _FORMAT:
+        raise ValueError("this is not a saved learner")
+    if document.get("version") == 1:
+        document = _from_version_1(document)
+    if document.get("version") != _VERSION:
+        raise ValueError(
+            f"the learner was saved in format version {document.get('version')}, and this "
+            f"release reads versions up to {_VERSION}; upgrade albl"
+        )
+    return dict(document)
+
+
+def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
+    policy, size = dict(document["policy"]), document["pool"]["rows"]
+    partner = policy.pop("partner", None)
+    return {
+        **document,
+        "version": 2,
+        "audits": [{"predictions": audit, "covered": size} for audit in document["audits"]],
+        "policy": policy,
+        "notes": {} if partner is None else {"partner": partner},
+    }

@@ -1,0 +1,49 @@
+"""Strategies as the plain data that a saved learner holds."""
+
+from dataclasses import fields
+from typing import Any
+
+from albl.blending import ALBL, Auto, FixedComb
+from albl.blending._experts import STRATEGIES, expert_names
+from albl.blending._named import resolve
+
+_BUILT_IN: dict[str, Any] = {"auto": Auto, "albl": ALBL, "fixedcomb": FixedComb, **STRATEGIES}
+
+
+def describe(strategy: Any) -> dict[str, Any]:
+    """Return a built-in strategy's settings, or the name of a user's own."""
+    (name,) = expert_names([strategy])
+    if _BUILT_IN.get(name) is not type(strategy):
+        return {"own": type(strategy).__name__}
+    settings = {field.name: getattr(strategy, field.name) for field in fields(strategy)}
+    if "experts" in settings:
+        settings["experts"] = [describe(expert) for expert in settings["experts"]]
+    return {"type": name, "settings": settings}
+
+
+def rebuild(description: dict[str, Any], given: object = None) -> Any:
+    """Return the described strategy, or check that the given one can take its place."""
+    if given is not None:
+        strategy = resolve(given)
+        saved, passed = outline(description), outline(describe(strategy))
+        if saved != passed:
+            raise ValueError(f"the learner was saved with the strategy {saved}, not {passed}")
+        return strategy
+    if "own" in description:
+        raise ValueError(
+            f"the learner was saved with your own strategy {description['own']}; "
+            "pass the same strategy again, as strategy=..."
+        )
+    settings = dict(description["settings"])
+    if "experts" in settings:
+        settings["experts"] = [rebuild(expert) for expert in settings["experts"]]
+    return _BUILT_IN[description["type"]](**settings)
+
+
+def outline(description: dict[str, Any]) -> str:
+    """Return what must match for one strategy to take over another's state."""
+    name: str = description.get("own") or description["type"]
+    settings = description.get("settings", {})
+    name = {"train": "albl-train", "cem": "comb"}.get(settings.get("reward"), name)
+    experts = settings.get("experts")
+    return f"{name}({', '.join(map(outline, experts))})" if experts else name

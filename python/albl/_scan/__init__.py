@@ -1,0 +1,1 @@
+"""Finding the lowest-scoring rows of each segment exactly, and merging the results."""

@@ -1,0 +1,82 @@
+"""The exact minimum over many rows, from cheap lower bounds and a few exact scores.
+
+Bounds differ between backends and processors. Exact scores agree far within the width of a tie,
+and a seeded order of the rows breaks ties, so the row that is chosen is the same everywhere.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from albl._data.features import slices
+from albl.backends.interface import Array, Doubles, Indices, Kernels, Mask, Singles
+
+TIE = 1e-9
+_TIE_AT_ZERO = 1e-12
+_FIRST_ROUND = 24
+_ROWS_AT_ONCE = 2**14
+
+
+def contenders(
+    kernels: Kernels,
+    bounds: Singles,
+    exact: Callable[[Indices], Doubles],
+    available: Mask,
+    count: int,
+) -> tuple[Indices, Doubles]:
+    """Return available rows among which the ``count`` lowest are sure to be, and their scores.
+
+    It tightens ``bounds`` for the next call.
+    """
+    first_round = max(_FIRST_ROUND, 2 * count)
+    rows = kernels.shortlist(bounds, available, np.inf, first_round)
+    scores = exact(rows)
+    if len(rows) == first_round:
+        last = np.sort(scores)[count - 1]
+        limit = float(np.nextafter(np.float32(_tied_up_to(last)), np.float32(np.inf)))
+        if bounds[rows].max() <= limit:
+            rows = kernels.shortlist(bounds, available, limit, len(bounds))
+            scores = exact(rows)
+    bounds[rows] = bounds_below(scores)
+    return rows, scores
+
+
+def best(rows: Indices, scores: Doubles, count: int, seed: int) -> tuple[Indices, Doubles]:
+    """Return the ``count`` rows of lowest score, lowest first. Segments' results merge by this."""
+    if 0 < count < len(rows):
+        is_close = scores <= _tied_up_to(np.partition(scores, count - 1)[count - 1])
+        rows, scores = rows[is_close], scores[is_close]
+    order = np.argsort(scores)
+    rows, scores = rows[order], scores[order]
+    ranks = np.zeros(len(rows), np.int64)
+    np.cumsum(scores[1:] > _tied_up_to(scores[:-1]), out=ranks[1:])
+    order = np.lexsort([_order_keys(rows, seed), ranks])[:count]
+    return rows[order], scores[order]
+
+
+def in_batches(score: Callable[[Indices], Array], rows: Indices) -> Doubles:
+    """Score rows a few thousand at a time, so that no copy of many is made."""
+    parts = (score(rows[part]) for part in slices(len(rows), _ROWS_AT_ONCE))
+    return np.concatenate([np.empty(0), *parts])
+
+
+def bounds_below(scores: Doubles) -> Singles:
+    return np.nextafter(scores.astype(np.float32), np.float32(-np.inf))
+
+
+def first_in_order(rows: Indices, seed: int) -> int:
+    """Return the first of these rows in a seeded order of the pool, which a hash stands for."""
+    return int(rows[0] if len(rows) == 1 else rows[_order_keys(rows, seed).argmin()])
+
+
+def _order_keys(rows: Indices, seed: int) -> Array:
+    keys = rows.astype(np.uint64) + np.uint64(seed % 2**64)
+    for multiplier in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+        keys *= np.uint64(multiplier)
+        keys ^= keys >> np.uint64(31)
+    return keys
+
+
+def _tied_up_to(score: Any) -> Any:
+    return score + TIE * abs(score) + _TIE_AT_ZERO

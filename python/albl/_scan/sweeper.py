@@ -1,0 +1,148 @@
+"""Keeps a segment's bounds on margins and on QUIRE's scores current, with one pass for both."""
+
+from typing import Protocol
+
+import numpy as np
+
+from albl._data.features import Features
+from albl._labels.labeled import common_prefix
+from albl._rbf.centres import Centres
+from albl._rbf.decision import DecisionFunction
+from albl._rbf.kernel import Rbf
+from albl._scan.block import Block
+from albl._scan.columns import SINGLE_EPS
+from albl._scan.scanner import Scanner
+from albl.backends.interface import Doubles, QuireTerms, Singles, SvmTerms
+
+BYTES_PER_ROW = 32  # Norms, bounds, predictions, variances and masks.
+
+
+class MarginSums(Protocol):
+    token: bytes
+    centres: Centres
+    decision: DecisionFunction
+
+
+class QuireSums(Protocol):
+    token: bytes
+    centres: Centres
+    regularization: float
+    factor: Doubles  # The inverse Cholesky factor.
+    mean_weights: Doubles
+
+
+class Sweeper:
+    def __init__(self, features: Features, kernel: Rbf, memory_limit: int) -> None:
+        self._size = features.size
+        self.block = Block(features, kernel, memory_limit - BYTES_PER_ROW * self._size)
+        self._margins: SvmTerms | None = None
+        self._swept_margins: bytes | None = None
+        self._quires: dict[float, _QuireBounds] = {}
+        self._expected_margins: MarginSums | None = None
+        self._expected_quire: QuireSums | None = None
+
+    @staticmethod
+    def of(scanner: Scanner, kernel: Rbf) -> "Sweeper":
+        """Return the scanner's sweeper. It has room for one block, so another kernel evicts it."""
+        return scanner.cache(
+            Sweeper,
+            lambda: Sweeper(scanner.segment.features, kernel, scanner.memory_limit),
+            lambda sweeper: sweeper.block.kernel.same_as(kernel),
+        )
+
+    def expect_margins(self, margins: MarginSums) -> None:
+        self._expected_margins = margins
+
+    def expect_quire(self, quire: QuireSums) -> None:
+        self._expected_quire = quire
+
+    def margins(self, margins: MarginSums) -> SvmTerms:
+        if self._margins is None or self._swept_margins != margins.token:
+            self.expect_margins(margins)
+            self._sweep(margins.centres)
+        assert self._margins is not None
+        return self._margins
+
+    def quire(self, quire: QuireSums) -> Singles:
+        if self._bounds_for(quire).token != quire.token:
+            self.expect_quire(quire)
+            self._sweep(quire.centres)
+        return self._bounds_for(quire).bounds
+
+    def _bounds_for(self, quire: QuireSums) -> "_QuireBounds":
+        if quire.regularization not in self._quires:
+            self._quires[quire.regularization] = _QuireBounds(self._size)
+        return self._quires[quire.regularization]
+
+    def _sweep(self, centres: Centres) -> None:
+        """Serve whatever is expected of these centres and is out of date."""
+        margins, quire = self._expected_margins, self._expected_quire
+        self._expected_margins = self._expected_quire = None
+        self.block.set_centres(centres)
+        count = len(centres.rows)
+        svm_terms, quire_terms = SvmTerms.absent(count), QuireTerms.absent(count)
+        if margins and _is_due(margins, centres, self._swept_margins):
+            self._swept_margins = None  # An interrupted sweep leaves only some rows updated.
+            svm_terms = self._margin_terms(margins.decision)
+        if quire and _is_due(quire, centres, self._bounds_for(quire).token):
+            quire_terms = self._bounds_for(quire).begin(quire, self.block)
+        self.block.sweep(svm_terms, quire_terms)
+        if margins and len(svm_terms.intercepts):
+            self._swept_margins = margins.token
+        if quire and quire_terms.targets:
+            self._bounds_for(quire).finish(quire)
+
+    def _margin_terms(self, decision: DecisionFunction) -> SvmTerms:
+        if self._margins is None:
+            bounds, predicted = np.empty(self._size, np.float32), np.empty(self._size, np.int32)
+            self._margins = SvmTerms.absent(0)._replace(bounds=bounds, predicted=predicted)
+        groups = decision.own_class if decision.one_vs_one else None
+        return self._margins._replace(
+            weights=np.ascontiguousarray(decision.weights, np.float32),
+            intercepts=decision.intercepts.astype(np.float32),
+            own_class=decision.own_class,
+            error=self.block.error_of_sums(decision.weights, groups),
+        )
+
+
+def _is_due(sums: MarginSums | QuireSums, centres: Centres, swept: bytes | None) -> bool:
+    return sums.token != swept and np.array_equal(sums.centres.rows, centres.rows)
+
+
+class _QuireBounds:
+    """Each row's explained variance, to which a new label adds one square, and its bound."""
+
+    def __init__(self, size: int) -> None:
+        self._explained = np.zeros(size, np.float32)
+        self.bounds = np.empty_like(self._explained)
+        self._rows = np.empty(0, np.int64)  # The centres that the two arrays reflect.
+        self.token: bytes | None = None
+
+    def begin(self, quire: QuireSums, block: Block) -> QuireTerms:
+        done = len(self._rows)
+        if self.token is None or common_prefix(quire.centres.rows, self._rows) < done:
+            done = 0
+            self._explained[:] = 0
+        self.token = None  # An interrupted sweep leaves only some rows updated.
+        weights = np.hstack([quire.mean_weights, quire.factor[done:].T], dtype=np.float32)
+
+        # An error e in the kernel values k changes |F k|^2 by 2 k'Ae + e'Ae. There |A k| is at most
+        # 1 / sqrt(lambda), and the first term is allowed four times a random walk's length.
+        (count, targets), lam = quire.mean_weights.shape, quire.regularization
+        error = block.errors.max() + SINGLE_EPS * np.sqrt(count)
+        mean_error = block.error_of_sums(quire.mean_weights) + 8 * SINGLE_EPS
+        variance_error = (
+            8 * error / np.sqrt(lam) + count * error**2 / lam + 8 * SINGLE_EPS * (1 + lam)
+        )
+        return QuireTerms(
+            np.ascontiguousarray(weights),
+            targets,
+            lam,
+            float(mean_error * np.sqrt(targets)),
+            float(variance_error),
+            self._explained,
+            self.bounds,
+        )
+
+    def finish(self, quire: QuireSums) -> None:
+        self._rows, self.token = quire.centres.rows, quire.token

@@ -1,0 +1,1 @@
+"""What a learner knows, and how a step that fails is undone."""

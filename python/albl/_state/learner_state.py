@@ -1,0 +1,176 @@
+"""Everything that one learner knows, and the steps that change it. Each is whole or undone."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from albl import _checks, _memory, backends
+from albl._data.growth import joined
+from albl._data.pool import Pool
+from albl._engine import Engine
+from albl._labels.labeled import Label, Labeled
+from albl._labels.status import Askable, RowStatus
+from albl._models.choice import checked_estimator, trainer_for
+from albl._scan.pool_scan import PoolScan
+from albl._scan.sweeper import BYTES_PER_ROW
+from albl._state.audits import Audits
+from albl._state.stopping import Stopping, StoppingAdvice
+from albl.backends.interface import Indices
+from albl.backends.threads import thread_count
+from albl.blending import _named
+from albl.strategies._inner_view import InnerView
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What decides which rows are asked for, beside the pool and the answers."""
+
+    strategy: _named.AnyStrategy
+    estimator: Any
+    budget: int
+    classes: list[Label] | None
+    seed: int
+
+    @classmethod
+    def checked(cls, strategy: Any, estimator: Any, budget: Any, classes: Any, seed: Any) -> Self:
+        return cls(
+            _named.resolve(strategy),
+            estimator,
+            _checks.as_count(budget, "budget", least=1),
+            None if classes is None else _checks.as_classes(classes),
+            _checks.as_seed(seed),
+        )
+
+
+class Resources(NamedTuple):
+    """What decides only the speed."""
+
+    backend: str = "native"
+    n_jobs: int | None = None
+    memory_limit: float | None = None
+
+
+class LearnerState:
+    def __init__(self, X: Any, setup: Setup, resources: Resources) -> None:
+        self.resources = resources
+        self._backend = backends.load(resources.backend, thread_count(resources.n_jobs))
+        self._memory_limit = _memory.limit(resources.memory_limit)
+        pool = Pool(X, self._memory_limit)
+        self.setup = replace(setup, estimator=checked_estimator(setup.estimator, pool, setup.seed))
+        self.engine = self._engine_for(pool)
+        self.status = RowStatus(pool.size)
+        self.policy = _named.start(setup.strategy, setup.budget)
+        self.audits = Audits(self.status)
+        self._rng = np.random.default_rng(setup.seed)
+        self._notes: dict[str, Any] = {}
+
+    def ask(self, count: int, candidates: Indices | None) -> list[int]:
+        with self._step():
+            askable = Askable(self.status, candidates, (draw.row for draw in self.policy.draws))
+            rows = self.policy.ask(self._view(askable), min(count, askable.count))
+            self.audits.drop(rows)
+        return rows
+
+    def tell(self, answers: Mapping[int, Label]) -> None:
+        with self._step():
+            before = self.engine.model
+            self._record(answers)
+            self.policy.learn(answers, self._view(Askable(self.status, None, ())), before)
+
+    def skip(self, rows: list[int]) -> None:
+        with self._step():
+            self.status.skip(rows)
+            self._withdraw(rows)
+
+    def forget(self, rows: list[int]) -> None:
+        with self._step():
+            self.audits.drop([row for row in rows if row in self.status.pending])
+            self.status.forget(rows)
+            self._withdraw(rows)
+
+    def add(self, X: Any, y: Any) -> None:
+        first = self.engine.pool.size
+        pool = Pool(joined(self.engine.pool, X), self._memory_limit)
+        known = {} if y is None else _checks.known_labels(y, pool.size - first)
+        with self._step():
+            self.engine = self._engine_for(pool)
+            self.status.resize(pool.size)
+            self._record({first + row: label for row, label in known.items()})
+
+    def audit(self, count: int) -> Indices:
+        model = self.engine.fitted
+        with self._step():
+            among = np.flatnonzero(self.status.open)
+            rows = self._rng.choice(among, min(count, len(among)), replace=False)
+            predictions = model.labeled.classes[model.margins.classes(self.engine.pool.take(rows))]
+            self.audits.add(dict(zip(rows.tolist(), predictions.tolist(), strict=True)))
+            for row in rows.tolist():
+                self.status.ask(row)
+        return rows
+
+    def stopping_advice(self) -> StoppingAdvice:
+        engine = self.engine
+        with engine.working():
+            stopping = engine.cache(Stopping, lambda: Stopping(engine))
+            return stopping.advice(self.status.open_count + len(self.status.pending))
+
+    def snapshot(self) -> dict[str, Any]:
+        """Return the state as JSON's types. Undoing a step and saving use the same one."""
+        return {
+            "rng": self._rng.bit_generator.state,
+            "ledger": self.status.state(),
+            "policy": self.policy.state(),
+            "audits": self.audits.state(),
+            "notes": dict(self._notes),
+        }
+
+    def resume(self, snapshot: Mapping[str, Any]) -> None:
+        self._restore(snapshot)
+        with self.engine.working():
+            self.engine.learn(Labeled.of(self.status.labels))
+
+    def _engine_for(self, pool: Pool) -> Engine:
+        work = f"a pool of {pool.size:,} rows"
+        _memory.require(BYTES_PER_ROW * pool.size, work, "pass a sample of it")
+        setup, backend = self.setup, self._backend
+        trainer = trainer_for(setup.estimator, pool, setup.classes, backend)
+        room = self._memory_limit - pool.copied_bytes
+        scan = PoolScan(pool.segments(), backend, room, setup.seed)
+        return Engine(pool, trainer, scan, backend, setup.seed)
+
+    def _view(self, askable: Askable) -> InnerView:
+        return InnerView(self.engine, askable, self._rng, self._notes)
+
+    def _record(self, answers: Mapping[int, Label]) -> None:
+        self.status.tell(answers)
+        _checks.check_classes(self.status.labels.values(), self.setup.classes)
+        self.engine.learn(Labeled.of(self.status.labels))
+
+    def _withdraw(self, rows: list[int]) -> None:
+        self.policy.withdraw(rows)
+        if len(self.status.labels) != len(self.engine.labeled):
+            self.engine.learn(Labeled.of(self.status.labels))
+
+    @contextmanager
+    def _step(self) -> Iterator[None]:
+        """Undo the block's changes if it raises."""
+        engine = self.engine
+        snapshot, trained = self.snapshot(), (engine.labeled, engine.model)
+        try:
+            with engine.working():
+                yield
+        except BaseException:
+            self.engine = engine
+            engine.labeled, engine.model = trained
+            self._restore(snapshot)
+            raise
+
+    def _restore(self, snapshot: Mapping[str, Any]) -> None:
+        self._rng.bit_generator.state = snapshot["rng"]
+        self.status.restore(snapshot["ledger"], self.engine.pool.size)
+        self.policy.restore(snapshot["policy"])
+        self.audits.restore(snapshot["audits"])
+        self._notes = dict(snapshot["notes"])

@@ -1,0 +1,31 @@
+"""A strategy by itself, which may choose a whole batch."""
+
+import numpy as np
+
+from albl.backends.interface import Doubles
+from albl.blending._consulting import batch_of, chance_of
+from albl.blending._experts import Expert, advises_batches, needs_model
+from albl.blending._policy import Draw, Policy
+from albl.strategies import Advice
+from albl.strategies._inner_view import InnerView
+
+
+class Alone(Policy):
+    def __init__(self, strategy: Expert) -> None:
+        super().__init__([strategy])
+
+    def probabilities(self) -> Doubles:
+        return np.ones(1)
+
+    def ask(self, view: InnerView, count: int) -> list[int]:
+        (strategy,), (name,) = self.experts, self.names
+        can_be_asked = view.fitted is not None or not needs_model(strategy)
+        if not (count and can_be_asked and advises_batches(strategy)):
+            return super().ask(view, count)
+        rows: list[int] = batch_of(strategy, view.for_expert(0), count).tolist()
+        for row in rows:
+            advice = view.drawn_from.get(row) or Advice(row)
+            self.draws.append(Draw(row, True, name, chance_of(row, advice, 1), None, [1.0]))
+            self.last_mix = np.ones(1), [advice]
+            view.make_pending(row)
+        return rows

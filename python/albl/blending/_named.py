@@ -1,0 +1,34 @@
+"""Strategies by name."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+from albl.blending._albl import ALBL
+from albl.blending._alone import Alone
+from albl.blending._auto import Auto
+from albl.blending._experts import STRATEGIES, Expert, as_expert
+from albl.blending._policy import Blend, Policy
+
+AnyStrategy: TypeAlias = Expert | Blend
+
+NAMED: dict[str, Callable[[], AnyStrategy]] = {
+    "auto": Auto,
+    "albl": ALBL,
+    "albl-train": partial(ALBL, reward="train"),
+    "comb": partial(ALBL, reward="cem"),
+    **STRATEGIES,
+}
+
+
+def resolve(strategy: object) -> AnyStrategy:
+    """Return the strategy that a name stands for, or check an object."""
+    if not isinstance(strategy, str):
+        return strategy if isinstance(strategy, Blend) else as_expert(strategy)
+    if strategy not in NAMED:
+        raise ValueError(f"unknown strategy {strategy!r}; choose from {', '.join(NAMED)}")
+    return NAMED[strategy]()
+
+
+def start(strategy: AnyStrategy, budget: int) -> Policy:
+    return strategy.new_policy(budget) if isinstance(strategy, Blend) else Alone(strategy)

@@ -1,0 +1,110 @@
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from albl._scan import select
+from albl.backends.interface import Doubles, Indices
+from albl.strategies._advice import Advice
+from albl.strategies._coverage.doubt import LEAST_DOUBT, Doubt
+from albl.strategies._inner_view import InnerView
+from albl.strategies._samples import NEAR_DUPLICATE, Sample, Sampler
+from albl.strategies._view import PoolView
+
+_EXTRA_ROWS = 250  # More than QUESTIONS_PER_SAMPLE, so that the choices cannot run out.
+_LABELS_BEFORE_OUTLIERS = 8
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The row that best stands for doubtful rows that have no label near them.
+
+    It needs no model, so it can ask the first questions, and pending rows count as covered, so
+    batches are diverse. After the idea of Uncertainty Herding.
+    """
+
+    needs_model: ClassVar[bool] = False
+    avoids_duplicates: ClassVar[bool] = True
+
+    def advise(self, pool: PoolView) -> Advice:
+        view = InnerView.of(pool)
+        sample = Sampler.of(view.facts).after(len(view.labeled) + len(view.pending))
+        # A long batch moves on to further samples, and then needs only the latest.
+        latest: dict[Sample, _Choices] = view.during_ask(self, dict)
+        if sample not in latest:
+            latest.clear()
+            latest[sample] = _Choices(view, sample)
+        return Advice(latest[sample].best(view))
+
+
+class _Choices:
+    """The rows that one call of ``ask`` chooses from, which are also the rows to be covered."""
+
+    def __init__(self, pool: InnerView, sample: Sample) -> None:
+        self._parts = [sample]
+        self._blocks = [[sample.within]]  # Nearness of each part to each part.
+        if len(rows := _extra_rows(pool, sample)):
+            extra = Sampler.of(pool.facts).sample(rows)
+            across = sample.nearness(rows)
+            self._parts = [sample, extra]
+            self._blocks = [[sample.within, across.T.copy()], [across, extra.within]]
+        self._rows = np.concatenate([part.rows for part in self._parts])
+        self._doubt = Doubt(pool.fitted, self._parts)
+        self._to_labeled = np.concatenate([p.covered(pool.labeled) for p in self._parts])
+        self._to_unanswered = np.concatenate([p.nearest(pool.unanswered) for p in self._parts])
+        self._pending_seen = len(pool.pending)
+
+    def best(self, pool: InnerView) -> int:
+        pending = pool.pending.tolist()
+        for row in pending[self._pending_seen :]:
+            self._to_unanswered = np.maximum(self._to_unanswered, self._nearness_of(row))
+            self._pending_seen += 1
+        allowed = pool.available[self._rows]
+        if (distinct := allowed & (self._to_unanswered <= NEAR_DUPLICATE)).any():
+            allowed = distinct
+        covered = np.maximum(self._to_labeled, self._to_unanswered)
+        if _seeks_outlier(pool):
+            scores = -np.log(covered[allowed] + 1e-200)
+        else:
+            as_reference, as_candidate = self._doubt.weights(np.isin(self._rows, pending))
+            scores = (as_candidate * self._gains(pool, covered, as_reference))[allowed]
+        tied = scores >= scores.max() - select.TIE * (abs(scores.max()) + LEAST_DOUBT)
+        return select.first_in_order(self._rows[allowed][tied], pool.facts.seed)
+
+    def _gains(self, pool: InnerView, covered: Doubles, weights: Doubles) -> Doubles:
+        backend, cuts = pool.facts.backend, [len(self._parts[0].rows)]
+        cover, doubt = np.split(covered, cuts), np.split(weights, cuts)
+        gains = [
+            [
+                backend.kernels.coverage_gains(block, cover[k], doubt[k], backend.threads)
+                for k, block in enumerate(blocks)
+            ]
+            for blocks in self._blocks
+        ]
+        return np.concatenate([np.sum(parts, axis=0) for parts in gains])
+
+    def _nearness_of(self, row: int) -> Doubles:
+        for part, blocks in zip(self._parts, self._blocks, strict=True):
+            if len(at := np.flatnonzero(part.rows == row)):
+                return np.concatenate([block[at[0]] for block in blocks])
+        return np.concatenate([part.nearest(np.array([row])) for part in self._parts])
+
+
+def _seeks_outlier(pool: InnerView) -> bool:
+    """When typical rows have all had one class, every other question goes to the farthest row."""
+    labeled = pool.known
+    is_stuck = len(labeled.classes) == 1 and len(labeled) >= _LABELS_BEFORE_OUTLIERS
+    return is_stuck and pool.open_count % 2 == 0
+
+
+def _extra_rows(pool: InnerView, sample: Sample) -> Indices:
+    """Return available rows from outside the sample: the least certain, once there is a model."""
+    inside = np.count_nonzero(pool.available[sample.rows])
+    if inside == pool.available_count or (pool.fitted is None and inside >= _EXTRA_ROWS):
+        return sample.rows[:0]
+    if pool.fitted is None:
+        rows = np.flatnonzero(pool.available)
+        rows = pool.rng.choice(rows, min(len(rows), _EXTRA_ROWS), replace=False)
+    else:
+        rows = pool.least_certain(_EXTRA_ROWS)
+    return np.setdiff1d(rows, sample.rows)

@@ -1,0 +1,135 @@
+"""The view that every strategy really gets. Its further members are for the library's own."""
+
+import copy
+from collections.abc import Callable, Hashable
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from albl._data.features import Matrix
+from albl._data.segment import Segment
+from albl._engine import CriterionOf, Engine
+from albl._labels.labeled import Labeled
+from albl._labels.status import Askable
+from albl._models.base import Model
+from albl._rbf.kernel import Rbf
+from albl.backends.interface import Doubles, Indices, Mask
+from albl.strategies._advice import Advice
+from albl.strategies._view import PoolView
+
+T = TypeVar("T")
+
+
+class PoolFacts:
+    """What no label or question changes. Unlike a view, it may be kept in a cache."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.size, self.seed, self.backend = engine.pool.size, engine.seed, engine.backend
+
+    @property
+    def metric(self) -> Rbf:
+        return self._engine.trainer.metric
+
+    @property
+    def nearness_weights(self) -> Doubles:
+        return self._engine.trainer.nearness_weights
+
+    def take(self, rows: Indices) -> Segment:
+        return self._engine.pool.take(rows)
+
+    def features(self, rows: Indices) -> Matrix:
+        return self._engine.pool.features.take(rows)
+
+    def shared(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Keep something that several strategies may use, for as long as the pool stays."""
+        return self._engine.cache(key, make)
+
+
+class InnerView(PoolView):
+    """One serves a whole call of ``ask``."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        askable: Askable,
+        rng: np.random.Generator,
+        notes: dict[str, Any],
+    ) -> None:
+        super().__init__(engine, askable, rng)
+        self.facts = PoolFacts(engine)
+        # Saved with the learner and undone with a step. Values are JSON's, and are replaced whole.
+        self.notes = notes
+        self.drawn_from: dict[int, Advice] = {}  # Of the rows that ``in_turn`` returned.
+        self._during_ask: dict[Hashable, Any] = {}
+
+    @staticmethod
+    def of(pool: PoolView) -> "InnerView":
+        assert isinstance(pool, InnerView)
+        return pool
+
+    def for_expert(self, number: int) -> Self:
+        """Return the same view, with that expert's ``cache``."""
+        view: Self = copy.copy(self)
+        view._owner = number
+        return view
+
+    @property
+    def available_count(self) -> int:
+        return self._askable.count
+
+    @property
+    def is_open(self) -> Mask:
+        """Whether each row would be available if ``ask`` had no candidates."""
+        return self._askable.status.open
+
+    @property
+    def open_count(self) -> int:
+        return self._askable.status.open_count
+
+    @property
+    def unanswered(self) -> Indices:
+        """The questions that were skipped, then those that are pending."""
+        return np.array([*self._askable.declined, *self._askable.status.pending], np.int64)
+
+    @property
+    def known(self) -> Labeled:
+        """The labels, as one object that stays the same until they change."""
+        return self._engine.labeled
+
+    @property
+    def fitted(self) -> Model | None:
+        return self._engine.model
+
+    def predictions(self) -> Indices:
+        """Return every row's position in ``known.classes``."""
+        return self._engine.predictions()
+
+    def lowest(self, criterion_of: CriterionOf, count: int = 1) -> Indices:
+        """Return the available rows of lowest score. Pass the same callable in every step."""
+        return self._lowest(criterion_of, count)
+
+    def random_row(self) -> int:
+        return self._askable.uniform(self._rng)
+
+    def during_ask(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Keep something for the rest of this batch."""
+        if key not in self._during_ask:
+            self._during_ask[key] = make()
+        kept: T = self._during_ask[key]
+        return kept
+
+    def make_pending(self, row: int) -> None:
+        self._askable.take(row)
+
+    def in_turn(self, count: int, choose: Callable[[], tuple[int, Advice]]) -> Indices:
+        """Return a batch whose rows are chosen one by one, with the earlier ones pending."""
+        rows: list[int] = []
+        try:
+            for _ in range(count):
+                row, self.drawn_from[row] = choose()
+                self.make_pending(row)
+                rows.append(row)
+        finally:
+            self._askable.give_back(rows)
+        return np.array(rows, np.int64)

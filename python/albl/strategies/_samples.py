@@ -1,0 +1,89 @@
+"""A few rows that stand in for the pool, so that work on them does not grow with it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from albl._labels.labeled import common_prefix
+from albl._models.base import Model, Verdict
+from albl._rbf.kernel import Rbf
+from albl._recent import Recent
+from albl.backends.interface import Doubles, Indices
+from albl.strategies._inner_view import PoolFacts
+
+SAMPLE_ROWS = 1000
+QUESTIONS_PER_SAMPLE = 100
+NEAR_DUPLICATE = 0.95
+_ROWS_FOR_MEDIAN = 200
+_ROWS_AT_ONCE = 256
+
+
+class Sample:
+    """Rows of the pool, and caches of what the labels and models say about them."""
+
+    def __init__(self, facts: PoolFacts, nearness: Rbf, rows: Indices) -> None:
+        self.rows, self.segment = rows, facts.take(rows)
+        self._facts, self._nearness = facts, nearness
+        self._features = self.segment.features.tile(slice(0, len(rows)))
+        self._covered = rows[:0], np.zeros(len(rows))
+        self._verdict: tuple[Model, Verdict] | None = None
+
+    def nearness(self, rows: Indices) -> Doubles:
+        """Return how near other rows are to these, from 0 to 1: others x sample."""
+        return self._nearness.values(self._facts.features(rows), self._features)
+
+    @cached_property
+    def within(self) -> Doubles:
+        return self._nearness.values(self._features, self._features)
+
+    def nearest(self, rows: Indices) -> Doubles:
+        """Return each row's nearness to the nearest of the given ones, or 0 if there are none."""
+        nearest = np.zeros(len(self.rows))
+        for begin in range(0, len(rows), _ROWS_AT_ONCE):
+            nearness = self.nearness(rows[begin : begin + _ROWS_AT_ONCE])
+            nearest = np.maximum(nearest, nearness.max(axis=0))
+        return nearest
+
+    def covered(self, labeled: Indices) -> Doubles:
+        """Return ``nearest(labeled)``, at the cost of the rows that are new since the last call."""
+        known, covered = self._covered
+        if common_prefix(labeled, known) < len(known):
+            known, covered = known[:0], np.zeros(len(self.rows))
+        self._covered = labeled, np.maximum(covered, self.nearest(labeled[len(known) :]))
+        return self._covered[1]
+
+    def verdict(self, model: Model) -> Verdict:
+        if self._verdict is None or self._verdict[0] is not model:
+            self._verdict = model, model.verdict(self.segment)
+        return self._verdict[1]
+
+
+class Sampler:
+    """A pool's seeded samples. A pool of up to ``SAMPLE_ROWS`` is its own sample."""
+
+    def __init__(self, facts: PoolFacts) -> None:
+        self._facts = facts
+        weights = facts.nearness_weights
+        some = facts.features(self._draw(0, _ROWS_FOR_MEDIAN))
+        distances = facts.metric.with_weights(weights).distances(some, some)
+        apart = distances[distances > 1e-9 * distances.mean() + 1e-200]  # Duplicates say nothing.
+        reach = np.median(apart) / 4 if len(apart) else 1.0
+        self._nearness = facts.metric.with_weights(weights / reach)
+        # Questions may have reached the next sample while their answers have not.
+        self._kept = Recent[Sample](2)
+
+    @staticmethod
+    def of(facts: PoolFacts) -> "Sampler":
+        return facts.shared(Sampler, lambda: Sampler(facts))
+
+    def sample(self, rows: Indices) -> Sample:
+        return Sample(self._facts, self._nearness, rows)
+
+    def after(self, questions: int) -> Sample:
+        """Return the sample for this stage. The past has no say, so loading keeps it."""
+        number = questions // QUESTIONS_PER_SAMPLE if self._facts.size > SAMPLE_ROWS else 0
+        return self._kept.get(number, lambda: self.sample(self._draw(number, SAMPLE_ROWS)))
+
+    def _draw(self, number: int, count: int) -> Indices:
+        rng, size = np.random.default_rng([self._facts.seed, 1, number]), self._facts.size
+        return np.sort(rng.choice(size, min(size, count), replace=False))
