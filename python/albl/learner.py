@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Self
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from albl import _checks, _saving
+from albl._embedding.setup import Embedding
 from albl._labels.labeled import Label
 from albl._state.audits import Accuracy
 from albl._state.learner_state import LearnerState, Resources, Setup
@@ -41,7 +43,11 @@ class ActiveLearner:
     budget
         The number of labels that the bandit plans for. Asking goes on past it.
     classes
-        The only labels to accept. By default, classes appear as they are told.
+        The only labels to accept. By default, classes appear as they are told. With embedded
+        text, their names give a model before any label; so does ``{label: description}``.
+    embed
+        True, or a pretrained model's name or folder: texts, and cells that are ``pathlib.Path``s
+        to images, are embedded. It needs the extra "embed".
     backend
         "native", or "numpy" for the pure-Python version.
     n_jobs
@@ -60,13 +66,18 @@ class ActiveLearner:
         strategy: Any = "auto",
         estimator: Any = None,
         budget: int = 100,
-        classes: Iterable[Label] | None = None,
+        classes: Iterable[Label] | Mapping[Any, str | None] | None = None,
+        embed: bool | str | os.PathLike[str] | None = None,
         backend: str = "native",
         n_jobs: int | None = None,
         memory_limit: float | None = None,
         random_state: int | np.random.Generator | np.random.RandomState | None = None,
     ) -> None:
-        setup = Setup.checked(strategy, estimator, budget, classes, random_state)
+        descriptions = classes if isinstance(classes, Mapping) else {}
+        labels = list(classes) if isinstance(classes, Mapping) else classes
+        setup = Setup.checked(strategy, estimator, budget, labels, random_state)
+        described = {label: descriptions.get(label) for label in setup.classes or ()}
+        setup = replace(setup, embedding=Embedding.of(embed, X, described))
         self._state = LearnerState(X, setup, Resources(backend, n_jobs, memory_limit))
         if y is not None:
             self._state.tell(_checks.known_labels(y, self._size))

@@ -1,6 +1,7 @@
 """The user's X: as given, for their estimator, and as numeric features, for the kernels."""
 
 import logging
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -21,13 +22,18 @@ _WORTH_A_MESSAGE = 10**8
 class Pool:
     """A pool never changes: added rows make a new one."""
 
-    def __init__(self, X: Any, memory_limit: int) -> None:
+    def __init__(
+        self,
+        X: Any,
+        memory_limit: int,
+        encoder_for: Callable[[pd.DataFrame], Any] = make_transformer,
+    ) -> None:
         self.given = X
         is_frame = isinstance(X, pd.DataFrame)
         if is_frame and not len(X):
             raise ValueError("X has no rows")
         # A fitted transformer, if X is a table with more than numbers in it.
-        self.encoder: Any = make_transformer(X) if is_frame and not frames.is_numeric(X) else None
+        self.encoder: Any = encoder_for(X) if is_frame and not frames.is_numeric(X) else None
         numbers = self.encoder.fit_transform(X) if self.encoder else frames.numbers(X)
         self.features = Features(as_matrix(numbers))
         self.size, self.width = self.features.size, self.features.width

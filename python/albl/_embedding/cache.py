@@ -34,6 +34,8 @@ class Cache:
 
     def read(self, keys: Sequence[bytes]) -> list[Record]:
         found: list[Record] = []
+        if not os.path.isfile(self._path):
+            return found
         with self._forgiving(), closing(self._connect()) as database:
             for start in range(0, len(keys), _KEYS_IN_A_QUERY):
                 some = keys[start : start + _KEYS_IN_A_QUERY]
@@ -42,6 +44,8 @@ class Cache:
         return found
 
     def write(self, records: Iterable[Record]) -> None:
+        if self._has_failed:
+            return
         with self._forgiving(), closing(self._connect()) as database, database:
             database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", records)
 
@@ -62,9 +66,8 @@ class Cache:
         try:
             yield
         except (OSError, sqlite3.Error) as error:
-            if not self._has_failed:
-                logging.getLogger("albl").warning(
-                    f"note: vectors cannot be kept in {self._path} ({error}), so an interrupted "
-                    "run starts over; ALBL_CACHE names another folder"
-                )
+            logging.getLogger("albl").warning(
+                f"note: vectors cannot be kept in {self._path} ({error}), so an interrupted "
+                "run starts over; ALBL_CACHE names another folder"
+            )
             self._has_failed = True

@@ -19,15 +19,11 @@ from albl._embedding.pretrained import Pretrained
 from albl._embedding.vectors import embed
 from albl.tables.features import column_kinds, texts_of
 from albl.tables.kinds import Column
-from albl.tables.vectors import as_cells, vector_width
+from albl.tables.vectors import as_cells
 
 _VECTORS_OF = "\x1fvectors of "
 _IMAGE_NAME = re.compile(r"(?i).*\.(jpe?g|png|webp|tiff?|bmp|gif)")
 _SAMPLE = 200
-
-
-def has_vectors(frame: pd.DataFrame) -> bool:
-    return any(vector_width(cells) for _, cells in frame.items())
 
 
 def columns_to_embed(frame: pd.DataFrame) -> dict[Any, Column]:
@@ -71,12 +67,16 @@ def names_images(cells: pd.Series) -> bool:
     return names > 0.9 * len(sample)
 
 
-def vectors_of(frame: pd.DataFrame, name: Any, model: Pretrained) -> NDArray[np.float16]:
+def vectors_of(
+    frame: pd.DataFrame, name: Any, model: Pretrained, *, keeps: bool = True
+) -> NDArray[np.float16]:
     """Return a text or image column's vectors: those that came with it, or else new ones."""
     if (ready := f"{_VECTORS_OF}{name}") in frame.columns:
         return np.stack(frame[ready].tolist())
-    texts = texts_of(frame[name])
-    return embed(model, [Path(t) if t and model.kind == "image" else t for t in texts])
+    if model.kind == "text":
+        return embed(model, texts_of(frame[name]).tolist(), keeps=keeps)
+    paths = [None if pd.isna(cell) or cell == "" else Path(cell) for cell in frame[name]]
+    return embed(model, paths, keeps=keeps)
 
 
 def with_vectors(frame: pd.DataFrame, vectors: Mapping[Any, NDArray[np.float16]]) -> pd.DataFrame:

@@ -8,12 +8,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from albl._embedding.columns import vectors_of
+from albl._embedding.columns import columns_to_embed, vectors_of
 from albl._embedding.pretrained import Pretrained
 from albl._embedding.space import Space, Vectors
-from albl.tables.features import TableFeatures
+from albl.tables.features import TableFeatures, column_kinds, make_transformer
 from albl.tables.kinds import Column
-from albl.tables.vectors import as_matrix
+from albl.tables.vectors import as_matrix, vector_width
 
 
 class Part(NamedTuple):
@@ -31,6 +31,15 @@ class Part(NamedTuple):
     features: slice
 
 
+def encoder_for(frame: pd.DataFrame, models: dict[str, Pretrained], keeps_words: bool) -> Any:
+    """Return an unfitted transformer for frames like this one."""
+    if not models and not any(vector_width(cells) for _, cells in frame.items()):
+        return make_transformer(frame)
+    columns = columns_to_embed(frame) if models else column_kinds(frame)
+    used = {name: column for name, column in columns.items() if column.kind != "unused"}
+    return EmbeddedFeatures(used, models, keeps_words)
+
+
 class EmbeddedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Embed texts and images, take vectors as they are, and encode the rest as any table.
 
@@ -43,6 +52,8 @@ class EmbeddedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     keeps_words
         Whether embedded text gets TF-IDF as well, which makes the features sparse.
     """
+
+    _keeps_vectors = True
 
     def __init__(
         self, columns: dict[Any, Column], models: dict[str, Pretrained], keeps_words: bool = True
@@ -83,6 +94,10 @@ class EmbeddedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             blocks += self.spaces_[name].transform(vectors)
         return _joined(blocks)
 
+    def __getstate__(self) -> Any:
+        # A model that is taken out of its learner may serve for years, and must not fill a disk.
+        return {**super().__getstate__(), "_keeps_vectors": False}
+
     def _unembedded(self) -> Iterator[tuple[str, dict[Any, Column]]]:
         has_words = self.keeps_words or "text" not in self.models
         kinds = {"words": ("text",) if has_words else (), "table": ("number", "date", "category")}
@@ -97,7 +112,8 @@ class EmbeddedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             if column.kind == "vector":
                 yield name, as_matrix(X[name], name, int(column.style))
             elif column.kind in self.models:
-                vectors = vectors_of(X, name, self.models[column.kind]).astype(np.float32)
+                model = self.models[column.kind]
+                vectors = vectors_of(X, name, model, keeps=self._keeps_vectors).astype(np.float32)
                 vectors[~vectors.any(axis=1)] = np.nan
                 yield name, vectors
 

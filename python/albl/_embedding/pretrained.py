@@ -7,6 +7,7 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 DEFAULTS = {"text": "sentence-transformers/all-MiniLM-L6-v2", "image": "facebook/dinov2-small"}
@@ -135,6 +136,15 @@ def _digest(folder: Path) -> str:
     digest = hashlib.sha256()
     for path in sorted([*folder.glob("*"), *folder.glob("[0-9]*/*")]):  # With numbered modules.
         if path.suffix in _MODEL_FILES and not path.name.startswith(".") and path.is_file():
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+            status = path.stat()
+            digest.update(
+                _file_digest(path, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+            )
     return digest.hexdigest()[:40]
+
+
+@lru_cache(maxsize=256)
+def _file_digest(path: Path, stamp: tuple[int, ...]) -> bytes:
+    """Each prediction checks the folder, so a file is read again only if its stamp has changed."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,11 @@ from albl._embedding.pretrained import Pretrained
 _SECONDS_BETWEEN_SAVES = 1.0
 
 
-def embed(model: Pretrained, items: Sequence[Any]) -> NDArray[np.float16]:
-    """Return a vector of length one for each text or Path, and zeros for "" and None."""
+def embed(model: Pretrained, items: Sequence[Any], *, keeps: bool = True) -> NDArray[np.float16]:
+    """Return a vector of length one for each text or Path, and zeros for "" and None.
+
+    New vectors are added to the cache if `keeps`.
+    """
     model.check_unchanged()
     keys = {item: _key(item) for item in dict.fromkeys(items) if item}
     if not keys:
@@ -28,7 +31,7 @@ def embed(model: Pretrained, items: Sequence[Any]) -> NDArray[np.float16]:
     distinct, cache = {key: item for item, key in keys.items()}, Cache(model)
     records = {record[0]: record for record in cache.read(list(distinct))}
     if missing := {key: item for key, item in distinct.items() if key not in records}:
-        computed = _compute(model, missing, cache, done=len(records))
+        computed = _compute(model, missing, cache.write if keeps else lambda _: None, len(records))
         records |= {record[0]: record for record in computed}
     if cut := sum(records[keys[item]][2] for item in items if item):
         logging.getLogger("albl").warning(
@@ -51,7 +54,9 @@ def _key(item: str | Path) -> bytes:
         raise UnreadablePicture(item, str(error.strerror).lower()) from None
 
 
-def _compute(model: Pretrained, items: dict[bytes, Any], cache: Cache, done: int) -> list[Record]:
+def _compute(
+    model: Pretrained, items: dict[bytes, Any], keep: Callable[[list[Record]], None], done: int
+) -> list[Record]:
     network, keys = networks.load(model), list(items)
     records: list[Record] = []
     saved, saved_at = 0, time.monotonic()
@@ -64,10 +69,10 @@ def _compute(model: Pretrained, items: dict[bytes, Any], cache: Cache, done: int
                 records += _records(model, keys, batch)
                 bar.update(len(batch.positions))
                 if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
-                    cache.write(records[saved:])
+                    keep(records[saved:])
                     saved, saved_at = len(records), time.monotonic()
     finally:
-        cache.write(records[saved:])
+        keep(records[saved:])
     return records
 
 

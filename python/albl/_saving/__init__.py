@@ -1,8 +1,10 @@
 """Learners to bytes, files and pickles, and back. ``docs/formats.md`` describes the fields."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from albl._embedding.setup import Embedding
 from albl._files import replacing
 from albl._saving import document, strategies
 from albl._saving.fingerprint import fingerprint
@@ -25,6 +27,7 @@ def to_bytes(state: LearnerState) -> bytes:
             "budget": setup.budget,
             "classes": setup.classes,
             "seed": setup.seed,
+            "embedding": setup.embedding.state(),
             **state.snapshot(),
         }
     )
@@ -47,9 +50,10 @@ def from_bytes(
         classes=saved["classes"],
         seed=saved["seed"],
     )
+    setup = replace(setup, embedding=Embedding.from_state(saved.get("embedding")))
     state, pool = LearnerState(X, setup, resources), saved["pool"]
     if state.engine.pool.size != pool["rows"] or (
-        check_pool and _fingerprint(state) != pool["fingerprint"]
+        check_pool and not _has_fingerprint(state, pool["fingerprint"])
     ):
         raise ValueError(
             f"X is not the pool that the learner was saved with, which had {pool['rows']:,} rows: "
@@ -75,6 +79,10 @@ def outline_of(strategy: Any) -> str:
 
 def _fingerprint(state: LearnerState) -> str:
     return state.engine.cache(fingerprint, lambda: fingerprint(state.engine.pool))
+
+
+def _has_fingerprint(state: LearnerState, saved: str) -> bool:
+    return saved == _fingerprint(state) or saved == fingerprint(state.engine.pool, spelled=True)
 
 
 def _name_of(estimator: Any) -> str | None:

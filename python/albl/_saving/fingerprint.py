@@ -6,12 +6,17 @@ from pandas.api import types
 
 from albl._data.features import CELLS_IN_CACHE
 from albl._data.pool import Pool
+from albl.tables.vectors import as_matrix, vector_width
 
 
-def fingerprint(pool: Pool) -> str:
+def fingerprint(pool: Pool, *, spelled: bool = False) -> str:
+    """If ``spelled``, vectors count as the text that prints them, as in the first release."""
     digest, features = hashlib.sha256(), pool.features
     if pool.encoder:
-        for _, column in pool.given.items():
+        for name, column in pool.given.items():
+            if not spelled and (width := vector_width(column)):
+                digest.update(as_matrix(column, name, width).astype("<f4", copy=False).data)
+                continue
             cells = column.astype(object).where(column.notna(), "")
             kind = "\1" if types.is_numeric_dtype(column) else "\2"
             digest.update("\0".join([*map(str, cells), kind]).encode(errors="surrogatepass"))

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,8 @@ import numpy as np
 from albl import _checks, _memory, backends
 from albl._data.growth import joined
 from albl._data.pool import Pool
+from albl._embedding.encoder import encoder_for
+from albl._embedding.setup import Embedding
 from albl._engine import Engine
 from albl._labels.labeled import Label, Labeled
 from albl._labels.status import Askable, RowStatus
@@ -33,6 +36,7 @@ class Setup:
     budget: int
     classes: list[Label] | None
     seed: int
+    embedding: Embedding = field(default_factory=lambda: Embedding({}))
 
     @classmethod
     def checked(cls, strategy: Any, estimator: Any, budget: Any, classes: Any, seed: Any) -> Self:
@@ -58,7 +62,7 @@ class LearnerState:
         self.resources = resources
         self._backend = backends.load(resources.backend, thread_count(resources.n_jobs))
         self._memory_limit = _memory.limit(resources.memory_limit)
-        pool = Pool(X, self._memory_limit)
+        pool = self._pool_of(X, setup)
         self.setup = replace(setup, estimator=checked_estimator(setup.estimator, pool, setup.seed))
         self.engine = self._engine_for(pool)
         self.status = RowStatus(pool.size)
@@ -93,7 +97,7 @@ class LearnerState:
 
     def add(self, X: Any, y: Any) -> None:
         first = self.engine.pool.size
-        pool = Pool(joined(self.engine.pool, X), self._memory_limit)
+        pool = self._pool_of(joined(self.engine.pool, X), self.setup)
         known = {} if y is None else _checks.known_labels(y, pool.size - first)
         with self._step():
             self.engine = self._engine_for(pool)
@@ -131,6 +135,12 @@ class LearnerState:
         self._restore(snapshot)
         with self.engine.working():
             self.engine.learn(Labeled.of(self.status.labels))
+
+    def _pool_of(self, X: Any, setup: Setup) -> Pool:
+        # TF-IDF would make the features sparse, which many a user's estimator does not take.
+        keeps_words = isinstance(setup.estimator, str | None)
+        encoder = partial(encoder_for, models=setup.embedding.models, keeps_words=keeps_words)
+        return Pool(X, self._memory_limit, encoder)
 
     def _engine_for(self, pool: Pool) -> Engine:
         work = f"a pool of {pool.size:,} rows"

@@ -1,0 +1,88 @@
+"""What `embed=` and the classes' descriptions come to. A saved learner and a project keep it."""
+
+import base64
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from albl._embedding.columns import kinds_to_embed
+from albl._embedding.pretrained import Pretrained, choose
+from albl._embedding.vectors import embed
+
+_WORD_BREAK = re.compile(r"_|(?<=[a-z]{2})(?=[A-Z][a-z])")
+_WORD = re.compile(r"[^\W\d_]{2}|[^\x00-\u2fff]")  # In Chinese, one character will do.
+
+
+class Description(NamedTuple):
+    """What was said of a class, as a vector. A class that was merged has several."""
+
+    label: Any
+    vector: NDArray[np.float16]
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """The model for "text" and for "image", where the pool has them, and the descriptions."""
+
+    models: dict[str, Pretrained]
+    descriptions: tuple[Description, ...] = ()
+
+    @classmethod
+    def of(cls, embed: Any, X: Any, classes: Mapping[Any, Any]) -> "Embedding":
+        """Interpret a learner's arguments. `classes` gives each label a description, or None."""
+        if isinstance(embed, Embedding):
+            return embed
+        if embed is None or embed is False:
+            return cls({})
+        return cls(choose(embed, kinds_to_embed(X))).describing(classes)
+
+    def describing(self, classes: Mapping[Any, Any]) -> Self:
+        texts = {label: _text_for(label, given) for label, given in classes.items()}
+        texts = {label: text for label, text in texts.items() if text}
+        if "text" not in self.models or len(texts) < 2:
+            return self
+        vectors = embed(self.models["text"], list(texts.values()))
+        return replace(self, descriptions=tuple(map(Description, texts, vectors)))
+
+    def renamed(self, names: Mapping[Any, Any]) -> Self:
+        """Keep what was said of each class, under its new name."""
+        moved = (Description(names.get(old, old), vector) for old, vector in self.descriptions)
+        return replace(self, descriptions=tuple(moved))
+
+    @property
+    def described(self) -> Collection[Any]:
+        return {description.label for description in self.descriptions}
+
+    def state(self) -> dict[str, Any]:
+        """Return all of it in JSON's types."""
+        return {
+            "models": [asdict(model) for model in self.models.values()],
+            "descriptions": [
+                [label, base64.b64encode(vector.astype("<f2").tobytes()).decode()]
+                for label, vector in self.descriptions
+            ],
+        }
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any] | None) -> Self:
+        if not state:
+            return cls({})
+        descriptions = (
+            Description(label, np.frombuffer(base64.b64decode(vector), "<f2"))
+            for label, vector in state["descriptions"]
+        )
+        return cls({m["kind"]: Pretrained(**m) for m in state["models"]}, tuple(descriptions))
+
+
+def _text_for(label: Any, given: Any) -> str:
+    """Return the description, or else the name as words. A name such as 3 or "B" has none."""
+    if not isinstance(given, str | None):
+        raise TypeError(f"classes: the description of {label!r} must be a string, not {given!r}")
+    if given and given.strip():
+        return given.strip()
+    is_words = isinstance(label, str) and _WORD.search(label)
+    return _WORD_BREAK.sub(" ", label).strip() if is_words else ""
