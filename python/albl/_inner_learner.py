@@ -6,19 +6,34 @@ import numpy as np
 
 from albl import _saving
 from albl._data.segment import Segment
-from albl._state.learner_state import Resources
+from albl._state.learner_state import LearnerState, Resources
 from albl.backends.interface import Doubles, Indices
 from albl.learner import ActiveLearner
 
 
 class InnerLearner(ActiveLearner):
     def to_bytes(self) -> bytes:
-        return _saving.to_bytes(self._state)
+        """Return the state, for one who keeps it together with its rows."""
+        return _saving.to_bytes(self._state, with_fingerprint=False)
 
-    @classmethod
-    def from_bytes(cls, data: bytes, X: Any) -> Self:
-        """Resume on rows that are known to be the same, though their features may not be."""
-        return cls._around(_saving.from_bytes(data, X, None, None, Resources(), check_pool=False))
+    def resumed(self, data: bytes) -> Self:
+        """Return a saved learner on this one's pool, which begins with the rows that it had."""
+        pool = self._state.engine.pool
+        return self._around(
+            _saving.from_bytes(data, pool, None, None, Resources(), check_pool=False)
+        )
+
+    def restarted(self) -> Self:
+        """Return a learner with this one's pool and setup, and no labels."""
+        state = self._state
+        return self._around(LearnerState(state.engine.pool, state.setup, state.resources))
+
+    def rename_if_known(self, old: str, new: str) -> None:
+        self._state.rename({old: new})
+
+    def own_rows(self, rows: Indices) -> Segment:
+        """Return rows of the pool in a form that ``predict`` takes."""
+        return self._state.engine.pool.take(rows)
 
     def prepared(self, X: Any) -> Segment:
         """Return new rows in a form that ``predict`` takes again and again, encoded only once."""

@@ -14,7 +14,7 @@ import pandas as pd
 from albl import _checks, _saving
 from albl._embedding.setup import Embedding
 from albl._labels.labeled import Label
-from albl._state.audits import Accuracy
+from albl._state.accuracy import Accuracy
 from albl._state.learner_state import LearnerState, Resources, Setup
 from albl._state.stopping import StoppingAdvice
 from albl.backends.interface import Array, Doubles, Indices
@@ -112,6 +112,16 @@ class ActiveLearner:
         self._state.add(X, y)
         return np.arange(first, self._size, dtype=np.int64)
 
+    def rename(self, mapping: Mapping[Label, Label]) -> None:
+        """Rename classes everywhere, audits included. Two names mapped to one are merged."""
+        if not isinstance(mapping, Mapping):
+            raise TypeError(f"rename takes a mapping from old names to new ones, not {mapping!r}")
+        old, new = (_checks.as_labels(list(x), "mapping") for x in (mapping, mapping.values()))
+        known = self._state.known_classes
+        if unknown := [name for name in old if name not in known]:
+            raise ValueError(f"there is no class {unknown[0]!r}; the classes are {sorted(known)}")
+        self._state.rename(dict(zip(old, new, strict=True)))
+
     @property
     def labels(self) -> Mapping[int, Label]:
         """The label of each labelled row, in the order of telling."""
@@ -167,9 +177,14 @@ class ActiveLearner:
     def audit(self, n: int) -> Indices:
         """Return up to ``n`` rows drawn uniformly from the unlabelled ones, which become pending.
 
-        Their predictions are frozen now. Answer them with ``tell``, then read ``accuracy()``.
+        Pending and skipped rows are drawn too, since they are predicted like the rest. The
+        predictions are frozen now. Answer the rows with ``tell``, then read ``accuracy()``.
         """
         return self._state.audit(_checks.as_count(n, "n", least=1))
+
+    def cancel_audit(self) -> None:
+        """Give up the open audit, if any. Its labels stay, and its other rows are as they were."""
+        self._state.cancel_audit()
 
     def accuracy(self) -> Accuracy | None:
         """Return the result of the latest audit that has all its answers, or None."""

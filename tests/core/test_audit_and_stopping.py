@@ -1,7 +1,10 @@
+import datetime
+
 import numpy as np
 import pytest
 from scipy.stats import binomtest
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from albl import ActiveLearner
@@ -58,6 +61,64 @@ def test_an_audit_is_uniform(started):
     assert not counts[:6].any()
     assert counts[6:].min() > 65
     assert counts[6:].max() < 140
+
+
+def test_an_audit_draws_from_pending_and_skipped_rows_too(started):
+    learner, y = started
+    learner.skip(range(6, 100))
+    asked, counts = learner.ask(100), np.zeros(400)
+    for _ in range(100):
+        counts[learner.audit(100)] += 1
+        learner.cancel_audit()
+    assert set(learner.pending) == set(asked)
+    assert sorted(learner.skipped) == list(range(6, 100))
+    for rows in (asked, learner.skipped):
+        assert counts[rows].mean() == pytest.approx(100 * 100 / 394, rel=0.05)
+
+    right = learner.predict()[6:] == y[6:]
+    rows = np.r_[learner.audit(300), learner.audit(300)]
+    assert sorted(rows) == list(range(6, 400))
+    learner.tell(rows, y[rows])
+    assert learner.accuracy().estimate == right.mean()
+
+
+def test_a_cancelled_audit_keeps_its_labels_and_earlier_results_stay(started):
+    learner, y = started
+    for size in (30, 1):
+        rows = learner.audit(size)
+        learner.tell(rows, y[rows])
+    rows = learner.audit(50)
+    learner.tell(rows[:10], y[rows[:10]])
+    for _ in range(2):
+        learner.cancel_audit()
+    assert (len(learner.labels), len(learner.pending)) == (47, 0)
+    assert [result.n for result in (learner.accuracy(), *learner.accuracy().earlier)] == [1, 30]
+
+
+def test_an_audit_says_when_it_was_taken_and_when_to_repeat_it(started):
+    learner, y = started
+    first_day, rows = datetime.date.today(), learner.audit(30)
+    learner.tell(rows, y[rows])
+    run(learner, y, 1, batch=19)
+    result = learner.accuracy()
+    assert first_day <= datetime.date.fromisoformat(result.date) <= datetime.date.today()
+    assert (result.labels, result.labels_since, result.repeat_after) == (6, 19, 1)
+    assert str(result).endswith(f"taken on {result.date} at 6 labels")
+    run(learner, y, 1)
+    assert "time to repeat it" in str(learner.accuracy())
+
+
+def test_the_confidence_table_counts_frozen_probabilities():
+    X, y = blobs(400, classes=3)
+    learner = ActiveLearner(X, only(y, range(12)), estimator=LogisticRegression(), random_state=0)
+    sure, right = learner.predict_proba().max(axis=1), learner.predict() == y
+    rows = learner.audit(200)
+    learner.tell(rows, y[rows])
+    table = learner.accuracy().by_confidence
+    assert len({kept.n for kept in table}) > 3
+    for kept in table:
+        hits = right[rows][sure[rows] >= kept.confidence]
+        assert (kept.share, kept.n, kept.right) == (len(hits) / 200, len(hits), hits.sum())
 
 
 def test_an_audit_needs_a_model():

@@ -54,7 +54,7 @@ class Labelling(RuleBasedStateMachine):
     @rule()
     def audit(self):
         rows = self.both("audit", 2).tolist()
-        assert not set(rows) & set(self.status)
+        assert not set(rows) & self.rows_that_are(*"abc")
         self.status |= dict.fromkeys(rows, "pending")
 
     @rule(answers=st.dictionaries(st.integers(0, len(X) - 1), st.sampled_from("abc"), max_size=3))
@@ -66,6 +66,12 @@ class Labelling(RuleBasedStateMachine):
     @rule(labels=st.lists(st.sampled_from("abc"), min_size=1, max_size=3))
     def answer(self, labels):
         self.volunteer(dict(zip(sorted(self.rows_that_are("pending")), labels, strict=False)))
+
+    @rule(old=st.sampled_from("abc"), new=st.sampled_from("abc"))
+    def rename(self, old, new):
+        if self.rows_that_are(old):
+            self.both("rename", {old: new})
+            self.status |= dict.fromkeys(self.rows_that_are(old), new)
 
     @rule(rows=some_rows)
     def skip(self, rows):

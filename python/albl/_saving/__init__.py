@@ -17,11 +17,11 @@ def save(state: LearnerState, path: Path) -> None:
         partial.write_bytes(data)
 
 
-def to_bytes(state: LearnerState) -> bytes:
-    setup = state.setup
+def to_bytes(state: LearnerState, *, with_fingerprint: bool = True) -> bytes:
+    setup, digest = state.setup, _fingerprint(state) if with_fingerprint else ""
     return document.encode(
         {
-            "pool": {"rows": state.engine.pool.size, "fingerprint": _fingerprint(state)},
+            "pool": {"rows": state.engine.pool.size, "fingerprint": digest},
             "strategy": strategies.describe(setup.strategy),
             "estimator": _name_of(setup.estimator),
             "budget": setup.budget,
@@ -52,9 +52,8 @@ def from_bytes(
     )
     setup = replace(setup, embedding=Embedding.from_state(saved.get("embedding")))
     state, pool = LearnerState(X, setup, resources), saved["pool"]
-    if state.engine.pool.size != pool["rows"] or (
-        check_pool and not _has_fingerprint(state, pool["fingerprint"])
-    ):
+    added = state.engine.pool.size - pool["rows"]
+    if added < 0 or (check_pool and (added or not _has_fingerprint(state, pool["fingerprint"]))):
         raise ValueError(
             f"X is not the pool that the learner was saved with, which had {pool['rows']:,} rows: "
             "its fingerprint differs, in the values, their order or the kinds of the columns"

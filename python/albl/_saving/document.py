@@ -33,12 +33,25 @@ def decode(data: bytes) -> dict[str, Any]:
 
 
 def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
-    policy, size = dict(document["policy"]), document["pool"]["rows"]
+    policy = dict(document["policy"])
     partner = policy.pop("partner", None)
     return {
         **document,
         "version": 2,
-        "audits": [{"predictions": audit, "covered": size} for audit in document["audits"]],
+        "audits": [_audit_from_version_1(audit, document) for audit in document["audits"]],
         "policy": policy,
         "notes": {} if partner is None else {"partner": partner},
+    }
+
+
+def _audit_from_version_1(predictions: list[Any], document: dict[str, Any]) -> dict[str, Any]:
+    """The audit began, at the latest, when the first of its rows was told."""
+    audited, told = {row for row, _ in predictions}, document["ledger"]["rows"]
+    return {
+        "covered": document["pool"]["rows"],
+        "labels": next((at for at, row in enumerate(told) if row in audited), len(told)),
+        "date": "",
+        "predictions": predictions,
+        "confidences": [],
+        "before": [],
     }

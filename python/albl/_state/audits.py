@@ -1,42 +1,29 @@
-"""Accuracy from rows drawn uniformly, scored against predictions frozen beforehand."""
+"""Audits: rows drawn uniformly, and scored against predictions that were frozen beforehand."""
 
-import math
+import datetime
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
 
 from albl._labels.labeled import Label
 from albl._labels.status import RowStatus
-
-_Z = 1.959963984540054  # The normal distribution's 97.5% point.
-
-
-@dataclass(frozen=True)
-class Accuracy:
-    """The share of ``n`` audited rows that the model had right, and its 95% Wilson interval.
-
-    They were drawn from the pool's first ``covered`` rows. It says nothing of the ``added`` rows
-    that came later.
-    """
-
-    estimate: float
-    low: float
-    high: float
-    n: int
-    covered: int = 0
-    added: int = 0
-
-    def __str__(self) -> str:
-        interval = f"95% interval {self.low:.0%} to {self.high:.0%}"
-        text = f"{self.estimate:.0%} ({interval}, {self.n} rows)"
-        if self.added:
-            text += f" of the first {self.covered:,} rows, not of the {self.added:,} added since"
-        return text
+from albl._state.accuracy import Accuracy, by_confidence, wilson
+from albl.backends.interface import Indices
 
 
-class _Audit(NamedTuple):
-    predictions: dict[int, Label]  # Frozen when the rows were drawn.
-    covered: int  # The size of the pool then.
+@dataclass
+class _Audit:
+    covered: int  # The size of the pool when it began.
+    labels: int  # The number of labels then.
+    date: str
+    predictions: dict[int, Label] = field(default_factory=dict)
+    confidences: dict[int, float] = field(default_factory=dict)
+    before: dict[int, str] = field(default_factory=dict)  # "pending" or "skipped", if it was.
+
+
+_BY_ROW = ("predictions", "confidences", "before")
 
 
 class Audits:
@@ -46,14 +33,42 @@ class Audits:
         self._status = status
         self._audits: list[_Audit] = []
 
-    def add(self, predictions: Mapping[int, Label]) -> None:
-        """Start an audit, or extend the open one. Call it before the rows become pending."""
+    def candidates(self) -> Indices:
+        """Return the rows that would be predicted, but for those that an audit waits for.
+
+        Pending and skipped rows are the hard ones, so an audit without them would flatter.
+        """
+        unlabelled = np.ones(len(self._status.open), bool)
+        unlabelled[[*self._status.labels, *self._waiting()]] = False
+        return np.flatnonzero(unlabelled)
+
+    def add(self, predictions: Mapping[int, Label], confidences: Mapping[int, float]) -> None:
+        """Start an audit, or extend the open one, and make its rows pending."""
+        status = self._status
         self.drop(predictions)
-        size, last = len(self._status.open), self._audits[-1] if self._audits else None
+        size, last = len(status.open), self._audits[-1] if self._audits else None
         # Draws from pools of two sizes would not be one uniform sample.
         if not (last and self._is_open(last) and last.covered == size):
-            self._audits.append(_Audit({}, size))
-        self._audits[-1].predictions.update(predictions)
+            last = _Audit(size, len(status.labels), datetime.date.today().isoformat())
+            self._audits.append(last)
+        last.predictions.update(predictions)
+        last.confidences.update(confidences)
+        for row in predictions:
+            if not status.open[row]:
+                last.before[row] = "pending" if row in status.pending else "skipped"
+            status.forget([row])
+            status.ask(row)
+
+    def cancel(self) -> None:
+        """Drop what is open, and put its unanswered rows back as they were."""
+        status = self._status
+        for audit in [audit for audit in self._audits if self._is_open(audit)]:
+            self._audits.remove(audit)
+            for row in [row for row in audit.predictions if row in status.pending]:
+                if row not in audit.before:
+                    status.forget([row])
+                elif audit.before[row] == "skipped":
+                    status.skip([row])
 
     def drop(self, rows: Collection[int]) -> None:
         """Take rows out of their audits: whatever answer they get is to another question."""
@@ -61,30 +76,52 @@ class Audits:
             for row in rows:
                 audit.predictions.pop(row, None)
 
+    @property
+    def classes(self) -> set[Label]:
+        return {label for audit in self._audits for label in audit.predictions.values()}
+
+    def rename(self, names: Mapping[Label, Label]) -> None:
+        for audit in self._audits:
+            audit.predictions = {row: names.get(old, old) for row, old in audit.predictions.items()}
+
     def accuracy(self) -> Accuracy | None:
+        finished = (audit for audit in reversed(self._audits) if not self._is_open(audit))
+        results = list(filter(None, map(self._result, finished)))
+        return replace(results[0], earlier=tuple(results[1:])) if results else None
+
+    def _result(self, audit: _Audit) -> Accuracy | None:
         labels = self._status.labels
-        for audit in reversed(self._audits):
-            hits = [labels[row] == said for row, said in audit.predictions.items() if row in labels]
-            if hits and not self._is_open(audit):
-                added = len(self._status.open) - audit.covered
-                return Accuracy(*_wilson(sum(hits), len(hits)), len(hits), audit.covered, added)
-        return None
+        rows = tuple(row for row in audit.predictions if row in labels)
+        if not rows:
+            return None
+        hits = [labels[row] == audit.predictions[row] for row in rows]
+        confidences = [audit.confidences[row] for row in rows if row in audit.confidences]
+        return Accuracy(
+            *wilson(sum(hits), len(hits)),
+            n=len(hits),
+            covered=audit.covered,
+            added=len(self._status.open) - audit.covered,
+            labels=audit.labels,
+            labels_since=max(0, len(labels) - audit.labels - len(rows)),
+            date=audit.date,
+            rows=rows,
+            by_confidence=by_confidence(confidences, hits) if len(confidences) == len(rows) else (),
+        )
+
+    def _waiting(self) -> list[int]:
+        pending = self._status.pending
+        return [row for audit in self._audits for row in audit.predictions if row in pending]
 
     def _is_open(self, audit: _Audit) -> bool:
         return not self._status.pending.keys().isdisjoint(audit.predictions)
 
     def state(self) -> list[Any]:
         return [
-            {"predictions": list(audit.predictions.items()), "covered": audit.covered}
+            vars(audit) | {name: list(getattr(audit, name).items()) for name in _BY_ROW}
             for audit in self._audits
         ]
 
     def restore(self, state: list[Any]) -> None:
-        self._audits = [_Audit(dict(audit["predictions"]), audit["covered"]) for audit in state]
-
-
-def _wilson(right: int, n: int) -> tuple[float, float, float]:
-    centre = (right + _Z**2 / 2) / (n + _Z**2)
-    reach = _Z * math.sqrt(right * (n - right) / n + _Z**2 / 4) / (n + _Z**2)
-    low, high = centre - reach if right else 0.0, centre + reach if right < n else 1.0
-    return right / n, low, high
+        self._audits = [
+            _Audit(**audit | {name: dict(audit[name]) for name in _BY_ROW}) for audit in state
+        ]

@@ -1,7 +1,7 @@
 """Everything that one learner knows, and the steps that change it. Each is whole or undone."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -48,6 +48,12 @@ class Setup:
             _checks.as_seed(seed),
         )
 
+    def renamed(self, names: Mapping[Label, Label]) -> Self:
+        classes = self.classes and list(dict.fromkeys(names.get(old, old) for old in self.classes))
+        if classes and len(classes) < 2:
+            raise ValueError(f"that would leave only one of the classes {self.classes}")
+        return replace(self, classes=classes, embedding=self.embedding.renamed(names))
+
 
 class Resources(NamedTuple):
     """What decides only the speed."""
@@ -62,7 +68,7 @@ class LearnerState:
         self.resources = resources
         self._backend = backends.load(resources.backend, thread_count(resources.n_jobs))
         self._memory_limit = _memory.limit(resources.memory_limit)
-        pool = self._pool_of(X, setup)
+        pool = X if isinstance(X, Pool) else self._pool_of(X, setup)
         self.setup = replace(setup, estimator=checked_estimator(setup.estimator, pool, setup.seed))
         self.engine = self._engine_for(pool)
         self.status = RowStatus(pool.size)
@@ -107,13 +113,37 @@ class LearnerState:
     def audit(self, count: int) -> Indices:
         model = self.engine.fitted
         with self._step():
-            among = np.flatnonzero(self.status.open)
+            among = self.audits.candidates()
             rows = self._rng.choice(among, min(count, len(among)), replace=False)
-            predictions = model.labeled.classes[model.margins.classes(self.engine.pool.take(rows))]
-            self.audits.add(dict(zip(rows.tolist(), predictions.tolist(), strict=True)))
-            for row in rows.tolist():
-                self.status.ask(row)
+            drawn, confidences = self.engine.pool.take(rows), {}
+            predictions = model.labeled.classes[model.margins.classes(drawn)]
+            with suppress(TypeError):  # Not every model has probabilities.
+                chances = model.probabilities(drawn).max(axis=1).round(6)
+                confidences = dict(zip(rows.tolist(), chances.tolist(), strict=True))
+            self.audits.add(
+                dict(zip(rows.tolist(), predictions.tolist(), strict=True)), confidences
+            )
         return rows
+
+    def cancel_audit(self) -> None:
+        with self._step():
+            self.audits.cancel()
+
+    @property
+    def known_classes(self) -> set[Label]:
+        setup, told = self.setup, self.status.labels.values()
+        return {*told, *(setup.classes or ()), *setup.embedding.described, *self.audits.classes}
+
+    def rename(self, names: Mapping[Label, Label]) -> None:
+        _checks.check_classes([names.get(old, old) for old in self.known_classes], None)
+        with self._step():
+            self.setup = self.setup.renamed(names)
+            if self.setup.classes or self.setup.embedding.described:  # The trainer knows them.
+                self.engine = self._engine_for(self.engine.pool)
+            self.audits.rename(names)
+            labels = self.status.labels
+            labels.update({row: names[old] for row, old in labels.items() if old in names})
+            self.engine.learn(Labeled.of(labels))
 
     def stopping_advice(self) -> StoppingAdvice:
         engine = self.engine
@@ -167,13 +197,13 @@ class LearnerState:
     @contextmanager
     def _step(self) -> Iterator[None]:
         """Undo the block's changes if it raises."""
-        engine = self.engine
+        setup, engine = self.setup, self.engine
         snapshot, trained = self.snapshot(), (engine.labeled, engine.model)
         try:
             with engine.working():
                 yield
         except BaseException:
-            self.engine = engine
+            self.setup, self.engine = setup, engine
             engine.labeled, engine.model = trained
             self._restore(snapshot)
             raise
