@@ -1,6 +1,7 @@
 """What the labeling tests share: the example table, and a person who labels it."""
 
 import csv
+import html
 import re
 import runpy
 import sqlite3
@@ -13,6 +14,7 @@ ROOT = Path(__file__).parent.parent
 TICKETS = ROOT / "docs" / "examples" / "tickets.csv"
 CLASSES = "account,billing,delivery,product"
 KILLS = runpy.run_path(str(ROOT / "benchmarks" / "labeling_kills.py"))
+field = KILLS["field"]
 
 _TOPICS = {
     "account": "log in|password|account|newsletter",
@@ -55,3 +57,46 @@ def answers(path="p.albl"):
     project = Project(Path(path))
     ids = project.ids
     return {ids[row]: entry.answer for row, entry in project.ledger().answers.items()}
+
+
+class Tab:
+    """A browser without scripts."""
+
+    def __init__(self, app):
+        self.client = app.test_client()
+        self.open()
+
+    def open(self, address="/"):
+        self.page = self.client.get(address).text
+        return self.page
+
+    @property
+    def row(self):
+        return int(field(self.page, "row"))
+
+    def post(self, address, status=200, **form):
+        form = {"token": field(self.page, "token"), **form}
+        response = self.client.post(address, data=form, follow_redirects=True)
+        assert response.status_code == status, response.text
+        if status == 200:
+            self.page = response.text
+        return response.text
+
+    def answer(self, label, status=200):
+        """Answer the row on show, and return its id."""
+        row = self.row
+        self.post("/answer", status, row=row, label=label)
+        return f"{row + 1:04}"
+
+    @property
+    def text(self):
+        return " ".join(html.unescape(re.sub("<[^>]*>", "", self.page)).split())
+
+    def undo(self):
+        self.post("/undo", entry=field(self.page, "entry"))
+
+
+def tell(albl, labels, options="", name="a.csv"):
+    """Tell a file of ids and labels, and return what was printed."""
+    write_rows(name, [{"id": key, "label": label} for key, label in labels.items()])
+    return albl(f"tell p.albl {name} {options}")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from albl.blending import ALBL, Auto, FixedComb
+    from albl.labeling.opened import open_project
     from albl.learner import ActiveLearner
     from albl.strategies import PSDS, Advice, Coverage, PoolView, Quire, Random, Uncertain
 
@@ -20,6 +21,7 @@ __all__ = [
     "Quire",
     "Random",
     "Uncertain",
+    "open_project",
 ]
 __version__ = "0.2.0"
 
@@ -28,6 +30,7 @@ _HOMES = {
     **dict.fromkeys(__all__, "strategies"),
     **dict.fromkeys(["ALBL", "Auto", "FixedComb"], "blending"),
     "ActiveLearner": "learner",
+    "open_project": "labeling.opened",
 }
 
 

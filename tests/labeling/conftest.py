@@ -1,10 +1,14 @@
 import json
 import shlex
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from albl.cli import main
+from albl.labeling.lookahead import Lookahead
+from albl.labeling.project import Project
+from albl.labeling.web import create_app
 from labeling_support import CLASSES, TICKETS, fill_in, read_rows, write_rows
 
 
@@ -52,3 +56,25 @@ def albl(tmp_path, monkeypatch, capsys):
 def project(albl):
     albl(f"init data.csv p.albl --id id --classes {CLASSES}")
     return Path("p.albl").absolute()
+
+
+@pytest.fixture
+def lookahead(project):
+    with closing(Lookahead(Project(project))) as lookahead:
+        yield lookahead
+
+
+@pytest.fixture
+def app(project, lookahead):
+    return create_app(Project(project), lookahead)
+
+
+@pytest.fixture
+def settle(project, lookahead):
+    """Wait until the model has taken in every answer."""
+
+    def settle():
+        if job := lookahead.catch_up(Project(project).ledger()):
+            job.result()
+
+    return settle

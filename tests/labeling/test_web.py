@@ -6,66 +6,11 @@ from pathlib import Path
 import pytest
 
 from albl.labeling.lookahead import Lookahead
-from albl.labeling.model import Model
+from albl.labeling.model import ProjectModel
 from albl.labeling.project import Project
 from albl.labeling.store import Writer
 from albl.labeling.web import create_app
-from labeling_support import KILLS, answers, fill_in
-
-field = KILLS["field"]
-
-
-class Tab:
-    def __init__(self, app):
-        self.client = app.test_client()
-        self.open()
-
-    def open(self, address="/"):
-        self.page = self.client.get(address).text
-        return self.page
-
-    @property
-    def row(self):
-        return int(field(self.page, "row"))
-
-    def post(self, address, status=200, **form):
-        form = {"token": field(self.page, "token"), **form}
-        response = self.client.post(address, data=form, follow_redirects=True)
-        assert response.status_code == status, response.text
-        if status == 200:
-            self.page = response.text
-        return response.text
-
-    def answer(self, label, status=200):
-        """Answer the row on show, and return its id."""
-        row = self.row
-        self.post("/answer", status, row=row, label=label)
-        return f"{row + 1:04}"
-
-    def undo(self):
-        self.post("/undo", entry=field(self.page, "entry"))
-
-
-@pytest.fixture
-def lookahead(project):
-    with closing(Lookahead(Project(project))) as lookahead:
-        yield lookahead
-
-
-@pytest.fixture
-def app(project, lookahead):
-    return create_app(Project(project), lookahead)
-
-
-@pytest.fixture
-def settle(project, lookahead):
-    """Wait until the model has taken in every answer."""
-
-    def settle():
-        if job := lookahead.catch_up(Project(project).ledger()):
-            job.result()
-
-    return settle
+from labeling_support import Tab, answers, field, fill_in
 
 
 def test_undo_goes_back_through_answers_and_corrections(app):
@@ -78,7 +23,7 @@ def test_undo_goes_back_through_answers_and_corrections(app):
     tab.undo()
     assert (answers(), tab.row) == ({first: "billing", second: "typo"}, row)
     tab.undo()
-    assert "typo" not in tab.page
+    assert 'value="typo"' not in tab.page
     tab.undo()
     assert (answers(), tab.row) == ({}, row)
     assert "Undo" not in tab.page
@@ -102,7 +47,7 @@ def test_ask_and_tell_beside_the_page(albl, app, settle):
     albl("ask p.albl -n 20 -o batch.csv")
     told = {row["id"]: row["label"] for row in fill_in("batch.csv")}
     albl("tell p.albl batch.csv")
-    assert "<b>20</b> of 100" in tab.open()
+    assert "<b>20</b> of 80" in tab.open()
     name = tab.answer("billing")
     settle()
     assert name not in told
@@ -112,7 +57,7 @@ def test_ask_and_tell_beside_the_page(albl, app, settle):
 
 def test_answers_do_not_wait_for_the_model(app, monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(Model, "draw", lambda *_: release.wait(60))
+    monkeypatch.setattr(ProjectModel, "draw", lambda *_: release.wait(60))
     tab = Tab(app)
     names = [tab.answer("billing") for _ in range(6)]
     release.set()

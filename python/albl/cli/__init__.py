@@ -14,7 +14,7 @@ import albl
 
 _COMMANDS = (
     *("compare", "paper"),
-    *("init", "label", "ask", "tell", "status", "export", "predict"),
+    *("init", "add", "label", "ask", "tell", "rename", "status", "export", "predict"),
     "info",
 )
 

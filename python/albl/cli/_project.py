@@ -9,15 +9,49 @@ def add_project(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project", type=Path, metavar="PROJECT", help="the project file")
 
 
-def add_output(parser: argparse.ArgumentParser) -> None:
+def add_output(parser: argparse.ArgumentParser, *, required: bool = True, more: str = "") -> None:
     parser.add_argument(
         "-o",
         "--output",
         type=Path,
-        required=True,
+        required=required,
         metavar="FILE",
-        help="the .csv, .tsv, .xlsx or .parquet file to write",
+        help=f"the .csv, .tsv, .xlsx or .parquet file to write{more}",
     )
+
+
+def add_by(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--by",
+        type=_name,
+        default="",
+        metavar="NAME",
+        help="who answers; each name gets rows of its own",
+    )
+
+
+def add_probabilities(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument(
+        "--probabilities",
+        action="store_true",
+        help="add the columns confidence and p_CLASS",
+    )
+
+
+def add_new_features(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--features",
+        type=Path,
+        metavar="FILE.npy",
+        help="the new rows' features, if the project was made with --features",
+    )
+
+
+def _name(text: str) -> str:
+    name = " ".join(text.split())
+    if len(name) > 200 or not name.isprintable():
+        raise argparse.ArgumentTypeError("must be a name of up to 200 printable characters")
+    return name
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:

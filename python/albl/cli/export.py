@@ -2,12 +2,15 @@
 
 import argparse
 
-from albl.cli._project import add_output, add_project
+from albl.cli._project import add_output, add_probabilities, add_project
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_project(parser)
     add_output(parser)
+    either = parser.add_mutually_exclusive_group()
+    add_probabilities(either)
+    either.add_argument("--no-predictions", action="store_true", help="build no model")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -15,5 +18,11 @@ def run(args: argparse.Namespace) -> int:
     from albl.labeling.project import Project
     from albl.labeling.results import export
 
-    wording.show(wording.exported(args.output, export(Project(args.project), args.output)))
+    sources = export(
+        Project(args.project),
+        args.output,
+        probabilities=args.probabilities,
+        predictions=not args.no_predictions,
+    )
+    wording.show(wording.exported(args.output, sources))
     return 0

@@ -1,12 +1,8 @@
 """Show the version, the CPU variant in use and the number of threads."""
 
 import argparse
-import platform
-from importlib import metadata
 
 import albl
-from albl.backends import native
-from albl.backends.threads import thread_count
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,6 +10,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    import platform
+    from importlib import metadata
+
+    from albl.backends import native
+    from albl.backends.threads import thread_count
+
     print(f"albl {albl.__version__}")
     print(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}")
     print(", ".join(f"{name} {metadata.version(name)}" for name in ("numpy", "scikit-learn")))

@@ -2,7 +2,7 @@
 
 import argparse
 
-from albl.cli._project import add_project, whole_number
+from albl.cli._project import add_by, add_project, whole_number
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,11 +14,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the port on 127.0.0.1; 0 is any free one (default: 8765 if it is free)",
     )
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    add_by(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from albl.labeling.project import Project
     from albl.labeling.server import serve
 
-    serve(Project(args.project), args.port, browser=not args.no_browser)
+    serve(Project(args.project, args.by), args.port, browser=not args.no_browser)
     return 0

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from albl.cli._project import add_output, add_project
+from albl.cli._project import add_new_features, add_output, add_probabilities, add_project
 from albl.cli._reading import add_reading, reading
 
 
@@ -11,12 +11,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_project(parser)
     parser.add_argument("new", type=Path, metavar="NEW", help="a table with the project's columns")
     add_output(parser)
-    parser.add_argument(
-        "--features",
-        type=Path,
-        metavar="FILE.npy",
-        help="the new rows' features, if the project was made with --features",
-    )
+    add_probabilities(parser)
+    add_new_features(parser)
     add_reading(parser)
 
 
@@ -25,6 +21,13 @@ def run(args: argparse.Namespace) -> int:
     from albl.labeling.project import Project
     from albl.labeling.results import predict
 
-    rows = predict(Project(args.project), args.new, args.output, args.features, reading(args))
+    rows = predict(
+        Project(args.project),
+        args.new,
+        args.output,
+        args.features,
+        reading(args),
+        probabilities=args.probabilities,
+    )
     wording.show(wording.predicted(args.output, rows))
     return 0

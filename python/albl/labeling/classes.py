@@ -1,13 +1,17 @@
 """Match typed labels to classes."""
 
+import re
 from collections.abc import Iterable
 
+from albl.labeling.ledger import Ledger
 from albl.tables.labels import SKIP
 from albl.tables.messages import quoted
 from albl.tables.spelling import fold
 
 MAX_CLASSES = 1_000
 MAX_LABEL_CHARACTERS = 200
+
+_JOINER = re.compile(r"(?<=\w)[-_.](?=[^\W\d])|_")
 
 
 class Classes:
@@ -24,6 +28,11 @@ class Classes:
         """Return the class or the skip that `text` stands for."""
         key = fold(text)
         return SKIP if key == SKIP else self._names.get(key)
+
+    def twin(self, text: str) -> str | None:
+        """Return another class whose name differs only in how its words are joined."""
+        others = (name for key, name in self._names.items() if key != fold(text))
+        return next((name for name in others if _words(name) == _words(text)), None)
 
     def add(self, text: str) -> str:
         """Return what `text` stands for, as a new class if need be."""
@@ -42,3 +51,29 @@ class Classes:
             )
         self._names[fold(text)] = name = " ".join(text.split())
         return name
+
+
+def _words(text: str) -> str:
+    return fold(_JOINER.sub("", text))
+
+
+def twin_warnings(old: Iterable[str], new: Iterable[str]) -> list[str]:
+    """Name the new classes that look like another one."""
+    known, warnings = Classes(old), []
+    for name in new:
+        if twin := known.twin(name):
+            warnings.append(
+                f"the new class {quoted(name)} looks like {quoted(twin)}; "
+                "if they are the same, `albl rename` merges them"
+            )
+        known.add(name)
+    return warnings
+
+
+def successor(ledger: Ledger, text: str) -> str | None:
+    """Return the class that was once called `text`: files and tabs outlive a rename."""
+    for entry in reversed(ledger.renames):
+        if fold(entry.label) == fold(text):
+            name = ledger.renamed(entry.detail, since=entry.number)
+            return name if name in ledger.classes else None
+    return None

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from albl.labeling.classes import Classes
+from albl.labeling.classes import Classes, twin_warnings
+from albl.labeling.ids import distinct_ids
 from albl.labeling.ledger import Entry, answer_entry
 from albl.labeling.project import ROW, Project
-from albl.labeling.settings import Settings
+from albl.labeling.settings import ProjectSettings
 from albl.labeling.store import check_new, create_store
 from albl.labeling.vectors import read_vectors
 from albl.tables.kinds import FEATURE_KINDS, Column, read_columns
@@ -54,9 +55,9 @@ def create_project(
     text, ignore = ([name for name in names if name in table.cells] for names in (text, ignore))
     vectors = read_vectors(features, table) if features else None
     columns = _columns(table, id_column, text, ignore, own_features=vectors is not None)
-    ids = _ids(table, id_column) if id_column else [str(row) for row in range(len(table.cells))]
+    ids = distinct_ids(table, id_column) if id_column else list(map(str, range(len(table.cells))))
     entries = _first_entries(table, labels, declared)
-    settings = Settings(
+    settings = ProjectSettings(
         columns=columns,
         id_column=id_column,
         label_column=label_column,
@@ -122,16 +123,6 @@ def _check_roles(
                 raise ValueError(f"column {name!r} is named by both {roles[name]} and {option}")
 
 
-def _ids(table: Table, name: str) -> list[str]:
-    lines: dict[str, int] = {}
-    for line, text in table.cells[name].items():
-        if not text:
-            raise table.error(line, "this line has no id; fill it in, or delete the line")
-        if lines.setdefault(text, line) != line:
-            raise table.error(line, f"duplicate id {quoted(text)}: it is on line {lines[text]} too")
-    return list(lines)
-
-
 def _first_entries(table: Table, cells: pd.Series, declared: list[str]) -> list[Entry]:
     """Return the classes and the imported answers, with which the log begins."""
     known, meanings = Classes(declared), {}
@@ -150,6 +141,7 @@ def _first_entries(table: Table, cells: pd.Series, declared: list[str]) -> list[
         table.notes.append(
             f"took {listing(sorted(doubtful))} for a class; only an empty cell means unlabelled"
         )
+    table.notes += twin_warnings((), known.names)
     entries = [Entry("init", "class", label=name) for name in declared or sorted(known.names)]
     return entries + [
         answer_entry("init", row, meanings[text]) for row, text in enumerate(cells) if text

@@ -17,7 +17,7 @@ REVIEWED = "reviewed"
 
 
 class Entry(NamedTuple):
-    """One line of the log. The store gives it its person, number and time.
+    """One line of the log. The store gives it its number and time, and by default its person.
 
     Attributes
     ----------
@@ -75,6 +75,7 @@ class Ledger:
 
     length: int = 0
     last_change: int = 0
+    last_cancel: int = 0
     standing: dict[int, Entry] = field(default_factory=dict)
     asked: dict[int, Entry] = field(default_factory=dict)
     audited: dict[int, Entry] = field(default_factory=dict)
@@ -115,6 +116,7 @@ class Ledger:
                 self.audited[entry.row] = entry
             case "cancel":
                 self.audited.clear()
+                self.last_cancel = entry.number
             case "review":
                 self.in_review[entry.row] = entry
             case "class":
@@ -207,5 +209,5 @@ class Ledger:
 
     def replaced(self, entry: Entry) -> str:
         """Return the answer that undoing `entry` would bring back, or an empty string."""
-        earlier = (e for e in reversed(self.standing.values()) if e.number < entry.number)
-        return next((e.answer for e in earlier if e.row == entry.row), "")
+        earlier = (e for e in reversed(self.by_row[entry.row]) if e.number < entry.number)
+        return next((e.answer for e in earlier), "")

@@ -4,101 +4,159 @@ The log is the truth. Answers go there without waiting for the learner, which ca
 is next needed, and is saved together with the questions that it draws.
 """
 
+import logging
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from albl._inner_learner import InnerLearner
 from albl.labeling.ledger import Entry, Ledger, Origin
+from albl.labeling.pools import stored_pool
 from albl.labeling.project import Project
-from albl.tables.kinds import typed_frame
+from albl.labeling.store import SavedLearner
+from albl.tables.messages import printable
 
 
-class Model:
-    """Draws questions and predicts. For one thread at a time."""
+class ProjectModel:
+    """Draws questions and predicts. For one thread at a time. `update` builds it."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        settings = project.settings
-        self._pool: Any = (
-            project.store.features()
-            if settings.own_features
-            else typed_frame(project.cells(), settings.columns)
-        )
-        self._revision: int | None = None  # Of the saved learner that ours descends from.
+        self.pool: Any = ()
         self.learner: InnerLearner
+        self._blank: InnerLearner  # It holds the features, and is never told anything.
+        self._revision: int | None = None  # Of the saved learner that ours descends from.
+        self._seen = 0  # The last entry that ours knows of.
+        self._is_ahead = False  # Whether ours knows more than the saved one.
 
     def update(self) -> Ledger:
         """Bring the learner up to date, and return the ledger that it now reflects."""
-        revision, state, _ = self._project.store.learner()
-        if revision != self._revision:
-            self.learner, self._revision = self._restored(state), revision
-        ledger, learner = self._project.ledger(), self.learner
+        # In this order, each knows all that the one before refers to.
+        project = self._project
+        saved, ledger, size = project.store.learner(), project.ledger(), project.size
+        revision, self._revision = self._revision, None  # After a failure, load it afresh.
+        if len(self.pool) != size:
+            pool = stored_pool(project)
+            settings = project.settings
+            self._blank = InnerLearner(pool, budget=settings.budget, random_state=settings.seed)
+            self.pool, revision = pool, None
+        if saved.revision != revision:
+            self._restore(saved)
+        self._is_ahead |= self._take_in(ledger)
+        self._revision, self._seen = saved.revision, ledger.length
+        return ledger
+
+    def _restore(self, saved: SavedLearner) -> None:
+        self._seen, self._is_ahead = saved.seen, False
+        try:
+            if saved.state is not None:
+                self.learner = self._blank.resumed(saved.state)
+                return
+        except (ValueError, LookupError, TypeError) as error:
+            logging.getLogger("albl").warning(
+                printable(
+                    f"note: the model's saved state is damaged ({error}), so it starts again from "
+                    "the labels; the results of audits, an open one included, are lost"
+                )
+            )
+        self.learner, self._seen = self._blank.restarted(), 0
+
+    def _take_in(self, ledger: Ledger) -> bool:
+        """Tell the learner what the log holds and it lacks, and say whether there was anything."""
+        learner = self.learner
+        renames = [entry for entry in ledger.renames if entry.number > self._seen]
+        for entry in renames:
+            learner.rename_if_known(entry.label, entry.detail)
+        if cancelled := ledger.last_cancel > self._seen:
+            learner.cancel_audit()
         told, skipped = dict(learner.labels), set(learner.skipped.tolist())
-        if withdrawn := sorted(
-            (told.keys() - ledger.labels.keys()) | (skipped - {*ledger.skipped})
-        ):
+        withdrawn = sorted((told.keys() - ledger.labels.keys()) | (skipped - {*ledger.skipped}))
+        if withdrawn:
             learner.forget(withdrawn)
         if news := {row: label for row, label in ledger.labels.items() if told.get(row) != label}:
             learner.tell(list(news), list(news.values()))
         if skips := [row for row in ledger.skipped if row not in skipped]:
             learner.skip(skips)
-        return ledger
-
-    def _restored(self, state: bytes | None) -> InnerLearner:
-        if state is None:
-            settings = self._project.settings
-            return InnerLearner(self._pool, budget=settings.budget, random_state=settings.seed)
-        # The rows are in the same file, and a later release may make other features of them.
-        return InnerLearner.from_bytes(state, self._pool)
+        return bool(renames or cancelled or withdrawn or news or skips)
 
     def draw(self, wanted: int, origin: Origin, *, audit: bool = False) -> None:
-        """Draw questions until `wanted` are open, or until the rows run out."""
+        """Draw until `wanted` questions are open for the project's person, or the rows run out."""
         while not self._try_draw(wanted, origin, audit):
             pass
 
     def _try_draw(self, wanted: int, origin: Origin, audit: bool) -> bool:
         # Answers must not wait for a refit, so the file is locked only to save its result.
-        revision, entries = self._drawn(wanted, origin, audit)
-        if entries:
+        revision, rows = self._drawn(wanted, audit)
+        kept = rows
+        # A page saves all that it learns, so that `albl status` finds the very same learner.
+        if rows or (self._is_ahead and origin == "page"):
             state = self.learner.to_bytes()
-            with self._project.store.writing() as writer:
-                if not writer.save_learner(state, revision, 0):  # Another process drew meanwhile.
+            with self._project.writing() as writer:
+                if not writer.save_learner(state, revision, self._seen):  # Another process drew.
                     if origin == "page":
                         return False
                     # A busy page would win every time, so a command draws again under the lock.
-                    revision, entries = self._drawn(wanted, origin, audit)
-                    writer.save_learner(self.learner.to_bytes(), revision, 0)
-                writer.append(entries)
-            revision += 1
+                    revision, rows = self._drawn(wanted, audit)
+                    writer.save_learner(self.learner.to_bytes(), revision, self._seen)
+                taken = () if audit else self._project.ledger().questions
+                kept = [row for row in rows if row not in taken]
+                writer.append(Entry(origin, "audit" if audit else "ask", row) for row in kept)
+            revision, self._is_ahead = revision + 1, False
         self._revision = revision
-        return True
+        return kept == rows
 
-    def _drawn(self, wanted: int, origin: Origin, audit: bool) -> tuple[int, list[Entry]]:
+    def _drawn(self, wanted: int, audit: bool) -> tuple[int, list[int]]:
         ledger = self.update()
         if audit and not self.can_predict:
             raise ValueError("an audit checks the model: first label rows of two classes")
         revision, self._revision = self._revision, None  # If the save fails, load it afresh.
         assert revision is not None
-        waiting = set(ledger.pending_audit if audit else ledger.pending)
+        missing = wanted - len(ledger.pending_for(self._project.by, audit=audit))
+        taken = set(ledger.pending_audit if audit else ledger.pending)
         draw, rows = self.learner.audit if audit else self.learner.ask, list[int]()
-        while (missing := wanted - len(waiting) - len(rows)) > 0:
-            drawn = draw(missing).tolist()
-            if not drawn:
-                break
-            # A row whose answer was undone is open in the log, but free to the learner.
-            rows += [row for row in drawn if row not in waiting]
-        return revision, [Entry(origin, "audit" if audit else "ask", row) for row in rows]
+        while len(rows) < missing and (drawn := draw(missing - len(rows)).tolist()):
+            # A row that the learner did not draw, or whose answer was undone, is free to it.
+            rows += [row for row in drawn if row not in taken]
+        return revision, rows
 
     @property
     def can_predict(self) -> bool:
         return len(set(self.learner.labels.values())) > 1
 
-    def predict(self, rows: Any = None) -> tuple[list[str], list[float]]:
-        """Return labels and margins for new rows, or for the project's own."""
+    def check_can_predict(self) -> None:
         if not self.can_predict:
             raise ValueError("nothing can be predicted until rows of two classes are labelled")
+
+    def prepared(self, rows: Any) -> Any:
+        """Return new rows as the methods below take them."""
+        self.check_can_predict()
         if isinstance(rows, pd.DataFrame):  # A pool of complete numbers has no imputer.
-            rows = rows.fillna(self._pool.select_dtypes(float).median())
+            rows = rows.fillna(self.medians())
+        return self.learner.prepared(rows)
+
+    def medians(self) -> dict[str, float]:
+        return dict(self.pool.select_dtypes(float).median().dropna().to_dict())
+
+    def predict(self, rows: Any = None) -> tuple[list[str], list[float]]:
+        """Return labels and margins for new rows, or for the project's own."""
         labels: list[str] = self.learner.predict(rows).tolist()
         return labels, self.learner.margins(rows).tolist()
+
+    def probabilities(self, rows: Any = None) -> pd.DataFrame:
+        """Return a column for each class on offer. One that has no label has no chance."""
+        chances = pd.DataFrame(self.learner.predict_proba(rows), columns=self.learner.classes_)
+        names = dict.fromkeys([*self._project.ledger().classes, *chances])
+        return chances.reindex(columns=list(names), fill_value=0.0)
+
+    def guesses(self, rows: Sequence[int]) -> dict[int, tuple[str, float]]:
+        """Return the label and the confidence of some of the project's rows, if it can."""
+        if not rows:
+            return {}
+        self.update()
+        if not self.can_predict:
+            return {}
+        part = self.learner.own_rows(np.array(rows))
+        labels, chances = self.learner.predict(part), self.learner.predict_proba(part).max(axis=1)
+        return dict(zip(rows, zip(labels.tolist(), chances.tolist(), strict=True), strict=True))

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from albl.labeling.classes import Classes
 from albl.labeling.connection import DamagedError
-from albl.labeling.ledger import Entry, Ledger, answer_entry
-from albl.labeling.settings import Settings
+from albl.labeling.ledger import Ledger
+from albl.labeling.settings import ProjectSettings
 from albl.labeling.store import Store, Writer
 from albl.tables.spelling import fold
 
@@ -23,7 +22,7 @@ class Project:
         self.path = path
         self.store = Store(path)
         try:
-            self.settings = Settings.restored(self.store.settings())
+            self.settings = ProjectSettings.restored(self.store.settings())
         except (KeyError, TypeError) as error:
             raise DamagedError(path, "its settings are not whole") from error
         self._ledger, self._ids = Ledger(), list[str]()
@@ -46,6 +45,9 @@ class Project:
             self._ids = known = known + added
         return known
 
+    def id_of(self, row: int) -> str:
+        return self._ids[row] if row < len(self._ids) else self.ids[row]
+
     def ledger(self) -> Ledger:
         """Return the state as it is on disk now."""
         known = self._ledger
@@ -62,19 +64,3 @@ class Project:
         with self.store.writing() as writer:
             writer.person = self.by
             yield writer
-
-    def answer(self, row: int, text: str) -> None:
-        """Record a label or a skip from the page."""
-        with self.writing() as writer:
-            ledger = self.ledger()
-            answer = Classes(ledger.classes).add(text)
-            if answer != ledger.answer(row):
-                writer.append([answer_entry("page", row, answer)])
-
-    def undo(self, number: int) -> int | None:
-        """Withdraw the answer with this entry number, and return its row if it still stood."""
-        with self.writing() as writer:
-            entry = self.ledger().standing.get(number)
-            if entry:
-                writer.append([Entry("page", "undo", entry.row, undoes=number)])
-        return entry.row if entry else None

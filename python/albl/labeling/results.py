@@ -2,18 +2,19 @@
 
 import logging
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
-from albl.labeling.model import Model
+from albl.labeling.model import ProjectModel
+from albl.labeling.pools import as_written, feature_columns, new_pool
 from albl.labeling.project import Project
 from albl.labeling.sheets import check_output, write_rows, write_sheet
-from albl.labeling.vectors import read_vectors
-from albl.tables.kinds import FEATURE_KINDS, Column, settle_styles, typed_frame
-from albl.tables.labels import GIVEN, LABEL, MARGIN, PREDICTED, SOURCE
-from albl.tables.messages import listing
+from albl.labeling.vectors import read_new_vectors
+from albl.tables.kinds import Column
+from albl.tables.labels import CHANCE, CONFIDENCE, GIVEN, LABEL, MARGIN, PREDICTED, SOURCE
+from albl.tables.messages import listing, printable
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.spelling import fold
@@ -22,22 +23,37 @@ from albl.tables.table import Table
 _logger = logging.getLogger("albl")
 
 
-def export(project: Project, path: Path) -> Counter[str]:
-    """Write the project's rows, and return how many labels each source gave."""
+def export(
+    project: Project,
+    path: Path,
+    *,
+    probabilities: bool = False,
+    predictions: bool = True,
+    model: ProjectModel | None = None,
+) -> Counter[str]:
+    """Write the project's rows, and return how many labels each source gave.
+
+    The given labels are written whatever happens to the model.
+    """
     check_output(path, project.path)
-    model, count = Model(project), project.size
-    given = model.update().labels
-    labels, sources, margins = [""] * count, [""] * count, [""] * count
-    if model.can_predict:
-        labels, margins = _predictions(model)
-        sources = [PREDICTED] * count
-    else:
-        _logger.warning("note: nothing is predicted until rows of two classes are labelled")
-    for row, label in given.items():
-        labels[row], sources[row] = label, GIVEN
-    added = {LABEL: labels, SOURCE: sources, MARGIN: margins}
-    write_rows(project, project.cells(), added, path)
-    return Counter(sources)
+    model, added = model or ProjectModel(project), {}
+    try:
+        ledger = model.update() if predictions else project.ledger()
+        if predictions and model.can_predict:
+            added = _predictions(model, probabilities)
+        elif predictions:
+            _logger.warning("note: nothing is predicted until rows of two classes are labelled")
+    except Exception as error:
+        ledger, cause = project.ledger(), str(error) or type(error).__name__
+        _logger.warning(
+            printable(f"note: only given labels are written; the model failed: {cause}")
+        )
+    cells = project.cells()
+    added = added or {name: [""] * len(cells) for name in (LABEL, SOURCE, MARGIN)}
+    for row, label in ledger.labels.items():
+        added[LABEL][row], added[SOURCE][row] = label, GIVEN
+    write_rows(project, cells.iloc[: len(added[LABEL])], added, path)
+    return Counter(added[SOURCE])
 
 
 def predict(
@@ -46,39 +62,30 @@ def predict(
     path: Path,
     features: Path | None = None,
     reading: Reading = UNGUIDED,
+    *,
+    probabilities: bool = False,
 ) -> int:
     """Write the rows of `new` with predicted labels, and return their number."""
     check_output(path, project.path, new)
-    if project.settings.own_features != (features is not None):
-        raise ValueError(
-            f"{project.path.name} was made without --features, so it predicts from the columns"
-            if features
-            else f"{project.path.name} was made with --features; pass those of the new rows too"
-        )
-    known = [column for column in project.settings.columns if column.kind in FEATURE_KINDS]
+    known = feature_columns(project.settings.columns)
     table = read_table(new, [column.name for column in known], reading)
-    columns = [replace(column, name=table.require(column.name)) for column in known]
-    columns = settle_styles(table, columns, known=True)
-    if features:
-        rows: object = read_vectors(features, table)
-    else:
-        names = {now.name: first.name for now, first in zip(columns, known, strict=True)}
-        renamed = [replace(column, name=names[column.name]) for column in columns]
-        rows = typed_frame(table.cells[list(names)].rename(columns=names), renamed)
-        _note_unfamiliar(table, names, known, project.cells())
-    model = Model(project)
+    columns = as_written(table, known)
+    rows: object = read_new_vectors(project, features, table)
+    if rows is None:
+        rows = new_pool(table, known, columns)
+        _note_unfamiliar(table, [column.name for column in columns], known, project.cells())
+    model = ProjectModel(project)
     model.update()
-    labels, margins = _predictions(model, rows)
+    added = _predictions(model, probabilities, model.prepared(rows))
     if (name := table.find(LABEL)) and not any(table.cells[name]):
         del table.cells[name]
-    added = {LABEL: labels, SOURCE: [PREDICTED] * len(labels), MARGIN: margins}
     write_sheet(project, table.cells, columns, added, path)
     table.log_notes()
-    return len(labels)
+    return len(table.cells)
 
 
 def _note_unfamiliar(
-    table: Table, names: dict[str, str], known: list[Column], pool: pd.DataFrame
+    table: Table, names: list[str], known: list[Column], pool: pd.DataFrame
 ) -> None:
     """Note the cells of a new table from which the model can take nothing."""
     for name, column in zip(names, known, strict=True):
@@ -91,6 +98,18 @@ def _note_unfamiliar(
                 table.notes.append(f"column {name!r} has new categories: {listing(unseen, 3)}")
 
 
-def _predictions(model: Model, rows: object = None) -> tuple[list[str], list[str]]:
+def _predictions(
+    model: ProjectModel, probabilities: bool, rows: object = None
+) -> dict[str, list[str]]:
+    """Return the columns that the model adds."""
     labels, margins = model.predict(rows)
-    return labels, [f"{margin:.4f}" for margin in margins]
+    added = {LABEL: labels, SOURCE: [PREDICTED] * len(labels), MARGIN: _decimals(margins)}
+    if probabilities:
+        chances = model.probabilities(rows)
+        added[CONFIDENCE] = _decimals(chances.max(axis=1), 6)
+        added |= {f"{CHANCE}{name}": _decimals(chances[name], 6) for name in chances}
+    return added
+
+
+def _decimals(numbers: Iterable[float], places: int = 4) -> list[str]:
+    return [f"{number:.{places}f}" for number in numbers]

@@ -29,7 +29,8 @@ def serve(project: Project, port: int | None = None, *, browser: bool = True) ->
         # A request takes the GIL back from the refit dozens of times, each after this long.
         sys.setswitchinterval(0.0005)
         address = f"http://{_HOST}:{listener.getsockname()[1]}/"
-        show([f"Labeling {project.path.name} at {address}", "Every answer is saved. Ctrl-C stops."])
+        what = project.path.name + (f" as {project.by}" if project.by else "")
+        show([f"Labeling {what} at {address}", "Every answer is saved. Ctrl-C stops."])
         if browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         server.run()

@@ -7,7 +7,7 @@ from albl.tables.kinds import Column
 
 
 @dataclass(frozen=True)
-class Settings:
+class ProjectSettings:
     """A project's settings. Those that format 1 lacks have defaults.
 
     Attributes

@@ -3,16 +3,19 @@
 import hashlib
 import itertools
 import logging
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+import shutil
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
 
+from albl._files import replacing
 from albl.labeling.ledger import Entry
 from albl.labeling.project import ROW, Project
+from albl.labeling.review import CURRENT, DOUBT
 from albl.tables.kinds import Column
-from albl.tables.labels import MARGIN
+from albl.tables.labels import LABEL, SOURCE
 from albl.tables.messages import printable
 from albl.tables.spelling import fold
 from albl.tables.write import check_writable, write_table
@@ -23,6 +26,10 @@ _logger = logging.getLogger("albl")
 def check_output(path: Path, *inputs: Path) -> None:
     """Refuse an output that cannot be written or that is an input, before any work is done."""
     check_writable(path)
+    check_no_input(path, *inputs)
+
+
+def check_no_input(path: Path, *inputs: Path) -> None:
     if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
         raise ValueError(f"{path.name} is an input of this command; write to another file")
 
@@ -65,12 +72,29 @@ def write_sheet(
     sheet = {**first, **{names[name]: cells[name].to_numpy() for name in cells.columns}, **added}
     plain = {column.name for column in columns if (column.kind, column.style) == ("number", ".")}
     numbers = [names[name] for name in names if name in plain]
-    numbers += [name for name in (ROW, MARGIN) if name in first or name in added]
-    backup = _backup_path(path) if _is_worth_keeping(project, path, replaceable) else None
+    numbers += [*first, *(name for name in added if name not in (LABEL, SOURCE, CURRENT, DOUBT))]
     frame = pd.DataFrame(sheet, dtype=object)
-    write_table(frame, path, numbers=numbers, choices=choices, backup=backup)
+    with _keeping(project, path, replaceable) as backup:
+        write_table(frame, path, numbers=numbers, choices=choices, backup=backup)
+
+
+def write_bytes(project: Project, data: bytes, path: Path) -> None:
+    """Write a file that is no table, with the same care for one that is in the way."""
+    with _keeping(project, path, lambda _: False) as backup, replacing(path) as partial:
+        partial.write_bytes(data)
+        if backup:
+            shutil.copy2(path, backup)
+
+
+@contextmanager
+def _keeping(
+    project: Project, path: Path, replaceable: Callable[[Path], bool]
+) -> Iterator[Path | None]:
+    """Yield where to keep the file at `path`, if anywhere, and note what takes its place."""
+    backup = _backup_path(path) if _is_worth_keeping(project, path, replaceable) else None
+    yield backup
     # A project that is read-only or full can still be exported; that only costs a backup later.
-    with suppress(OSError), project.store.writing() as writer:
+    with suppress(OSError), project.writing() as writer:
         writer.append([Entry("file", "write", file=_digest(path))])
     if backup:
         _logger.warning(
@@ -80,6 +104,7 @@ def write_sheet(
 
 def free_names(names: list[str], reserved: Collection[str]) -> dict[str, str]:
     """Rename the user's columns that are called like one of ours."""
+    reserved = set(map(fold, reserved))
     taken, free = {*map(fold, names), *reserved}, {}
     for name in names:
         new = name

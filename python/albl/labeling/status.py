@@ -1,16 +1,23 @@
 """Where a project stands."""
 
-from dataclasses import asdict
+from collections import Counter
+from dataclasses import asdict, replace
 from typing import Any
 
-from albl.labeling.model import Model
+from albl._state.accuracy import Accuracy
+from albl.labeling.ledger import Ledger
+from albl.labeling.model import ProjectModel
 from albl.labeling.project import Project
+from albl.labeling.review import disagreements
 
 
 def status(project: Project) -> dict[str, Any]:
     """Return what `albl status --json` prints."""
-    model = Model(project)
+    model = ProjectModel(project)
     ledger = model.update()
+    answered = Counter(
+        person for _, person in {(e.row, e.person) for e in ledger.standing.values()}
+    )
     return {
         "rows": project.size,
         "budget": project.settings.budget,
@@ -20,17 +27,30 @@ def status(project: Project) -> dict[str, Any]:
         "skipped": len(ledger.skipped),
         "audit_pending": len(ledger.pending_audit),
         "classes": ledger.classes,
-        **assessment(model),
+        "people": {
+            name: {"answered": answered[name], "pending": len(ledger.pending_for(name))}
+            for name in ledger.people
+        },
+        "disagreements": len(disagreements(ledger)),
+        **assessment(model, ledger),
     }
 
 
-def assessment(model: Model) -> dict[str, Any]:
+def assessment(model: ProjectModel, ledger: Ledger) -> dict[str, Any]:
     """Return the experts' shares, the audited accuracy and the advice on stopping."""
     learner = model.learner
     shares = learner.history.filter(regex="^p_").dropna().tail(1)
     audited, advice = learner.accuracy(), learner.stopping_advice()
     return {
         "experts": {name[2:]: float(share) for name in shares for share in shares[name]},
-        "accuracy": asdict(audited) if audited else None,
+        "accuracy": _audit(audited, ledger) if audited else None,
+        "earlier_audits": [_audit(one, ledger) for one in audited.earlier] if audited else [],
         "stopping": {"stop": advice.stop, "reason": advice.reason},
     }
+
+
+def _audit(result: Accuracy, ledger: Ledger) -> dict[str, Any]:
+    fields = asdict(replace(result, earlier=())) | {"repeat_after": result.repeat_after}
+    if not result.date and (question := ledger.audited.get(result.rows[0])):
+        fields["date"] = question.time[:10]  # The first release's learner kept none.
+    return {name: value for name, value in fields.items() if name not in ("rows", "earlier")}

@@ -49,10 +49,7 @@ class Writer:
             "INSERT INTO log (origin, action, row, label, undoes, file, person, tab, detail) "
             "VALUES (?, ?, nullif(?, -1), nullif(?, ''), nullif(?, 0), nullif(?, ''), "
             "nullif(?, ''), nullif(?, ''), nullif(?, ''))",
-            (
-                (e.origin, e.action, e.row, e.label, e.undoes, e.file, self.person, e.tab, e.detail)
-                for e in entries
-            ),
+            ((*e[:6], e.person or self.person, e.tab, e.detail) for e in entries),
         )
 
     def add_rows(
@@ -122,10 +119,10 @@ class Store:
             )
         return self._decoded(cells for (cells,) in found)
 
-    def features(self, first_part_only: bool = False) -> NDArray[Any]:
-        limit = 1 if first_part_only else -1
-        parts = self.read("SELECT npy FROM features ORDER BY part LIMIT ?", limit)
-        return np.concatenate([np.load(io.BytesIO(part), allow_pickle=False) for (part,) in parts])
+    def features(self, parts: int = -1) -> NDArray[Any]:
+        """Return the stored array, or only its first parts."""
+        found = self.read("SELECT npy FROM features ORDER BY part LIMIT ?", parts)
+        return np.concatenate([np.load(io.BytesIO(part), allow_pickle=False) for (part,) in found])
 
     def log(self, after: int) -> list[Entry]:
         found = self.read("SELECT * FROM log WHERE entry > ? ORDER BY entry", after)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from albl.labeling.project import Project
 from albl.tables.table import Table
 
 MAX_VECTOR_BYTES = 4_000_000_000
@@ -35,4 +36,19 @@ def read_vectors(path: Path, table: Table) -> NDArray[Any]:
     finite = np.isfinite(vectors).all(axis=1)
     if not finite.all():
         raise ValueError(f"{path.name}, row {np.argmin(finite)}: there is a NaN or an infinity")
+    return vectors
+
+
+def read_new_vectors(project: Project, path: Path | None, table: Table) -> NDArray[Any] | None:
+    """Read the features of a later table, which needs them if and only if the project has some."""
+    name = project.path.name
+    if path is None:
+        if project.settings.own_features:
+            raise ValueError(f"{name} was made with --features; pass those of the new rows too")
+        return None
+    if not project.settings.own_features:
+        raise ValueError(f"{name} was made without --features, so it predicts from the columns")
+    vectors, width = read_vectors(path, table), project.store.features(parts=1).shape[1]
+    if vectors.shape[1] != width:
+        raise ValueError(f"{path.name} has {vectors.shape[1]} features, but {name} has {width}")
     return vectors

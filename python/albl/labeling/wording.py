@@ -5,14 +5,22 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from albl.labeling.answers import Told
+from albl.labeling import label_studio
 from albl.labeling.project import ROW, Project
 from albl.tables.kinds import Column
 from albl.tables.labels import GIVEN, LABEL, PREDICTED
 from albl.tables.messages import listing, printable, quoted
 
+if TYPE_CHECKING:  # No command should load another's modules.
+    from albl.labeling.additions import Added
+    from albl.labeling.questions import Asked
+    from albl.labeling.renaming import Renaming
+    from albl.labeling.telling import Told
+
+CONFIDENCE_HEADS = ("Confidence", "Rows kept", "Right")
+MOST_AUDITS = 5
 _MOST_CHANGES = 20
 
 
@@ -50,22 +58,44 @@ def _reading(column: Column) -> str:
     return column.kind
 
 
-def asked(path: Path, rows: int, again: int, audit: bool) -> list[str]:
-    if not rows:
-        cause = "answered or pending" if audit else "answered"
-        return [f"Every row is {cause}; {path.name} holds only the header."]
+def asked(path: Path, result: "Asked", audit: bool) -> list[str]:
+    held = ", ".join(f"{rows:,} for {name or 'no name'}" for name, rows in result.held.items())
+    if not result.rows:
+        if audit:
+            return [f"Every row has a label, or is in the open audit; {path.name} holds no row."]
+        cause = f"answered, or pending for someone else ({held})" if held else "answered"
+        return [f"Every row is {cause}; {path.name} holds no row."]
     purpose = " for an audit" if audit else ""
-    waiting = f" ({again:,} still pending from before)" if again else ""
+    waiting = f" ({result.again:,} still pending from before)" if result.again else ""
     return [
-        f"Wrote {counted(rows, 'row')}{purpose} to {path.name}{waiting}.",
-        f"Fill in {LABEL!r} (? skips a row), then run `albl tell`.",
+        f"Wrote {counted(result.rows, 'row')}{purpose} to {path.name}{waiting}.",
+        _next_step(path, "(? skips a row)"),
     ]
 
 
-def told(result: Told) -> list[str]:
+def asked_for_review(path: Path, rows: int) -> list[str]:
+    if not rows:
+        return [f"There is nothing to review; {path.name} holds no row."]
+    return [
+        f"Wrote {counted(rows, 'row')} to review to {path.name}.",
+        _next_step(path, "(the same label confirms a row)"),
+    ]
+
+
+def _next_step(path: Path, hint: str) -> str:
+    if path.suffix.lower() == label_studio.SUFFIX:
+        return (
+            f"Import it into Label Studio, with {label_studio.config_path(path).name} as the "
+            "labeling interface. Then export as JSON, and run `albl tell`."
+        )
+    return f"Fill in {LABEL!r} {hint}, then run `albl tell`."
+
+
+def told(result: "Told") -> list[str]:
     others = {
         "skipped": result.skipped,
         "changed": len(result.changes),
+        "confirmed": result.confirmed,
         "already known": result.known,
         "left empty": result.empty,
     }
@@ -75,12 +105,38 @@ def told(result: Told) -> list[str]:
         lines.append(f"  {quoted(name)} was {quoted(old)} and is now {quoted(new)}")
     if result.new_classes:
         lines.append(f"New classes: {listing(result.new_classes)}")
+    return lines + _disagreements(result.disagreements)
+
+
+def _disagreements(rows: int) -> list[str]:
+    where = "see Review on the page, or `albl ask --suspects`"
+    return [f"People disagree on {counted(rows, 'row')}; {where}."] if rows else []
+
+
+def added(result: "Added") -> list[str]:
+    labels = f" with {counted(result.labels, 'label')}" if result.labels else ""
+    known = f", and left out {result.known:,} already known" if result.known else ""
+    return [
+        f"Added {counted(result.rows, 'row')}{labels}{known}. "
+        f"The project has {counted(result.total, 'row')}."
+    ]
+
+
+def renamed(renaming: "Renaming") -> list[str]:
+    old, new, rows = quoted(renaming.old), quoted(renaming.new), counted(renaming.rows, "row")
+    lines = [f"Merged {old} into {new}" if renaming.merges else f"Renamed {old} to {new}"]
+    lines[0] += f" ({rows})."
+    if renaming.twin:
+        lines.append(f"It looks like {quoted(renaming.twin)}; rename it to that to merge them.")
     return lines
 
 
 def standing(status: Mapping[str, Any]) -> list[str]:
     imported = f" ({status['imported']:,} imported)" if status["imported"] else ""
-    audited = open_audit(status["audit_pending"]) or accuracy(status["accuracy"])
+    people = [
+        (name, f"{counts['answered']:,} answered, {counts['pending']:,} pending")
+        for name, counts in status["people"].items()
+    ]
     shares = ", ".join(f"{name} {share:.0%}" for name, share in status["experts"].items())
     return [
         f"{counted(status['rows'], 'row')}: {status['labeled']:,} labeled{imported}, "
@@ -88,23 +144,65 @@ def standing(status: Mapping[str, Any]) -> list[str]:
         f"budget {status['budget']:,}",
         "Classes:" if status["classes"] else "Classes: none yet",
         *_aligned([(name, f"{count:,}") for name, count in status["classes"].items()]),
+        *(["People:", *_aligned(people)] if people else []),
+        *_disagreements(status["disagreements"]),
         f"Experts: {shares or 'none asked yet'}",
-        f"Accuracy: {audited or 'not audited; see `albl ask --audit`'}",
+        *_audits(status),
         f"Advice: {advice(status['stopping'])}",
     ]
+
+
+def _audits(status: Mapping[str, Any]) -> list[str]:
+    audited, waiting = status["accuracy"], open_audit(status["audit_pending"])
+    if not audited:
+        return [f"Accuracy: {waiting or 'not audited; see `albl ask --audit`'}"]
+    lines = [f"Accuracy: {accuracy(audited)}", f"  {audit_age(audited)}"]
+    if table := confidence_table(audited):
+        lines += ["  If rows below a confidence go to a person:"]
+        lines += ["    {:>10}  {:>9}  {}".format(*line) for line in [CONFIDENCE_HEADS, *table]]
+    lines += [f"  Earlier: {earlier_audit(one)}" for one in status["earlier_audits"][:MOST_AUDITS]]
+    return [*lines, f"  {waiting} `albl ask --cancel-audit` gives it up."] if waiting else lines
 
 
 def open_audit(rows: int) -> str:
     return f"An audit is open, with {counted(rows, 'row')} to go." if rows else ""
 
 
-def accuracy(audited: Mapping[str, Any] | None) -> str:
-    if audited is None:
-        return ""
+def accuracy(audited: Mapping[str, Any]) -> str:
     return (
         f"{audited['estimate']:.0%} (95% interval {audited['low']:.0%} to {audited['high']:.0%}, "
         f"from {counted(audited['n'], 'audited row')})"
     )
+
+
+def _when(audited: Mapping[str, Any]) -> str:
+    day = f"on {audited['date']}, " if audited["date"] else ""
+    return f"{day}at {counted(audited['labels'], 'label')}"
+
+
+def earlier_audit(audited: Mapping[str, Any]) -> str:
+    return f"{accuracy(audited)} {_when(audited)}"
+
+
+def audit_age(audited: Mapping[str, Any]) -> str:
+    changes = {"more label": audited["labels_since"], "added row": audited["added"]}
+    since = " and ".join(counted(number, noun) for noun, number in changes.items() if number)
+    taken = f"Taken {_when(audited)}" + (f", before {since}." if since else ".")
+    if not audited["repeat_after"]:
+        return f"{taken} It is out of date: repeat it."
+    return f"{taken} Repeat it after {counted(audited['repeat_after'], 'more label')}."
+
+
+def confidence_table(audited: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+    return [
+        (
+            f"{kept['confidence']:.2f}" if kept["confidence"] else "any",
+            f"{kept['share']:.0%}",
+            f"{kept['right']:,} of {kept['n']:,} ({kept['right'] / kept['n']:.0%})",
+        )
+        for kept in audited["by_confidence"]
+        if kept["n"]
+    ]
 
 
 def advice(stopping: Mapping[str, Any]) -> str:

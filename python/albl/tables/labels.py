@@ -10,6 +10,7 @@ from albl.tables.table import Table
 
 SKIP = "?"
 LABEL, SOURCE, MARGIN = "label", "source", "margin"
+CONFIDENCE, CHANCE = "confidence", "p_"  # The second comes before the name of a class.
 GIVEN, PREDICTED = "given", "predicted"
 
 
@@ -20,13 +21,21 @@ def take_labels(table: Table, column: str) -> pd.Series:
     if fold(column) != LABEL or not sources or not sources <= {GIVEN, PREDICTED}:
         return labels
     predicted = table.cells[source].map(fold) == PREDICTED
-    table.cells = table.cells.drop(columns=list(filter(None, (source, table.find(MARGIN)))))
+    table.cells = table.cells.drop(columns=[source, *_model_columns(table)])
     if predicted.any():
         table.notes.append(
             f"left out {predicted.sum():,} labels whose source is {PREDICTED!r}; "
             "empty that cell where you checked or changed the label"
         )
     return labels.where(~predicted, "")
+
+
+def _model_columns(table: Table) -> list[str]:
+    """Return an export's columns of margins and chances, which would give its labels away."""
+    names, margin = list(table.cells.columns), table.find(MARGIN)
+    after = names[names.index(margin) + 1 :] if margin else []
+    doubts = [name for name in after if name == CONFIDENCE or name.startswith(CHANCE)]
+    return [margin, *doubts] if margin else []
 
 
 def in_one_spelling(table: Table, labels: pd.Series) -> pd.Series:

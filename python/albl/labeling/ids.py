@@ -1,0 +1,69 @@
+"""Find rows by their ids, as files bring them back."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from albl.labeling.project import Project
+from albl.tables.messages import listing, quoted
+from albl.tables.spelling import fold
+from albl.tables.table import Table
+
+_DECIMAL = re.compile(r"0*(\d+)(?:[.,](\d*?)0*)?")
+_SPARE_ZERO = re.compile(r"0\d+([.,]\d+)?|\d+[.,]\d*[1-9]0+")
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+
+
+class Ids:
+    """Finds a row by its id, even if a spreadsheet took the id for a number."""
+
+    def __init__(self, project: Project, texts: Iterable[str]) -> None:
+        self._ids = project.ids
+        self._exact = {name: row for row, name in enumerate(self._ids)}
+        self._pending = {*project.ledger().pending, *project.ledger().in_review}
+        self._zeros_survived = any(map(_SPARE_ZERO.fullmatch, texts))
+
+    @cached_property
+    def _loose(self) -> dict[str, list[int]]:
+        rows = defaultdict(list)
+        for name, row in self._exact.items():
+            rows[loose_id(name)].append(row)
+        return rows
+
+    def row(self, text: str) -> int:
+        if not text:
+            raise ValueError("this line has no id; fill it in, or delete the line")
+        exact = self._exact.get(text)
+        if exact is not None and (exact in self._pending or self._zeros_survived):
+            return exact
+        alike = self._loose.get(loose_id(text), [])
+        # "7" is taken at its word, unless it is "007" that was asked for.
+        if exact is not None and (not _DECIMAL.fullmatch(text) or self._pending.isdisjoint(alike)):
+            return exact
+        if len(alike) == 1:
+            return alike[0]
+        if alike:
+            names = listing([self._ids[row] for row in alike])
+            raise ValueError(
+                f"the id {quoted(text)} could be any of {names}; xlsx keeps ids intact"
+            )
+        hint = "; a spreadsheet rounded it, which xlsx avoids" if _ROUNDED.fullmatch(text) else ""
+        raise ValueError(f"unknown id {quoted(text)}{hint}")
+
+
+def loose_id(text: str) -> str:
+    key = fold(text).lstrip("'")
+    number = _DECIMAL.fullmatch(key)
+    return f"{number[1]}.{number[2] or ''}" if number else key
+
+
+def distinct_ids(table: Table, name: str) -> list[str]:
+    """Return a column of ids for new rows, or refuse it."""
+    lines: dict[str, int] = {}
+    for line, text in table.cells[name].items():
+        if not text:
+            raise table.error(line, "this line has no id; fill it in, or delete the line")
+        if lines.setdefault(text, line) != line:
+            raise table.error(line, f"duplicate id {quoted(text)}: it is on line {lines[text]} too")
+    return list(lines)

@@ -1,0 +1,151 @@
+"""Write questions as Label Studio's JSON tasks, and read its JSON export.
+
+The format is that of https://labelstud.io/guide/task_format, with one `Choices` tag.
+"""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import pandas as pd
+
+from albl.labeling.project import Project
+from albl.tables.labels import LABEL, SKIP
+from albl.tables.limits import check_bytes
+from albl.tables.messages import listing
+from albl.tables.table import Table
+
+NAME, SUFFIX, ID = "Label Studio", ".json", "albl_id"
+
+
+def config_path(path: Path) -> Path:
+    return path.with_suffix(".label-studio.xml")
+
+
+def documents(
+    project: Project,
+    rows: Sequence[int],
+    added: Mapping[str, Sequence[str]],
+    guesses: Mapping[int, tuple[str, float]],
+) -> tuple[bytes, bytes]:
+    """Return the tasks, and the labeling configuration that shows them."""
+    cells, ids = project.cells(rows).assign(**added), project.ids
+    keys = _keys(list(cells.columns))
+    hidden = project.settings.id_column
+    shown = {name: key for name, key in keys.items() if name != hidden} or keys
+    texts = [column.name for column in project.settings.columns if column.kind == "text"]
+    target = keys[texts[0]] if texts else next(iter(shown.values()), ID)
+    tasks = []
+    for row, values in zip(rows, cells.to_numpy(), strict=True):
+        data = {ID: ids[row], project.id_name: ids[row]} if not hidden else {ID: ids[row]}
+        task: dict[str, Any] = {"data": data | dict(zip(keys.values(), values, strict=True))}
+        if row in guesses:
+            label, score = guesses[row]
+            choice = {"type": "choices", "value": {"choices": [label]}}
+            result = [{"from_name": LABEL, "to_name": target, **choice}]
+            task["predictions"] = [{"model_version": "albl", "score": score, "result": result}]
+        tasks.append(task)
+    config = _config(shown, target, list(project.ledger().classes))
+    return json.dumps(tasks, indent=1).encode(), config
+
+
+def _keys(names: list[str]) -> dict[str, str]:
+    """Give each column a key that a configuration can refer to."""
+    keys: dict[str, str] = {}
+    for name in names:
+        key = re.sub(r"\W", "_", name, flags=re.ASCII)
+        while key in (LABEL, ID, *keys.values()) or (key != name and key in names):
+            key += "_"
+        keys[name] = key
+    return keys
+
+
+def _config(shown: Mapping[str, str], target: str, classes: list[str]) -> bytes:
+    view, add = ElementTree.Element("View"), ElementTree.SubElement
+    for name, key in shown.items():
+        add(view, "Header", value=name.lstrip("$"), size="5")  # A dollar would name a key.
+        add(view, "Text", name=key, value=f"${key}")
+    choices = add(view, "Choices", name=LABEL, toName=target, choice="single", showInline="true")
+    for name in classes:
+        add(choices, "Choice", value=name)
+    ElementTree.indent(view)
+    return ElementTree.tostring(view, "unicode").encode() + b"\n"
+
+
+class _Tasks(Table):
+    """A line for each person's last annotation of each row."""
+
+    def error(self, line: int, message: str) -> ValueError:
+        return ValueError(f"{self.name}, id {self.cells.at[line, ID]!r}: {message}")
+
+
+def read_export(
+    project: Project, path: Path, control: str | None
+) -> tuple[Table, dict[int, str]] | None:
+    """Return an export as a table, and who gave each line. Return None for any other file."""
+    if path.suffix.lower() != SUFFIX or not path.is_file():
+        return None
+    check_bytes(path, path.stat().st_size)
+    try:
+        tasks = json.loads(path.read_bytes())
+    except (ValueError, RecursionError):
+        return None  # The reader of tables says what is wrong with it.
+    tasks = tasks if isinstance(tasks, list) else [tasks]
+    if not tasks or not isinstance(tasks[0], dict) or not isinstance(tasks[0].get("data"), dict):
+        return None
+    found = []
+    for number, task in enumerate(tasks, start=1):
+        try:
+            found += _annotations(task, project.id_name, control)
+        except (LookupError, TypeError, AttributeError):
+            raise ValueError(f"{path.name}, task {number}: this is no task of {NAME}") from None
+        except ValueError as error:
+            raise ValueError(f"{path.name}, task {number}: {error}") from None
+    # A row that stays pending is sent again, so it may be in several tasks.
+    latest: dict[tuple[str, str], dict[str, str]] = {}
+    for _, person, line in sorted(found, key=lambda annotation: annotation[0]):
+        latest.pop((line[ID], person), None)
+        latest[line[ID], person] = line
+    cells = pd.DataFrame(list(latest.values()), range(1, len(latest) + 1), dtype=object)
+    table, people = _Tasks(path.name, cells.fillna("")), [person for _, person in latest]
+    if project.by:
+        if len(set(people) - {""}) < 2:
+            people = [project.by if person else "" for person in people]
+        else:
+            table.notes.append(f"several people answered, so they keep their names in {NAME}")
+    return table, dict(enumerate(people, start=1))
+
+
+def _annotations(
+    task: dict[str, Any], id_name: str, control: str | None
+) -> list[tuple[str, str, dict[str, str]]]:
+    """Return the time, the person and the cells of each answer, or one line without an answer."""
+    data = {key: "" if value is None else str(value).strip() for key, value in task["data"].items()}
+    if ID not in data and id_name not in data:
+        raise ValueError(f"its data has no {id_name!r}")
+    data.setdefault(ID, data.get(id_name, ""))
+    found = []
+    for annotation in task.get("annotations") or ():
+        text = SKIP if annotation.get("was_cancelled") else _choice(annotation["result"], control)
+        if text:
+            user = annotation.get("completed_by")
+            user = user.get("email") or user["id"] if isinstance(user, dict) else user
+            person = user if isinstance(user, str) else f"{NAME} user {user or ''}".strip()
+            time = annotation.get("updated_at") or annotation.get("created_at") or ""
+            found.append((str(time), person, data | {LABEL: text}))
+    return found or [("", "", data | {LABEL: ""})]
+
+
+def _choice(results: list[dict[str, Any]], control: str | None) -> str:
+    chosen = {r["from_name"]: r["value"]["choices"] for r in results if r["type"] == "choices"}
+    if control is None and len(chosen) > 1 and LABEL not in chosen:
+        raise ValueError(f"it has the choices {listing(list(chosen))}; --label names the one")
+    if control is not None and chosen and control not in chosen:
+        raise ValueError(f"it has no choice {control!r}, but {listing(list(chosen))}")
+    labels = chosen.get(control or LABEL, next(iter(chosen.values()), []))
+    if len(labels) > 1:
+        raise ValueError(f"a row takes one label, and it has {listing(labels)}")
+    return str(labels[0]).strip() if labels else ""

@@ -1,0 +1,57 @@
+"""A project as a Python program sees it."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from albl.labeling.model import ProjectModel
+from albl.labeling.pools import feature_columns
+from albl.labeling.project import Project
+from albl.labeling.row_reader import RowReader
+
+
+class OpenedProject:
+    """The model, labels and rows of a project. Each is read when it is first used."""
+
+    def __init__(self, path: Path) -> None:
+        self._project = Project(path)
+
+    @cached_property
+    def model(self) -> Any:
+        """A fitted scikit-learn estimator for rows with the project's columns, or its features."""
+        model, settings = ProjectModel(self._project), self._project.settings
+        model.update()
+        model.check_can_predict()
+        fitted = model.learner.model
+        if settings.own_features:
+            return fitted
+        reader = RowReader(feature_columns(settings.columns), model.medians())
+        steps = fitted.steps if isinstance(fitted, Pipeline) else [("classifier", fitted)]
+        return Pipeline([("rows", reader), *steps])
+
+    @cached_property
+    def labels(self) -> Mapping[str, str]:
+        """The given label of each labelled row, by its id."""
+        labels, ids = self._project.ledger().labels, self._project.ids
+        return MappingProxyType({ids[row]: label for row, label in labels.items()})
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Every row's cells, as text, with the ids as the index."""
+        cells = self._project.cells()
+        return cells.set_axis(self._project.ids[: len(cells)])
+
+    def __repr__(self) -> str:
+        project = self._project
+        return f"<albl project {project.path.name}: {project.size:,} rows>"
+
+
+def open_project(path: str | os.PathLike[str]) -> OpenedProject:
+    """Open a labeling project for its ``model``, ``labels`` and ``table``. It is not changed."""
+    return OpenedProject(Path(path).absolute())

@@ -1,0 +1,34 @@
+"""Make the learner's X: from a project's own rows, and from the rows of a later table."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from albl.labeling.project import Project
+from albl.tables.kinds import FEATURE_KINDS, Column, settle_styles, typed_frame
+from albl.tables.table import Table
+
+
+def stored_pool(project: Project) -> Any:
+    if project.settings.own_features:
+        return project.store.features()
+    return typed_frame(project.cells(), project.settings.columns)
+
+
+def feature_columns(columns: Sequence[Column]) -> list[Column]:
+    return [column for column in columns if column.kind in FEATURE_KINDS]
+
+
+def as_written(table: Table, known: Sequence[Column]) -> list[Column]:
+    """Return a project's columns with the names and styles that they have in a later table."""
+    columns = [replace(column, name=table.require(column.name)) for column in known]
+    return settle_styles(table, columns, known=True)
+
+
+def new_pool(table: Table, known: Sequence[Column], written: Sequence[Column]) -> pd.DataFrame:
+    """Return a later table's rows. `written` is what `as_written` made of the `known` columns."""
+    names = {now.name: first.name for now, first in zip(written, known, strict=True)}
+    renamed = [replace(column, name=names[column.name]) for column in written]
+    return typed_frame(table.cells[list(names)].rename(columns=names), renamed)

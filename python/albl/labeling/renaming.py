@@ -1,0 +1,61 @@
+"""Rename, merge and remove classes."""
+
+from typing import NamedTuple
+
+from albl.labeling.classes import Classes
+from albl.labeling.ledger import Entry, Ledger, Origin
+from albl.labeling.project import Project
+from albl.tables.labels import SKIP
+from albl.tables.messages import listing, quoted
+
+
+class Renaming(NamedTuple):
+    """A change of name, and how many rows it concerns. `twin` is a class that looks like `new`."""
+
+    old: str
+    new: str
+    rows: int
+    merges: bool
+    twin: str | None
+
+
+def plan(ledger: Ledger, old: str, new: str) -> Renaming:
+    """Say what renaming would do, or refuse it."""
+    old = _existing(ledger, old)
+    others = Classes(name for name in ledger.classes if name != old)
+    if (target := others.find(new)) == SKIP:
+        raise ValueError(f"{SKIP!r} means a skip, so it cannot be a class")
+    new = others.add(new)
+    if new == old:
+        raise ValueError(f"the class is called {quoted(old)} already")
+    twin = None if target else others.twin(new)
+    return Renaming(old, new, ledger.classes[old], target is not None, twin)
+
+
+def rename(project: Project, old: str, new: str, origin: Origin) -> Renaming:
+    with project.writing() as writer:
+        renaming = plan(project.ledger(), old, new)
+        writer.append([Entry(origin, "rename", label=renaming.old, detail=renaming.new)])
+    return renaming
+
+
+def remove(project: Project, name: str, origin: Origin) -> str:
+    """Take an empty class off the offer, and return its exact name."""
+    with project.writing() as writer:
+        ledger = project.ledger()
+        name = _existing(ledger, name)
+        if count := ledger.classes[name]:
+            raise ValueError(
+                f"{quoted(name)} is the label of {count:,} of the rows, so it cannot be removed; "
+                "merge it into another class, or correct those rows"
+            )
+        writer.append([Entry(origin, "remove", label=name)])
+    return name
+
+
+def _existing(ledger: Ledger, text: str) -> str:
+    name = Classes(ledger.classes).find(text)
+    if name is None or name == SKIP:
+        known = listing(list(ledger.classes)) or "none yet"
+        raise ValueError(f"there is no class {quoted(text)}; the classes are {known}")
+    return name

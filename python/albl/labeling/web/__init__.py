@@ -1,0 +1,45 @@
+"""The labeling page. Each screen is a module with `register(app, site)`."""
+
+import mimetypes
+
+from flask import Flask, render_template
+from werkzeug.exceptions import HTTPException
+
+from albl.labeling import wording
+from albl.labeling.classes import MAX_LABEL_CHARACTERS
+from albl.labeling.lookahead import Lookahead
+from albl.labeling.project import Project
+from albl.labeling.web import answering, audit, classes, download, past, question, review, tabs
+from albl.labeling.web.guards import guard
+from albl.labeling.web.site import Site
+from albl.tables.labels import SKIP
+
+
+def create_app(project: Project, lookahead: Lookahead) -> Flask:
+    # Windows takes these from its registry, where other programs leave "text/plain".
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    app = Flask(__name__)
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    guard(app, project.settings.token)
+    site = Site(project, lookahead)
+    for screen in (question, answering, tabs, past, review, classes, audit, download):
+        screen.register(app, site)
+    for kind in (HTTPException, ValueError, OSError):
+        app.register_error_handler(kind, _error_page)
+    app.jinja_env.globals.update(
+        project=project,
+        settings=project.settings,
+        wording=wording,
+        SKIP=SKIP,
+        MAX_LABEL_CHARACTERS=MAX_LABEL_CHARACTERS,
+    )
+    return app
+
+
+def _error_page(error: Exception) -> tuple[str, int]:
+    if isinstance(error, HTTPException):
+        message, status = error.description, error.code or 500
+    else:
+        message, status = str(error), 400 if isinstance(error, ValueError) else 503
+    return render_template("error.html", message=message), status

@@ -1,0 +1,29 @@
+"""Offer what `albl export` writes as a download."""
+
+import io
+import os
+import shlex
+import subprocess
+import tempfile
+from pathlib import Path
+
+from flask import Flask, Response, send_file
+
+from albl.labeling.results import export
+from albl.labeling.web.site import Site
+
+
+def register(app: Flask, site: Site) -> None:
+    project = site.project
+    name = f"{project.path.stem}-labelled"
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    command = ["albl", "export", str(project.path.absolute()), "-o", f"{name}.csv"]
+    app.jinja_env.globals["export_command"] = join(command)
+
+    @app.get("/export.<any(csv, xlsx):suffix>")
+    def download(suffix: str) -> Response:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"{name}.{suffix}")
+            site.lookahead.run(lambda model: export(project, path, model=model))
+            data = io.BytesIO(path.read_bytes())
+        return send_file(data, as_attachment=True, download_name=path.name)

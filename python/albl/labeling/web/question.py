@@ -1,0 +1,47 @@
+"""The labeling screen: a row, its classes, and where the project stands."""
+
+from typing import Any
+
+from flask import Flask, render_template, request
+
+from albl.labeling.web.site import Site, way_back
+
+
+def register(app: Flask, site: Site) -> None:
+    @app.get("/")
+    def question() -> str:
+        return screen(site.lookahead.next_row())
+
+    @app.get("/rows/<int:row>")
+    def row(row: int) -> str:
+        return screen(site.checked(row))
+
+    @app.get("/model")
+    def model() -> str:
+        """Return the model's part of the page, which the script fetches until it is current."""
+        row = site.checked(request.args.get("row", type=int)) if "row" in request.args else None
+        ledger = site.project.ledger()
+        return render_template("model.html", row=row, ledger=ledger, **_outlook(site, row))
+
+    def screen(row: int | None) -> str:
+        ledger, size = site.project.ledger(), site.project.size
+        goal = min(site.project.settings.budget, ledger.spent + size - len(ledger.answers))
+        more = {"size": size, "goal": goal, "back": way_back(), **_outlook(site, row)}
+        return site.row_screen("label.html", row, **more)
+
+
+def _outlook(site: Site, row: int | None) -> dict[str, Any]:
+    ledger, outlook = site.project.ledger(), site.lookahead.outlook
+    site.lookahead.catch_up(ledger)
+    audited, wanted = row in ledger.audited, request.cookies.get("albl-guess") == "1"
+    guess = ""
+    # An audit is worth nothing if its answers lean on the model.
+    if wanted and not audited and row is not None and row < len(outlook.guesses):
+        guess = ledger.renamed(outlook.guesses[row], since=outlook.seen)
+    return {
+        "outlook": outlook,
+        "behind": ledger.last_change != outlook.seen,
+        "audited": audited,
+        "guess_wanted": wanted,
+        "guess": guess,
+    }

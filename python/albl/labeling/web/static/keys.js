@@ -1,0 +1,40 @@
+// Shortcuts. An element names its own in data-key.
+
+import { $, $$ } from "./dom.js";
+import { isMeant } from "./repeats.js";
+import { scrollKey } from "./scrolling.js";
+import { edited, searchKey } from "./search.js";
+
+const FIELDS = "input:not([type=checkbox]), select, textarea";
+
+// Where a layout has no Latin letters, or digits only with Shift, a key's place stands in.
+function nameOf(event) {
+  let key = event.key.toLowerCase();
+  if (/^Key/.test(event.code) && /^[^\0-\x7f]+$/.test(key)) key = event.code[3].toLowerCase();
+  if (/^Digit/.test(event.code) && !event.shiftKey) key = event.code[5];
+  if (!event.ctrlKey && !event.metaKey) return key;
+  return `ctrl+${event.shiftKey ? "shift+" : ""}${key}`;
+}
+
+function shortcut(event) {
+  const key = nameOf(event);
+  if (key === "ctrl+z" && edited) return;
+  if (key === "enter" && event.target.closest("button, a")) return;
+  if (key === "arrowright" && $("#search")?.value) return;
+  const target = $$("[data-key]").find((element) => element.dataset.key.split(" ").includes(key));
+  if (!target) return;
+  event.preventDefault();
+  if (target.matches(FIELDS)) target.focus();
+  else if (!target.matches("button") || isMeant(event)) target.click();
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.isComposing || !event.key) return;
+  const field = event.target.closest(FIELDS);
+  if (event.key === "Escape") $("#alert").replaceChildren();
+  if (field && field.id !== "search") {
+    if (event.key === "Escape") field.blur();
+  } else if (!($("#search") && searchKey(event)) && !scrollKey(event)) {
+    if (!event.repeat && !event.altKey) shortcut(event);
+  }
+});

@@ -1,0 +1,69 @@
+// Send forms, and renew parts of the page, without a page load.
+
+import { $, parse } from "./dom.js";
+import { request } from "./tab.js";
+
+const PATIENCE = 3000;
+const REFRESH = 500;
+const SLOW = "The server has not answered yet, so this may not be saved. Still waiting…";
+const GONE =
+  "The server does not answer, so this may not be saved. Start `albl label` again, and reload.";
+
+// While an answer is on its way, a second key would land on a row that nobody has seen.
+export let busy = false;
+export let shownAt = -Infinity;
+let refreshTimer;
+
+// Resolves to whether the next screen is on show.
+export async function load(address, options) {
+  if (busy) return false;
+  document.body.ariaBusy = busy = true;
+  const slow = setTimeout(() => $("#alert").replaceChildren(SLOW), PATIENCE);
+  try {
+    const response = await request(address, options);
+    const page = parse(await response.text());
+    const alert = page.querySelector("#alert");
+    $("#alert").replaceChildren(...(alert?.children ?? [page.body.textContent]));
+    if (response.ok) show(page, response.url);
+    return response.ok;
+  } catch {
+    $("#alert").replaceChildren(GONE);
+    return false;
+  } finally {
+    clearTimeout(slow);
+    document.body.ariaBusy = busy = false;
+  }
+}
+
+function show(page, address) {
+  const typed = $("#search")?.value ?? "";
+  for (const part of ["header", "main"]) $(part).replaceWith(page.querySelector(part));
+  history.replaceState(null, "", address);
+  if (!$("#row, #class-list")) scrollTo(0, 0);
+  shownAt = performance.now();
+  announce(typed);
+}
+
+// Other scripts listen for "screen". Its detail is what was typed while the screen was loading.
+export function announce(typed = "") {
+  $("[autofocus]")?.focus({ preventScroll: true });
+  document.dispatchEvent(new CustomEvent("screen", { detail: typed }));
+  refreshSoon();
+}
+
+export async function renew(selector, address) {
+  const old = $(selector);
+  const html = await request(address).then((response) => response.text(), () => "");
+  const fresh = parse(html).querySelector(selector);
+  if (fresh && old.isConnected) {
+    old.replaceWith(fresh);
+    refreshSoon();
+  }
+}
+
+// The model lags behind the answers: fetch its part of the page until it has caught up.
+function refreshSoon() {
+  clearTimeout(refreshTimer);
+  const address = $("#model")?.dataset.refresh;
+  if (address) refreshTimer = setTimeout(renew, REFRESH, "#model", address);
+}

@@ -1,0 +1,37 @@
+// Answering without a page load. The forms work without these scripts.
+
+import { $ } from "./dom.js";
+import "./keys.js";
+import { announce, busy, load, renew } from "./loading.js";
+import { search } from "./search.js";
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  event.preventDefault();
+  if (busy) return;
+  const body = new URLSearchParams(new FormData(form, event.submitter));
+  const box = $("#search");
+  const typed = box?.value;
+  if (box) {
+    search(""); // What is typed from now on is for the next row.
+    box.focus({ preventScroll: true });
+  }
+  const shown = await load(form.action, { method: "POST", body });
+  if (!shown && typed && !box.value) search(typed);
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.id === "show-guess") {
+    document.cookie = `albl-guess=${Number(target.checked)}; path=/; samesite=strict`;
+    renew("#model", target.dataset.address);
+  }
+  if (target.matches("#filter select")) target.form.requestSubmit();
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("#alert") && !target.closest("form")) $("#alert").replaceChildren();
+});
+
+if ($("#last")) renew("#last", $("#last").dataset.address);
+announce();

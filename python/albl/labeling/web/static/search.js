@@ -1,0 +1,74 @@
+// The box that finds a class, when there are too many for the digits.
+
+import { $, $$ } from "./dom.js";
+import { busy } from "./loading.js";
+import { isMeant } from "./repeats.js";
+
+const plain = (text) => text.toLowerCase().replace(/[\s_-]+/g, " ").trim();
+const matches = () => $$("#classes button:not([hidden])");
+
+// Once something was typed for this row, Ctrl+Z is about that text.
+export let edited = false;
+
+function choose(button) {
+  $("#classes .chosen")?.classList.remove("chosen");
+  button?.classList.add("chosen");
+  button?.scrollIntoView({ block: "nearest" });
+}
+
+export function search(text) {
+  const words = plain(text).split(" ");
+  if ($("#search").value !== text) $("#search").value = text;
+  for (const button of $$("#classes button")) {
+    button.hidden = !words.every((word) => plain(button.value).includes(word));
+  }
+  const found = text.trim() ? matches() : [];
+  choose(
+    found.find((button) => button.value === text.trim()) ??
+      found.find((button) => plain(button.value) === plain(text)) ??
+      found.find((button) => plain(button.value).startsWith(plain(text))) ??
+      found[0],
+  );
+  $("#classes").dispatchEvent(new Event("scroll"));
+}
+
+// Handle a key wherever the focus is, and tell whether it was the search's.
+export function searchKey(event) {
+  const box = $("#search");
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const control = event.target.closest("button, a, input[type=checkbox]");
+  if (step) {
+    const found = matches();
+    const position = found.indexOf($("#classes .chosen"));
+    choose(found.at((position < 0 ? Math.min(step, 0) : position + step) % found.length));
+    box.focus();
+  } else if (event.key === "Enter" && (box.value || $("#classes .chosen"))) {
+    if (event.target.closest("button, a")) return true;
+    isMeant(event); // The typing shows that it is. This keeps a second Enter from counting.
+    if (!event.repeat && !busy) $("#classes .chosen")?.click();
+  } else if (isTyping(event) && (box.value || !(event.key === "?" || (event.key === " " && control)))) {
+    box.focus(); // The character then goes there.
+    return true;
+  } else {
+    return false;
+  }
+  event.preventDefault();
+  return true;
+}
+
+function isTyping(event) {
+  const shortcut = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
+  if (shortcut) return event.code === "KeyV";
+  return [...event.key].length === 1 || ["Backspace", "Dead", "Process"].includes(event.key);
+}
+
+document.addEventListener("input", ({ target }) => {
+  if (target.id !== "search") return;
+  edited = true;
+  search(target.value);
+});
+
+document.addEventListener("screen", ({ detail: typed }) => {
+  edited = Boolean(typed);
+  if ($("#search")) search(typed || $("#search").value);
+});
