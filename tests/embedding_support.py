@@ -6,6 +6,7 @@ import zlib
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from albl._embedding import networks, pretrained
 from albl._embedding.pictures import read_picture
@@ -76,3 +77,13 @@ def topic_texts(count, seed=0):
         for topic in topics
     ]
     return texts, np.array(topics)
+
+
+def pictures(folder, count):
+    """Write reddish, greenish and bluish pictures, and return their paths and classes."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rng, paths = np.random.default_rng(0), [folder / f"{n}.png" for n in range(count)]
+    for number, path in enumerate(paths):
+        pixels = rng.integers(100, size=(8, 8, 3)) + 150 * np.eye(3, dtype=int)[number % 3]
+        Image.fromarray(pixels.astype(np.uint8)).save(path)
+    return paths, np.arange(count) % 3

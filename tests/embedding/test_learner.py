@@ -7,11 +7,10 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 
 from albl import ActiveLearner
 from albl._embedding.cache import cache_folder
-from embedding_support import topic_texts
+from embedding_support import pictures, topic_texts
 
 TEXTS, TOPICS = topic_texts(300)
 FRAME = pd.DataFrame({"text": TEXTS})
@@ -27,14 +26,6 @@ def taught(X, y, count, **arguments):
 
 def accuracy(learner, y):
     return np.mean(learner.predict() == y)
-
-
-def pictures(folder, count):
-    rng, paths = np.random.default_rng(0), [folder / f"{n}.png" for n in range(count)]
-    for number, path in enumerate(paths):
-        pixels = rng.integers(100, size=(8, 8, 3)) + 150 * np.eye(3, dtype=int)[number % 3]
-        Image.fromarray(pixels.astype(np.uint8)).save(path)
-    return paths, np.arange(count) % 3
 
 
 def test_embedded_text_needs_fewer_labels(stand_in):

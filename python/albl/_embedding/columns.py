@@ -6,7 +6,6 @@ follow their rows wherever those go. `with_vectors` adds such columns.
 
 import logging
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from albl._embedding.pictures import has_image_suffix
 from albl._embedding.pretrained import Pretrained
 from albl._embedding.vectors import embed
 from albl.tables.features import column_kinds, texts_of
@@ -22,13 +22,12 @@ from albl.tables.kinds import Column
 from albl.tables.vectors import as_cells
 
 _VECTORS_OF = "\x1fvectors of "
-_IMAGE_NAME = re.compile(r"(?i).*\.(jpe?g|png|webp|tiff?|bmp|gif)")
 _SAMPLE = 200
 
 
 def columns_to_embed(frame: pd.DataFrame) -> dict[Any, Column]:
     """Return how each column is read when there are models for texts and images."""
-    own = frame.drop(columns=[name for name in frame.columns if str(name).startswith(_VECTORS_OF)])
+    own = without_vectors(frame)
     columns = column_kinds(own)
     for name, column in columns.items():
         sample = _sample(own[name])
@@ -63,7 +62,7 @@ def kinds_to_embed(X: Any) -> list[str]:
 
 def names_images(cells: pd.Series) -> bool:
     sample = [cell for cell in _sample(cells) if not isinstance(cell, str) or cell]
-    names = sum(isinstance(cell, str) and bool(_IMAGE_NAME.fullmatch(cell)) for cell in sample)
+    names = sum(isinstance(cell, str) and has_image_suffix(cell) for cell in sample)
     return names > 0.9 * len(sample)
 
 
@@ -83,6 +82,10 @@ def with_vectors(frame: pd.DataFrame, vectors: Mapping[Any, NDArray[np.float16]]
     """Return the frame with these vectors of its columns, which are then not embedded again."""
     ready = {f"{_VECTORS_OF}{name}": as_cells(rows, frame.index) for name, rows in vectors.items()}
     return frame.assign(**ready)
+
+
+def without_vectors(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.loc[:, [not str(name).startswith(_VECTORS_OF) for name in frame.columns]]
 
 
 def _sample(cells: pd.Series) -> list[Any]:

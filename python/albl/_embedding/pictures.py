@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import warnings
 from pathlib import Path
 
@@ -12,6 +13,7 @@ MOST_PIXELS = 100_000_000
 LONGEST_SIDE = 768
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF")
+_SUFFIX = re.compile(r"(?i)\.(jpe?g|png|webp|tiff?|bmp|gif|heic|avif)$")
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 _TOO_LARGE = f"it has more than {MOST_PIXELS // 10**6} million pixels"
 
@@ -50,6 +52,10 @@ def _is_content(name: str) -> bool:
 
 def _raise(error: OSError) -> None:
     raise error
+
+
+def has_image_suffix(name: str) -> bool:
+    return _SUFFIX.search(name) is not None
 
 
 def check_is_file(path: Path) -> None:

@@ -2,16 +2,18 @@
 
 import base64
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from albl._embedding.columns import kinds_to_embed
+from albl._embedding.columns import kinds_to_embed, vectors_of
 from albl._embedding.pretrained import Pretrained, choose
 from albl._embedding.vectors import embed
+from albl.tables.kinds import Column
 
 _WORD_BREAK = re.compile(r"_|(?<=[a-z]{2})(?=[A-Z][a-z])")
 _WORD = re.compile(r"[^\W\d_]{2}|[^\x00-\u2fff]")  # In Chinese, one character will do.
@@ -47,6 +49,13 @@ class Embedding:
             return self
         vectors = embed(self.models["text"], list(texts.values()))
         return replace(self, descriptions=tuple(map(Description, texts, vectors)))
+
+    def vectors(
+        self, cells: pd.DataFrame, columns: Sequence[Column]
+    ) -> dict[str, NDArray[np.float16]]:
+        """Embed those columns of a table for which there is a model. Images are given as Paths."""
+        embedded = [column for column in columns if column.kind in self.models]
+        return {c.name: vectors_of(cells, c.name, self.models[c.kind]) for c in embedded}
 
     def renamed(self, names: Mapping[Any, Any]) -> Self:
         """Keep what was said of each class, under its new name."""

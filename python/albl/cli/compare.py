@@ -7,6 +7,7 @@ in the output folder, so the same command resumes an interrupted comparison.
 import argparse
 from pathlib import Path
 
+from albl.cli._embedding import add_embedding
 from albl.cli._reading import FORMATS, add_reading, reading
 from albl.cli._runs import add_workers, finish, names
 
@@ -81,6 +82,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="the folder for all results (default: %(default)s)",
     )
+    add_embedding(parser)
     add_workers(parser)
     add_reading(parser, kinds=True)
 
@@ -107,6 +109,7 @@ def run(args: argparse.Namespace) -> int:
         label=args.label,
         text=args.text,
         ignore=args.ignore,
+        embed=args.embed,
         reading=reading(args),
     )
     experiment = plan_comparison(

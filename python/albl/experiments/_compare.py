@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from albl._embedding.columns import without_vectors
+from albl._embedding.encoder import encoder_for
 from albl.experiments import _figures
 from albl.experiments._dataset import Dataset, prepare
 from albl.experiments._diagram import write_diagram
@@ -26,7 +28,6 @@ from albl.experiments._report import Report
 from albl.experiments._runner import RunsFailed
 from albl.experiments._statistics import by_condition
 from albl.experiments._tables import one_backend
-from albl.tables.features import make_transformer
 from albl.tables.messages import quoted
 
 _CLASSES_SHOWN = 6
@@ -116,7 +117,8 @@ def _features_for(models: Iterable[Any], data: Dataset, standardize: bool) -> Da
     bare = any(not isinstance(model, str | Pipeline | None) for model in models)
     if not (isinstance(data.X, pd.DataFrame) and (bare or standardize)):
         return data
-    features = make_transformer(data.X).fit_transform(data.X)
+    embedded = data.embedding.models if data.embedding else {}
+    features = encoder_for(data.X, embedded, keeps_words=False).fit_transform(data.X)
     return prepare(data.name, features, data.classes[data.codes])
 
 
@@ -185,7 +187,7 @@ def _describe(datasets: Sequence[Dataset], experiment: Sequence[Run]) -> str:
 def _describe_data(datasets: Sequence[Dataset]) -> str:
     shape = (
         f"{_span(data.X.shape[0] for data in datasets)} rows, "
-        f"{_span(data.X.shape[1] for data in datasets)} columns, "
+        f"{_span(_width(data) for data in datasets)} columns, "
         f"{_span(len(data.classes) for data in datasets)} classes"
     )
     if len(datasets) > 1:
@@ -195,6 +197,10 @@ def _describe_data(datasets: Sequence[Dataset]) -> str:
     commonest = np.argsort(-counts, kind="stable")[:_CLASSES_SHOWN]
     classes = [f"{quoted(str(data.classes[code]))} {counts[code]:,}" for code in commonest]
     return f"{data.name}: {shape} ({', '.join(classes)}{', ...' * (len(counts) > _CLASSES_SHOWN)})."
+
+
+def _width(data: Dataset) -> int:
+    return int((without_vectors(data.X) if data.embedding else data.X).shape[1])
 
 
 def _span(counts: Iterable[int]) -> str:

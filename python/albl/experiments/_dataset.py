@@ -10,6 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from albl._embedding.setup import Embedding
+from albl.tables.vectors import as_matrix, vector_width
+
 _TILE_VALUES = 1 << 20
 
 
@@ -22,9 +25,10 @@ class Dataset:
     classes: NDArray[Any]
     codes: NDArray[np.int32]
     digest: str
+    embedding: Embedding | None = None  # If there is one, X holds its vectors.
 
 
-def prepare(name: str, X: Any, y: Any) -> Dataset:
+def prepare(name: str, X: Any, y: Any, embedding: Embedding | None = None) -> Dataset:
     """Check ``X`` and ``y``, so that a fault is named once and by its row in the whole set."""
     try:
         X = _features(X)
@@ -33,9 +37,11 @@ def prepare(name: str, X: Any, y: Any) -> Dataset:
         digest.update(codes.data)
         for chunk in _content(X):
             digest.update(chunk)
+        if embedding:
+            digest.update(repr(embedding.state()).encode())
     except ValueError as error:
         raise ValueError(f"data set {name!r}: {error}") from None
-    return Dataset(name, X, classes, codes, digest.hexdigest())
+    return Dataset(name, X, classes, codes, digest.hexdigest(), embedding)
 
 
 def _features(X: Any) -> Any:
@@ -78,7 +84,13 @@ def _content(X: Any) -> Iterator[bytes]:
     """Yield all that tells ``X`` from another, in tiles so that a memmap stays on disk."""
     if isinstance(X, pd.DataFrame):
         yield repr([(column, str(dtype)) for column, dtype in X.dtypes.items()]).encode()
-        yield pd.util.hash_pandas_object(X, index=False).to_numpy().tobytes()
+        widths = np.array([vector_width(cells) for _, cells in X.items()], int)
+        if not widths.all():
+            yield (
+                pd.util.hash_pandas_object(X.loc[:, widths == 0], index=False).to_numpy().tobytes()
+            )
+        for at in np.flatnonzero(widths):
+            yield as_matrix(X.iloc[:, at], X.columns[at], widths[at]).tobytes()
         return
     yield X.dtype.str.encode()
     if sparse.issparse(X):

@@ -58,6 +58,7 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
         InnerLearner,
         X,
         budget=rows.budget,
+        embed=data.embedding,
         backend=settings.backend,
         n_jobs=n_jobs,
         memory_limit=memory_limit,

@@ -13,8 +13,14 @@ import pandas as pd
 from sklearn.datasets import load_svmlight_file
 
 from albl import datasets
+from albl._embedding.columns import with_vectors
+from albl._embedding.flags import embedding_for, take_image_columns, without_file_names
+from albl._embedding.image_tables import keep_readable
+from albl._embedding.pictures import read_picture
+from albl._embedding.pretrained import Choice
+from albl._embedding.setup import Embedding
 from albl.experiments._dataset import Dataset, prepare
-from albl.tables.kinds import read_columns, typed_frame
+from albl.tables.kinds import Column, read_columns, typed_frame
 from albl.tables.labels import SKIP, in_one_spelling, take_labels
 from albl.tables.messages import listing, printable
 from albl.tables.options import UNGUIDED, Reading
@@ -77,6 +83,7 @@ def read(
     labels: Path | None = None,
     text: Sequence[str] = (),
     ignore: Sequence[str] = (),
+    embed: Choice | None = None,
     reading: Reading = UNGUIDED,
 ) -> Dataset:
     """Read the data that ``albl compare`` is given; the keywords are its flags."""
@@ -84,19 +91,24 @@ def read(
     kind = _kind(source)
     if kind != "table" and (label or text or ignore):
         raise ValueError(f"--label, --text and --ignore name a table's columns; {source} has none")
+    if kind != "table" and embed is not None:
+        raise ValueError(f"--embed needs a table with texts or images, and {source} is none")
     if kind != "table" and reading != UNGUIDED:
         raise ValueError(f"the flags for reading a table do not apply to {source}")
     if kind != "npy" and labels:
         raise ValueError(f"--labels goes with a .npy file; {source} holds its own labels")
     if kind == "bundled":
         return prepare(source, *datasets.load(source))
+    embedding = None
     if kind == "npy":
         if labels is None:
             raise ValueError(f"{path.name} holds no labels; give them with --labels FILE.npy")
         X, y = _npy(path), _npy(labels)
+    elif kind == "libsvm":
+        X, y = _libsvm(path)
     else:
-        X, y = _libsvm(path) if kind == "libsvm" else _table(path, label, text, ignore, reading)
-    data = prepare(printable(Path(path.name.removesuffix(".gz")).stem), X, y)
+        X, y, embedding = _table(path, label, text, ignore, embed, reading)
+    data = prepare(printable(Path(path.name.removesuffix(".gz")).stem), X, y, embedding)
     if len(data.classes) > max(2, len(data.codes) / 2):
         raise ValueError(
             f"{path.name}: {len(data.codes):,} rows have {len(data.classes):,} different labels, "
@@ -153,21 +165,33 @@ def _table(
     label: str | None,
     text: Sequence[str],
     ignore: Sequence[str],
-    reading: Reading = UNGUIDED,
-) -> tuple[pd.DataFrame, pd.Series]:
+    embed: Choice | None,
+    reading: Reading,
+) -> tuple[pd.DataFrame, pd.Series, Embedding | None]:
     table = read_table(path, expect=[label or "label"], reading=reading)
     if label is None and table.find("label") is None:
         raise table.error(
             table.header_line,
             f"name the column of classes with --label; there are {listing(list(table.cells))}",
         )
+    images = take_image_columns(table)
+    paths = keep_readable(table, images, path, read_picture)
     y = _classes(table, table.require(label or "label"))
-    columns = read_columns(table, text=table.require_all(text), exclude=table.require_all(ignore))
+    excluded = [*table.require_all(ignore), *images]
+    columns = read_columns(table, text=table.require_all(text), exclude=excluded)
+    columns += [Column(name, "image") for name in images]
+    if embed is not None:
+        columns = without_file_names(table, columns)
+    embedding = embedding_for(table, columns, embed)
     X = typed_frame(table.cells.loc[y.index], columns)
     unused = [f"left out column {c.name!r}: {c.style}" for c in columns if c.kind == "unused"]
     for note in (*table.notes, *unused):
         _log.info("%s", printable(f"{path.name}: {note}"))
-    return X, y
+    if not embedding.models:
+        return X, y, None
+    # The vectors go with the rows, so that no run and no worker needs the pretrained model.
+    vectors = embedding.vectors(table.cells.assign(**paths).loc[y.index], columns)
+    return with_vectors(X, vectors), y, embedding.describing(dict.fromkeys(sorted(set(y))))
 
 
 def _classes(table: Table, column: str) -> pd.Series:
