@@ -30,10 +30,13 @@ class SignOfFirstFeature(ClassifierMixin, BaseEstimator):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("reward", ["iw-acc", "train", "cem"])
-def test_the_history_is_algorithm_1(backend, reward):
+@pytest.mark.parametrize(
+    ("reward", "given"),
+    [("iw-acc", {}), ("train", {}), ("cem", {}), ("iw-acc", {"p_min": 0.05, "delta": 0.4})],
+)
+def test_the_history_is_algorithm_1(backend, reward, given):
     (X, y), n, K, T = blobs(30, seed=1), 30, 3, 15
-    strategy, svc = ALBL([LastRow(), LastTwo()], reward=reward), SVC(gamma=0.25)
+    strategy, svc = ALBL([LastRow(), LastTwo()], reward=reward, **given), SVC(gamma=0.25)
     learner = ActiveLearner(
         X,
         only(y, [0, 1]),
@@ -47,7 +50,8 @@ def test_the_history_is_algorithm_1(backend, reward):
     history = learner.history
     assert not history["new"].all()
 
-    p_min, w, known, terms = math.sqrt(math.log(K) / (K * T)), np.ones(K), [0, 1], []
+    p_min, delta = given.get("p_min", math.sqrt(math.log(K) / (K * T))), given.get("delta", 0.1)
+    w, known, terms = np.ones(K), [0, 1], []
     for draw in history.itertuples():
         p = (1 - K * p_min) * w / w.sum() + p_min
         *_, second, last = np.setdiff1d(np.arange(n), known)
@@ -66,7 +70,7 @@ def test_the_history_is_algorithm_1(backend, reward):
         }[reward]
         assert [draw.p_lastrow, draw.p_lasttwo, draw.p_random] == pytest.approx(p)
         assert (draw.probability, draw.reward, draw.label) == pytest.approx((q, r, y[draw.row]))
-        w = w * np.exp(p_min / 2 * (r * psi / q + math.sqrt(math.log(K / 0.1) / (K * T)) / p))
+        w = w * np.exp(p_min / 2 * (r * psi / q + math.sqrt(math.log(K / delta) / (K * T)) / p))
 
 
 def test_iw_acc_is_unbiased_although_the_expert_asks_for_wrong_rows():

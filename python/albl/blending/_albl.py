@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -33,13 +34,25 @@ class ALBL(Blend):
     reward
         ``"iw-acc"``, the importance-weighted accuracy; ``"train"``, the training accuracy
         (ALBL-TRAIN); or ``"cem"``, the entropy of the predicted labels (COMB).
+    p_min
+        The least probability of each of the K experts, which is also twice the learning rate.
+        At most 1 / K; by default ``sqrt(ln K / (K * budget))``.
+    delta
+        EXP4.P's chance of missing its bound on the regret. A smaller one explores more.
     """
 
     experts: tuple[Expert, ...]
     reward: str
+    p_min: float | None = None
+    delta: float = _DELTA
 
     def __init__(
-        self, experts: Iterable[Expert | str] | None = None, *, reward: str = "iw-acc"
+        self,
+        experts: Iterable[Expert | str] | None = None,
+        *,
+        reward: str = "iw-acc",
+        p_min: float | None = None,
+        delta: float = _DELTA,
     ) -> None:
         if reward not in _REWARDS:
             raise ValueError(f"unknown reward {reward!r}; choose from {', '.join(_REWARDS)}")
@@ -49,22 +62,33 @@ class ALBL(Blend):
             self, "experts", checked if Random() in checked else (*checked, Random())
         )
         object.__setattr__(self, "reward", reward)
+        count = len(self.experts)
+        if not (p_min is None or (isinstance(p_min, Real) and 0 < p_min <= 1 / count)):
+            raise ValueError(
+                f"p_min must be above 0 and at most 1/{count}, as there are {count} experts with "
+                f"Random, not {p_min!r}"
+            )
+        if not (isinstance(delta, Real) and 0 < delta < 1):
+            raise ValueError(f"delta must be between 0 and 1, not {delta!r}")
+        object.__setattr__(self, "p_min", p_min and float(p_min))
+        object.__setattr__(self, "delta", float(delta))
 
     def new_policy(self, budget: int) -> Policy:
-        return _Exp4p(self.experts, self.reward, budget)
+        return _Exp4p(self, budget)
 
 
 class _Exp4p(Policy):
     remembered = ("log_weights", "labels_drawn")
 
-    def __init__(self, experts: Sequence[Expert], reward: str, budget: int) -> None:
-        super().__init__(experts)
+    def __init__(self, settings: ALBL, budget: int) -> None:
+        super().__init__(experts := settings.experts)
         count = len(experts)
         # The paper's RANDOM, which also draws labelled rows.
         self._is_random = np.array([Random() == expert for expert in experts])
-        self._reward_name, self._budget = reward, budget
-        self._p_min = min(1 / count, math.sqrt(math.log(count) / (count * budget)))
-        self._confidence = math.sqrt(math.log(count / _DELTA) / (count * budget))
+        self._reward_name, self._budget = settings.reward, budget
+        papers_p_min = min(1 / count, math.sqrt(math.log(count) / (count * budget)))
+        self._p_min = settings.p_min or papers_p_min
+        self._confidence = math.sqrt(math.log(count / settings.delta) / (count * budget))
         self.log_weights: list[float] = [0.0] * count
         self.labels_drawn = 0
         self._importance: dict[int, float] = {}  # Of a labelled row: W / n, summed over its draws.
