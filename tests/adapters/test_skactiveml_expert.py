@@ -5,7 +5,7 @@ from scipy import sparse
 from skactiveml import pool as theirs
 from skactiveml.classifier import ParzenWindowClassifier
 
-from albl import ALBL, ActiveLearner, Uncertain
+from albl import ALBL, ActiveLearner, FixedComb, Uncertain
 from albl.adapters import SkactivemlExpert
 
 TRUTH = np.arange(30) % 2
@@ -94,3 +94,65 @@ def test_mistakes_are_named():
         started(SkactivemlExpert(theirs.CoreSet(missing_label=-1)), TRUTH * 2 - 1).ask()
     with pytest.raises(ValueError, match="need dense features"):
         started(SkactivemlExpert(theirs.CoreSet()), pool=sparse.csr_array(X)).ask()
+
+
+LINE = np.array([0, 1, 100, 100.1, 100.2, -50, 50])[:, None]
+
+
+@pytest.mark.parametrize("sizes", [[3], [1, 1, 1]])
+@pytest.mark.parametrize("blended", [False, True])
+def test_a_batch_spreads_out_as_in_their_own_loop(sizes, blended):
+    expert = SkactivemlExpert(theirs.CoreSet())
+    learner = ActiveLearner(LINE, strategy=FixedComb([expert]) if blended else expert)
+    learner.tell([0, 1], ["a", "b"])
+    assert [row for size in sizes for row in learner.ask(size)] == [4, 5, 6]
+
+
+@pytest.mark.parametrize(
+    ("strategy", "arguments"),
+    [
+        (theirs.TypiClust(random_state=1), {}),
+        (theirs.CoreSet(random_state=1), {}),
+        (theirs.Badge(random_state=1), {"clf": ParzenWindowClassifier(classes=[0, 1])}),
+    ],
+)
+def test_it_is_asked_from_no_labels(strategy, arguments):
+    y, expected = np.full(30, np.nan), []
+    for _ in range(3):
+        rows = strategy.query(X, y, batch_size=4, **arguments)
+        y[rows] = TRUTH[rows]
+        expected += list(rows)
+    learner = ActiveLearner(X, strategy=SkactivemlExpert(strategy, **arguments))
+    play(learner, steps=3, batch=4)
+    assert list(learner.labels) == expected
+
+
+@pytest.mark.parametrize("missing", [np.nan, "?", None, 0])
+def test_pending_rows_count_before_any_label(missing):
+    expert = SkactivemlExpert(theirs.CoreSet(missing_label=missing))
+    learner = ActiveLearner(LINE, strategy=expert)
+    learner.ask(candidates=[4])
+    assert learner.ask().tolist() == [5]
+
+
+def test_a_classifier_that_lacks_its_classes_waits_for_labels():
+    expert = SkactivemlExpert(theirs.UncertaintySampling(), clf=ParzenWindowClassifier())
+    learner = ActiveLearner(X, strategy=expert, random_state=0)
+    play(learner, steps=2, batch=8)
+    assert list(learner.history["expert"]) == ["random"] * 8 + ["skactivemlexpert"] * 8
+
+
+def test_a_fitted_classifier_keeps_its_fit():
+    arguments = {"clf": ParzenWindowClassifier().fit(X, TRUTH), "fit_clf": False}
+    expected = theirs.UncertaintySampling().query(X, np.full(30, np.nan), batch_size=3, **arguments)
+    learner = ActiveLearner(X, strategy=SkactivemlExpert(theirs.UncertaintySampling(), **arguments))
+    assert [*learner.ask(2), *learner.ask(1)] == expected.tolist()
+
+
+def test_a_row_that_is_named_twice_is_replaced():
+    class Stammering(theirs.RandomSampling):
+        def query(self, X, y, candidates, batch_size):
+            return super().query(X, y, candidates).repeat(batch_size)
+
+    learner = ActiveLearner(LINE, strategy=SkactivemlExpert(Stammering()))
+    assert sorted(learner.ask(7)) == list(range(7))

@@ -1,23 +1,32 @@
 """A pool strategy of scikit-activeml as an albl strategy."""
 
+import copy
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 from skactiveml.base import SingleAnnotatorPoolQueryStrategy
+from skactiveml.pool import CoreSet, GreedySamplingX, ProbCover, TypiClust
+from skactiveml.utils import is_unlabeled
 from sklearn.base import BaseEstimator, clone
 
+from albl.backends.interface import Indices
 from albl.strategies import Advice, PoolView
+
+# These look only at which rows have a label, so a pending row can be given any.
+_BLIND_TO_LABELS = (CoreSet, GreedySamplingX, ProbCover, TypiClust)
+_MOST_PENDING = 100
 
 
 class SkactivemlExpert:
-    """Advises the row that a scikit-activeml strategy would query next.
+    """Advises the rows that a scikit-activeml strategy would query next.
 
     Parameters
     ----------
     strategy
-        Any ``SingleAnnotatorPoolQueryStrategy`` for classification. It is cloned for each question.
+        Any ``SingleAnnotatorPoolQueryStrategy`` for classification. It is cloned for each batch.
     **query_arguments
         What its ``query`` takes besides the pool, such as ``clf=ParzenWindowClassifier()``.
     """
@@ -34,30 +43,65 @@ class SkactivemlExpert:
         self.strategy = strategy
         self.query_arguments = query_arguments
 
+    @property
+    def needs_model(self) -> bool:
+        """Only a classifier that has not been told the classes cannot start from no labels."""
+        given = self.query_arguments
+        for name in ("clf", "ensemble"):
+            if name in given and given.get(f"fit_{name}", True):
+                members = given[name] if isinstance(given[name], list | tuple) else [given[name]]
+                return any(getattr(member, "classes", None) is None for member in members)
+        return False
+
     def advise(self, pool: PoolView) -> Advice:
-        available = np.flatnonzero(pool.available)
-        everything = len(available) + len(pool.labeled) == len(pool.available)
-        arguments = {name: _seeded(one, pool.rng) for name, one in self.query_arguments.items()}
-        rows = _seeded(self.strategy, pool.rng).query(
-            _features(pool),
-            _labels(pool, self.strategy.missing_label),
-            candidates=None if everything else available,
+        return Advice(self.advise_batch(pool, 1))
+
+    def advise_batch(self, pool: PoolView, n: int) -> Indices:
+        X, batch = _features(pool), np.empty(0, np.int64)
+        while len(batch) < n:  # On equal rows, some of their strategies name a row twice.
+            batch = np.concatenate([batch, self._query(pool, X, batch, n - len(batch))])
+        return batch
+
+    def _query(self, pool: PoolView, X: NDArray[Any], chosen: Indices, n: int) -> Indices:
+        """Return up to ``n`` rows. scikit-activeml knows no pending rows, so they are disguised."""
+        y, missing = _labels(pool, self.strategy.missing_label), self.strategy.missing_label
+        waiting = np.concatenate([pool.pending, chosen])
+        if isinstance(self.strategy, _BLIND_TO_LABELS):
+            y[waiting] = y[pool.labeled[0]] if len(pool.labeled) else _other_than(missing)
+            again = waiting[:0]
+        else:  # They may be chosen again, in a longer batch that then spreads out around them.
+            again = pool.pending[-_MOST_PENDING:]
+        is_open = pool.available.copy()
+        is_open[chosen] = False
+        candidates = np.union1d(np.flatnonzero(is_open), again)
+        everything = len(candidates) == is_unlabeled(y, missing).sum()
+        arguments = {name: _own_copy(one, pool.rng) for name, one in self.query_arguments.items()}
+        rows = _seeded(clone(self.strategy), pool.rng).query(
+            X,
+            y,
+            candidates=None if everything else candidates,
+            batch_size=n + len(again),
             **arguments,
         )
-        return Advice(rows)
+        rows = np.asarray(rows, np.int64)
+        if not len(new := pd.unique(rows[is_open[rows]])[:n]):
+            raise ValueError(f"{type(self.strategy).__name__} chose no row that is available")
+        return np.asarray(new)
 
     def __repr__(self) -> str:
         arguments = "".join(f", {name}={value!r}" for name, value in self.query_arguments.items())
         return f"SkactivemlExpert({self.strategy!r}{arguments})"
 
 
-def _seeded(value: Any, rng: np.random.Generator) -> Any:
-    """Clone estimators, and draw the seeds that they lack, so that a run can be repeated."""
-    if isinstance(value, list):
-        return [_seeded(member, rng) for member in value]
-    if not isinstance(value, BaseEstimator):
-        return value
-    own = clone(value)
+def _own_copy(value: Any, rng: np.random.Generator) -> Any:
+    """Copy estimators. A clone would lose the fit of one that is passed with ``fit_clf=False``."""
+    if isinstance(value, list | tuple):
+        return type(value)(_own_copy(member, rng) for member in value)
+    return _seeded(copy.deepcopy(value), rng) if isinstance(value, BaseEstimator) else value
+
+
+def _seeded(own: Any, rng: np.random.Generator) -> Any:
+    """Draw the seeds that an estimator lacks, so that a run can be repeated."""
     for name, setting in own.get_params().items():
         if name.rpartition("__")[2] == "random_state" and setting is None:
             own.set_params(**{name: int(rng.integers(2**31))})
@@ -93,3 +137,9 @@ def _labels(pool: PoolView, missing: Any) -> NDArray[Any]:
 
 def _codes(labels: NDArray[Any]) -> NDArray[np.intp]:
     return np.unique(labels, return_inverse=True)[1]
+
+
+def _other_than(missing: Any) -> Any:
+    if isinstance(missing, str):
+        return "0" if missing != "0" else "1"
+    return int(missing == 0)
