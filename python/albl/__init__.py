@@ -7,7 +7,22 @@ if TYPE_CHECKING:
     from albl.blending import ALBL, Auto, FixedComb
     from albl.labeling.opened import open_project
     from albl.learner import ActiveLearner
-    from albl.strategies import PSDS, Advice, Coverage, PoolView, Quire, Random, Uncertain
+    from albl.strategies import (
+        PSDS,
+        Advice,
+        Badge,
+        Committee,
+        CoreSet,
+        Coverage,
+        Entropy,
+        LeastConfident,
+        PoolView,
+        ProbCover,
+        Quire,
+        Random,
+        TypiClust,
+        Uncertain,
+    )
 
 __all__ = [
     "ALBL",
@@ -15,11 +30,18 @@ __all__ = [
     "ActiveLearner",
     "Advice",
     "Auto",
+    "Badge",
+    "Committee",
+    "CoreSet",
     "Coverage",
+    "Entropy",
     "FixedComb",
+    "LeastConfident",
     "PoolView",
+    "ProbCover",
     "Quire",
     "Random",
+    "TypiClust",
     "Uncertain",
     "open_project",
 ]

@@ -10,12 +10,13 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from albl import ALBL, ActiveLearner, FixedComb, Quire, Uncertain
+from albl import ALBL, ActiveLearner, Committee, FixedComb, Quire, Uncertain
 from albl.blending._named import NAMED
-from support import BACKENDS, LastRow, LastRows, blobs, one_per_class, only, run
+from support import BACKENDS, NEED_PROBABILITIES, LastRow, LastRows, blobs, one_per_class, only, run
 
 STRATEGIES = {
     **{name: name for name in NAMED},
+    "committee": Committee(members=2),
     "fixedcomb": FixedComb([Uncertain(), Quire(0.5), "random"], weights=[5, 4, 1]),
     "own": LastRow(),
     "own-batch": LastRows(),
@@ -32,6 +33,8 @@ def strategy(request):
 @pytest.fixture(params=BACKENDS)
 def make(request, strategy):
     def make(X, y=None, **options):
+        if strategy in NEED_PROBABILITIES:
+            options.setdefault("estimator", LogisticRegression())
         return ActiveLearner(
             X, y, strategy=strategy, backend=request.param, random_state=0, **options
         )
@@ -114,7 +117,11 @@ def test_rows_that_came_in_parts_are_asked_as_if_loaded_whole(make, strategy, tm
     run(learner, y, 3)
     learner.add(X[40:], only(y[40:], [3]))
     learner.save(tmp_path / "learner")
-    twins = [learner, ActiveLearner.load(tmp_path / "learner", X, strategy=strategy)]
+    estimator = LogisticRegression() if strategy in NEED_PROBABILITIES else None
+    twins = [
+        learner,
+        ActiveLearner.load(tmp_path / "learner", X, strategy=strategy, estimator=estimator),
+    ]
     for twin in twins:
         twin.tell(waiting, y[waiting])
     asked = run(learner, y, 20, batch=3)
@@ -137,6 +144,7 @@ def test_the_form_of_the_pool_changes_nothing(strategy, tmp_path):
         pd.DataFrame(X, index=np.arange(50)[::-1], columns=list("abcd")),
         sparse.coo_array(X),
     ]
-    options = {"strategy": strategy, "estimator": SVC(), "random_state": 0}
+    estimator = LogisticRegression() if strategy in NEED_PROBABILITIES else SVC()
+    options = {"strategy": strategy, "estimator": estimator, "random_state": 0}
     asked = [run(ActiveLearner(form, one_per_class(y), **options), y, 6) for form in forms]
     assert asked == [asked[0]] * len(forms)

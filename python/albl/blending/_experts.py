@@ -7,7 +7,22 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from albl.strategies import PSDS, BatchStrategy, Coverage, Quire, Random, Strategy, Uncertain
+from albl.strategies import (
+    PSDS,
+    Badge,
+    BatchStrategy,
+    Committee,
+    CoreSet,
+    Coverage,
+    Entropy,
+    LeastConfident,
+    ProbCover,
+    Quire,
+    Random,
+    Strategy,
+    TypiClust,
+    Uncertain,
+)
 
 Expert: TypeAlias = Strategy | BatchStrategy
 
@@ -17,7 +32,15 @@ STRATEGIES: dict[str, Callable[[], Expert]] = {
     "psds": PSDS,
     "coverage": Coverage,
     "random": Random,
+    "entropy": Entropy,
+    "least-confident": LeastConfident,
+    "coreset": CoreSet,
+    "badge": Badge,
+    "typiclust": TypiClust,
+    "probcover": ProbCover,
+    "committee": Committee,
 }
+_NAMES = {kind: name for name, kind in STRATEGIES.items()}
 
 
 def as_expert(expert: Any) -> Expert:
@@ -58,10 +81,10 @@ def needs_model(expert: object) -> bool:
 
 
 def expert_names(experts: Sequence[Expert]) -> list[str]:
-    """Return the classes' names in lower case, numbered where they repeat."""
+    """Return the names, or else the classes' in lower case, numbered where they repeat."""
     names, seen = [], Counter[str]()
     for expert in experts:
-        name = type(expert).__name__.lower()
+        name = _NAMES.get(type(expert)) or type(expert).__name__.lower()
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
     return names

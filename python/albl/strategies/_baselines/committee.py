@@ -1,0 +1,61 @@
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from albl._checks import as_count
+from albl.backends.interface import Indices
+from albl.strategies._baselines.common import highest, in_parts
+from albl.strategies._view import PoolView
+
+
+@dataclass(frozen=True)
+class Committee:
+    """Query by bagging (Abe and Mamitsuka 1998): the rows with the highest entropy of votes.
+
+    Parameters
+    ----------
+    members
+        How many copies of the model vote. Each is trained on a bootstrap sample of each class.
+    """
+
+    members: int = 10
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "members", as_count(self.members, "members", least=2))
+
+    def advise_batch(self, pool: PoolView, n: int) -> Indices:
+        model, X = pool.model, pool.X
+        # A pipeline's encoding is shared, so that the pool is encoded once and not by each member.
+        has_encoding = type(model) is Pipeline and len(model) > 1
+
+        def examples(rows: Indices) -> Any:
+            return model[:-1].transform(_take(X, rows)) if has_encoding else _take(X, rows)
+
+        classifier = model[-1] if has_encoding else model
+        labeled, labels = examples(pool.labeled), pool.labels
+        committee = [_bagged(classifier, labeled, labels, pool.rng) for _ in range(self.members)]
+        rows, classes, entropies = np.flatnonzero(pool.available), np.unique(labels), []
+        for part in map(examples, in_parts(rows)):
+            votes = sum(member.predict(part)[:, None] == classes for member in committee)
+            entropies.append(entr(votes / self.members).sum(axis=1))
+        return rows[highest(np.concatenate(entropies), n, pool.rng)]
+
+
+def _bagged(classifier: Any, examples: Any, labels: Any, rng: np.random.Generator) -> Any:
+    of_classes = (np.flatnonzero(labels == label) for label in np.unique(labels))
+    sample = np.concatenate([rng.choice(places, len(places)) for places in of_classes])
+    member = clone(classifier)
+    seeds = [name for name in member.get_params() if name.rpartition("__")[2] == "random_state"]
+    member.set_params(**{name: int(rng.integers(2**31)) for name in seeds})
+    with warnings.catch_warnings(action="ignore"):  # The model's own fit has given any that matter.
+        return member.fit(_take(examples, sample), labels[sample])
+
+
+def _take(X: Any, rows: Indices) -> Any:
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
