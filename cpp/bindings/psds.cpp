@@ -1,3 +1,4 @@
+#include "albl/logistic.hpp"
 #include "albl/pairs.hpp"
 #include "albl/paths.hpp"
 #include "bindings/bindings.hpp"
@@ -43,6 +44,17 @@ void bind_psds(py::module_& module) {
         return neighbours(distances, count, threads);
       },
       "distances"_a, "count"_a, "threads"_a, WithoutGil());
+
+  module.def(
+      "logistic_gaps",
+      [](MatrixIn<double> examples, VectorIn<std::int64_t> codes, MatrixIn<double> points) {
+        require(codes.size() == examples.rows(), "each example needs a class");
+        require(examples.cols() == points.cols(), "examples and points differ in width");
+        require(all_below(codes, codes.size()) && !all_below(codes, 1),
+                "there must be two or more classes, and no more than examples");
+        return logistic_gaps(examples, codes, points);
+      },
+      "examples"_a, "codes"_a, "points"_a, WithoutGil());
 
   module.def(
       "best_pair",

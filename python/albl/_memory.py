@@ -1,5 +1,6 @@
 """How much memory there is, and the refusal of work that cannot fit."""
 
+import re
 from contextlib import suppress
 from numbers import Real
 from pathlib import Path
@@ -15,8 +16,14 @@ def available() -> int:
     free = int(psutil.virtual_memory().available)
     for limit in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):  # No container, or no limit.
-            free = min(free, int(Path(limit).read_text()) - psutil.Process().memory_info().rss)
+            free = min(free, int(Path(limit).read_text()) - _undroppable())
     return max(free, 0)
+
+
+def _undroppable() -> int:
+    """Return the resident bytes less the pages of files, such as a memmap's, which Linux drops."""
+    status = Path("/proc/self/status").read_text()
+    return sum(1024 * int(size) for size in re.findall(r"Rss(?:Anon|Shmem):\s*(\d+)", status))
 
 
 def limit(memory_limit: object) -> int:

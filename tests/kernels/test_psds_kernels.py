@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import csgraph_from_dense, shortest_path
 from scipy.spatial.distance import cdist
+from sklearn.linear_model import LogisticRegression
 
 from albl import backends
 from support import BACKENDS
@@ -65,3 +66,15 @@ def test_best_pair_is_the_first_of_the_best(name, seed, count):
 
     expected = max(itertools.combinations(range(count), 2), key=score)
     assert backends.load(name, 1).kernels.best_pair(distances, points, a, b, 1e-9) == expected
+
+
+@given(seeds, st.integers(2, 6), st.integers(0, 60), st.integers(1, 30), st.floats(0.01, 3))
+def test_logistic_gaps_are_scikit_learns(name, seed, classes, extra, width, scale):
+    rng = np.random.default_rng(seed)
+    codes = np.r_[np.arange(classes), np.arange(classes), rng.integers(classes, size=extra)]
+    points = scale * rng.normal(size=(100, width))
+    points[: len(codes)] += scale * rng.normal(size=(classes, width))[codes]
+    examples = points[: len(codes)]
+    expected = np.sort(LogisticRegression(max_iter=1000).fit(examples, codes).predict_proba(points))
+    gaps = backends.load(name, 1).kernels.logistic_gaps(examples, codes, points)
+    np.testing.assert_allclose(gaps, expected[:, -1] - expected[:, -2], atol=1e-7)

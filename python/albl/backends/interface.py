@@ -98,6 +98,9 @@ class Kernels(Protocol):
     def neighbours(self, distances: Doubles, count: int, threads: int) -> Indices:
         """Return each point's nearest others, nearest first; ties go to the earlier point."""
 
+    def logistic_gaps(self, examples: Doubles, codes: Indices, points: Doubles) -> Doubles:
+        """Fit a logistic regression, and return each point's gap between its top two classes."""
+
     def best_pair(
         self, distances: Doubles, points: Indices, a: Doubles, b: Doubles, tolerance: float
     ) -> tuple[int, int]:

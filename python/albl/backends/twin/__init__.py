@@ -3,6 +3,7 @@
 from albl.backends.twin.block import extend_factor, kernel_columns, shortlist, sweep
 from albl.backends.twin.coverage import coverage_gains
 from albl.backends.twin.exp4p import redraw
+from albl.backends.twin.logistic import logistic_gaps
 from albl.backends.twin.psds import best_pair, neighbours, path_lengths, paths_from
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "coverage_gains",
     "extend_factor",
     "kernel_columns",
+    "logistic_gaps",
     "neighbours",
     "path_lengths",
     "paths_from",

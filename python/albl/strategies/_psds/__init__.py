@@ -2,12 +2,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn import config_context
-from sklearn.linear_model import LogisticRegression
 
 from albl._checks import as_count
 from albl._labels.labeled import Labeled
-from albl._models.estimators import fit_quietly
 from albl.backends.formulas import pick
 from albl.backends.interface import Doubles, Indices, Mask
 from albl.backends.threads import blas_threads
@@ -105,17 +102,13 @@ class _Embedder:
             self._embedding = self._uncertainty = None
             self._embedding = Embedding(self._facts, rows)
         if self._uncertainty is None or self._uncertainty[0] is not labeled:
-            self._uncertainty = labeled, _uncertainty(self._embedding, labeled)
+            self._uncertainty = labeled, _uncertainty(self._embedding, labeled, self._facts)
         return self._embedding, self._uncertainty[1]
 
 
-def _uncertainty(embedding: Embedding, labeled: Labeled) -> Doubles:
+def _uncertainty(embedding: Embedding, labeled: Labeled, facts: PoolFacts) -> Doubles:
     order = labeled.by_row
-    with (
-        blas_threads(1),  # The solver's many small calls lose more to threads than they gain.
-        config_context(assume_finite=True, skip_parameter_validation=True),
-    ):
-        model = LogisticRegression(max_iter=1000)  # The default penalty is C = 1.
-        fit_quietly(model, embedding.place(labeled.rows[order]), labeled.codes[order])
-        second, first = np.sort(model.predict_proba(embedding.points), axis=1)[:, -2:].T
-    return np.asarray(((1 - (first - second)) / 2).round(DECIMALS))
+    examples, codes = embedding.place(labeled.rows[order]), labeled.codes[order]
+    with blas_threads(1):  # The twin's many small calls lose more to threads than they gain.
+        gaps = facts.backend.kernels.logistic_gaps(examples, codes, embedding.points)
+    return np.asarray(((1 - gaps) / 2).round(DECIMALS))

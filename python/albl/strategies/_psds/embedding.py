@@ -39,7 +39,7 @@ class Embedding:
         inner -= self._column_means
         inner -= inner.mean(axis=1, keepdims=True)
         values, vectors = _leading_components(inner)
-        self.points = vectors * np.sqrt(values)
+        self.points = np.ascontiguousarray(vectors * np.sqrt(values))
         self._projection = vectors / np.sqrt(values)
 
         products = np.matmul(self.points, self.points.T, out=inner)
