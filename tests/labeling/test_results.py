@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from albl.experiments._sources import _table
+from albl.tables.options import Reading
 from labeling_support import CLASSES, TICKETS, answers, read_rows, topic, write_rows
 
 
@@ -123,5 +124,5 @@ def test_init_and_compare_take_no_predictions_from_an_export(albl, project):
     rows = read_rows("all.csv")
     next(row for row in rows if row["source"] == "given")["label"] = "?"
     write_rows("all.csv", rows)
-    X, y = _table(Path("all.csv"), None, [], ["id,opened"])
+    X, y, _ = _table(Path("all.csv"), None, [], ["id,opened"], None, Reading())
     assert (len(y), list(X)) == (19, ["channel", "message", "order_value"])

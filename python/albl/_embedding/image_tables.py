@@ -66,6 +66,9 @@ def keep_readable(
     if faults and len(faults) == len(distinct):
         path = max(faults, key=lambda path: has_image_suffix(path.name))
         raise ValueError(f"{table.name} has no readable image; {str(path)!r}: {faults[path]}")
+    for name, empty in paths.isna().sum().items():
+        if empty:
+            table.notes.append(f"column {name!r} names no image in {empty:,} of its rows")
     _list(faults, is_folder=source.is_dir())
     stays = ~paths.isin(list(faults)).any(axis=1)
     table.cells = table.cells[stays].copy()

@@ -25,7 +25,7 @@ def embed(model: Pretrained, items: Sequence[Any], *, keeps: bool = True) -> NDA
     New vectors are added to the cache if `keeps`.
     """
     model.check_unchanged()
-    keys = {item: _key(item) for item in dict.fromkeys(items) if item}
+    keys = {item: digest_of(item) for item in dict.fromkeys(items) if item}
     if not keys:
         return np.zeros((len(items), networks.load(model).width), np.float16)
     distinct, cache = {key: item for item, key in keys.items()}, Cache(model)
@@ -43,7 +43,7 @@ def embed(model: Pretrained, items: Sequence[Any], *, keeps: bool = True) -> NDA
     return np.frombuffer(joined, "<f2").reshape(len(items), -1)
 
 
-def _key(item: str | Path) -> bytes:
+def digest_of(item: str | Path) -> bytes:
     if isinstance(item, str):
         return hashlib.sha256(item.encode(errors="surrogatepass")).digest()[:16]
     check_is_file(item)

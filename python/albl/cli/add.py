@@ -10,7 +10,7 @@ from albl.cli._reading import FORMATS, add_reading, reading
 def configure(parser: argparse.ArgumentParser) -> None:
     add_project(parser)
     add = parser.add_argument
-    add("data", type=Path, metavar="DATA", help=f"a {FORMATS} file with the project's columns")
+    add("data", type=Path, metavar="DATA", help=f"a {FORMATS} file, or a folder of images")
     add("--label", metavar="COL", help="a column of labels to import (default: that of init)")
     add("--new-classes", action="store_true", help="accept unknown labels")
     add_new_features(parser)

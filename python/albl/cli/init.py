@@ -1,9 +1,10 @@
-"""Make a labeling project from a table."""
+"""Make a labeling project from a table, or from a folder of images."""
 
 import argparse
 import re
 from pathlib import Path
 
+from albl.cli._embedding import add_embedding
 from albl.cli._project import add_project, whole_number
 from albl.cli._reading import FORMATS, add_reading, reading
 
@@ -12,11 +13,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     # Or `--classes -1,1` would be an option. argparse has no public way to say so.
     parser._negative_number_matcher = re.compile(r"-\d")  # noqa: SLF001
     add = parser.add_argument
-    add("data", type=Path, metavar="DATA", help=f"a {FORMATS} file")
+    add("data", type=Path, metavar="DATA", help=f"a {FORMATS} file, or a folder of images")
     add_project(parser)
     add("--id", metavar="COL", help="the column that identifies a row (default: its position)")
     add("--label", metavar="COL", help="a partly filled column of labels to import")
     add("--classes", action="append", metavar="A,B", help="the classes that you know of")
+    add("--describe", type=Path, metavar="FILE", help="a table of classes and their descriptions")
     add("--text", action="append", metavar="COL", help="read this column as free text; repeatable")
     add("--ignore", action="append", metavar="COL", help="do not learn from it; repeatable")
     add("--features", type=Path, metavar="FILE.npy", help="learn from this array, not the columns")
@@ -34,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="the seed of all random draws (default: 0)",
     )
+    add_embedding(parser)
     add_reading(parser, kinds=True)
 
 
@@ -50,6 +53,8 @@ def run(args: argparse.Namespace) -> int:
         text=args.text or (),
         ignore=args.ignore or (),
         features=args.features,
+        embed=args.embed,
+        describe=args.describe,
         budget=args.budget,
         seed=args.seed,
         reading=reading(args),

@@ -9,7 +9,12 @@ from albl.cli._reading import add_reading, reading
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_project(parser)
-    parser.add_argument("new", type=Path, metavar="NEW", help="a table with the project's columns")
+    parser.add_argument(
+        "new",
+        type=Path,
+        metavar="NEW",
+        help="a table with the project's columns, or a folder of images",
+    )
     add_output(parser)
     add_probabilities(parser)
     add_new_features(parser)

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from albl.labeling.classes import Classes, twin_warnings
+from albl.labeling.embedded import NewRows, embedding_of, image_columns, later_table, new_rows
 from albl.labeling.ids import distinct_ids, loose_id
 from albl.labeling.ledger import Entry, answer_entry
 from albl.labeling.project import Project
@@ -19,7 +20,6 @@ from albl.tables.labels import LABEL, take_labels
 from albl.tables.limits import check_shape
 from albl.tables.messages import listing, quoted
 from albl.tables.options import UNGUIDED, Reading
-from albl.tables.read import read_table
 from albl.tables.spelling import fold
 from albl.tables.table import Table
 
@@ -44,16 +44,34 @@ def add(
     """Add all the new rows of `data` with their labels, or none."""
     settings = project.settings
     needed = [c.name for c in settings.columns if c.kind in (*FEATURE_KINDS, "id")]
-    table = read_table(data, needed, reading)
+    table = later_table(project, data, needed, reading)
+    with new_rows() as embedded:
+        embedded.read_images(table, image_columns(settings.columns), data)
+        return _add(project, table, embedded, needed, label, new_classes, features)
+
+
+def _add(
+    project: Project,
+    table: Table,
+    embedded: NewRows,
+    needed: list[str],
+    label: str | None,
+    new_classes: bool,
+    features: Path | None,
+) -> Added:
+    settings = project.settings
     labels = _labels(project, table, label)
     vectors = read_new_vectors(project, features, table)
     if settings.id_column:
         distinct_ids(table, table.require(settings.id_column))
     cells = _as_stored(table, settings.columns, needed)
+    unknown = cells[~cells[project.id_name].isin(project.ids)] if settings.id_column else cells
+    embedded.embed(unknown, settings.columns, embedding_of(project))  # Too slow for the lock.
     with project.writing() as writer:
         is_new = (
             _new_by_id(project, table, cells) if settings.id_column else _new(project, table, cells)
         )
+        embedded.check_known(project, cells.index[~is_new], table)
         new, first = cells[is_new], project.size
         total, width = first + len(new), cells.shape[1]
         check_shape(project.path, total, width, total * width)
@@ -62,7 +80,8 @@ def add(
             ids = new[settings.id_column] if settings.id_column else map(str, range(first, total))
             rows = zip(ids, new.to_numpy().tolist(), strict=True)
             writer.add_rows(rows, None if vectors is None else vectors[is_new])
-            writer.append([Entry("file", "add", first, file=data.name), *entries])
+            embedded.write(writer, new.index, first)
+            writer.append([Entry("file", "add", first, file=table.name), *entries])
     if any(labels[~is_new]):
         table.notes.append("the labels of known rows were left out; `albl tell` reads them")
     table.log_notes()
@@ -105,6 +124,8 @@ def _meanings(project: Project, table: Table, cells: pd.DataFrame) -> pd.DataFra
         texts = cells[column.name]
         if column.kind in ("number", "date"):
             meanings[column.name] = convert(texts, column).map("{}".format).to_numpy()
+        elif column.kind == "vector":
+            meanings[column.name] = list(map(bytes, convert(texts, column)))
         elif column.kind == "text":
             meanings[column.name] = [" ".join(text.split()) for text in texts]
         elif column.kind != "id" and table.find(column.name):

@@ -1,14 +1,20 @@
-"""Make a project from a table."""
+"""Make a project from a table, or from a folder of images."""
 
 import csv
 import secrets
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from albl._embedding.flags import embedding_for, take_image_columns, without_file_names
+from albl._embedding.image_tables import FILE, folder_table
+from albl._embedding.pretrained import Choice
 from albl.labeling.classes import Classes, twin_warnings
+from albl.labeling.descriptions import read_descriptions
+from albl.labeling.embedded import new_rows
 from albl.labeling.ids import distinct_ids
 from albl.labeling.ledger import Entry, answer_entry
 from albl.labeling.project import ROW, Project
@@ -35,39 +41,58 @@ def create_project(
     text: Sequence[str] = (),
     ignore: Sequence[str] = (),
     features: Path | None = None,
+    embed: Choice | None = None,
+    describe: Path | None = None,
     budget: int = 100,
     seed: int = 0,
     reading: Reading = UNGUIDED,
 ) -> Project:
     """Read `data` and store it at `path`. `classes` is a comma-separated list."""
-    if not data.is_file():
+    if not (data.is_file() or data.is_dir()):
         raise ValueError(f"there is no file {str(data)!r}; DATA comes before PROJECT")
     check_new(path)
     declared = _declared_classes(classes)
-    table = read_table(data, [name for name in (id_column, label_column) if name], reading)
+    descriptions = read_descriptions(describe, declared) if describe else {}
+    if data.is_dir():
+        table, id_column, images = folder_table(data), id_column or FILE, [FILE]
+    else:
+        table = read_table(data, [name for name in (id_column, label_column) if name], reading)
+        images = take_image_columns(table)
+    if features and (images or embed is not None):
+        raise ValueError("--features stands in for the columns, so none of them can be embedded")
     id_column = table.require(id_column) if id_column is not None else None
     text, ignore = table.require_all(text), table.require_all(ignore)
-    label_column = _label_column(table, label_column, taken=[id_column, *text, *ignore])
-    _check_roles(id_column, label_column, text, ignore)
-    _check_id_name(table, id_column, taken=[label_column, *text, *ignore])
+    label_column = _label_column(table, label_column, taken=[id_column, *text, *ignore, *images])
+    _check_roles(id_column, label_column, text, ignore, images)
+    _check_id_name(table, id_column, taken=[label_column, *text, *ignore, *images])
 
     labels = take_labels(table, label_column) if label_column else pd.Series([], dtype=object)
     text, ignore = ([name for name in names if name in table.cells] for names in (text, ignore))
     vectors = read_vectors(features, table) if features else None
-    columns = _columns(table, id_column, text, ignore, own_features=vectors is not None)
-    ids = distinct_ids(table, id_column) if id_column else list(map(str, range(len(table.cells))))
-    entries = _first_entries(table, labels, declared)
-    settings = ProjectSettings(
-        columns=columns,
-        id_column=id_column,
-        label_column=label_column,
-        own_features=vectors is not None,
-        budget=budget,
-        seed=seed,
-        token=secrets.token_hex(16),
-    )
-    rows = zip(ids, table.cells.to_numpy().tolist(), strict=True)
-    create_store(path, asdict(settings), rows, vectors, entries)
+    columns = _columns(table, id_column, text, ignore, images, own_features=vectors is not None)
+    if embed is not None:
+        columns = without_file_names(table, columns)
+    embedding = embedding_for(table, columns, embed)
+    with new_rows() as new:
+        new.read_images(table, images, data)
+        lines = table.cells.index
+        ids = distinct_ids(table, id_column) if id_column else list(map(str, range(len(lines))))
+        entries = _first_entries(table, labels[labels.index.isin(lines)], declared, descriptions)
+        new.embed(table.cells, columns, embedding)
+        named = {entry.label: entry.detail for entry in entries if entry.action == "class"}
+        settings = ProjectSettings(
+            columns=columns,
+            id_column=id_column,
+            label_column=label_column,
+            own_features=vectors is not None,
+            budget=budget,
+            seed=seed,
+            token=secrets.token_hex(16),
+            embedding=embedding.describing(named).state() if embedding.models else None,
+        )
+        rows = zip(ids, table.cells.to_numpy().tolist(), strict=True)
+        fill = partial(new.write, lines=lines, first_row=0)
+        create_store(path, asdict(settings), rows, vectors, entries, fill)
     table.log_notes()
     return Project(path)
 
@@ -113,19 +138,26 @@ def _check_id_name(table: Table, id_column: str | None, taken: Sequence[str | No
 
 
 def _check_roles(
-    id_column: str | None, label_column: str | None, text: Sequence[str], ignore: Sequence[str]
+    id_column: str | None,
+    label_column: str | None,
+    text: Sequence[str],
+    ignore: Sequence[str],
+    images: Sequence[str],
 ) -> None:
     roles: dict[str, str] = {}
     options = {"--id": [id_column], "--label": [label_column], "--text": text, "--ignore": ignore}
+    options["--image"] = [name for name in images if name != id_column]  # A path may be the id.
     for option, names in options.items():
         for name in filter(None, names):
             if roles.setdefault(name, option) != option:
                 raise ValueError(f"column {name!r} is named by both {roles[name]} and {option}")
 
 
-def _first_entries(table: Table, cells: pd.Series, declared: list[str]) -> list[Entry]:
+def _first_entries(
+    table: Table, cells: pd.Series, declared: list[str], descriptions: dict[str, str]
+) -> list[Entry]:
     """Return the classes and the imported answers, with which the log begins."""
-    known, meanings = Classes(declared), {}
+    known, meanings = Classes(declared or descriptions), {}
     cells = in_one_spelling(table, cells)
     for text in filter(None, cells.unique()):
         try:
@@ -142,7 +174,8 @@ def _first_entries(table: Table, cells: pd.Series, declared: list[str]) -> list[
             f"took {listing(sorted(doubtful))} for a class; only an empty cell means unlabelled"
         )
     table.notes += twin_warnings((), known.names)
-    entries = [Entry("init", "class", label=name) for name in declared or sorted(known.names)]
+    names = declared or dict.fromkeys([*descriptions, *sorted(known.names)])
+    entries = [Entry("init", "class", label=n, detail=descriptions.get(n, "")) for n in names]
     return entries + [
         answer_entry("init", row, meanings[text]) for row, text in enumerate(cells) if text
     ]
@@ -153,6 +186,7 @@ def _columns(
     id_column: str | None,
     text: Sequence[str],
     ignore: Sequence[str],
+    images: Sequence[str],
     *,
     own_features: bool,
 ) -> list[Column]:
@@ -162,10 +196,11 @@ def _columns(
     columns = {name: Column(name, "unused", reason) for name, reason in reasons.items()}
     if id_column:
         columns[id_column] = Column(id_column, "id")
+    columns |= {name: Column(name, "image") for name in images}
     columns |= {c.name: c for c in read_columns(table, text=text, exclude=list(columns))}
     if not own_features and not any(c.kind in FEATURE_KINDS for c in columns.values()):
         raise ValueError(
             f"{table.name} has no column to learn from: each is empty, ignored, the label or an "
-            "id; name one with --text, or pass --features"
+            "id; name one with --text or --image, or pass --features"
         )
     return [columns[name] for name in names]

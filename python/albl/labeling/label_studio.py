@@ -3,15 +3,17 @@
 The format is that of https://labelstud.io/guide/task_format, with one `Choices` tag.
 """
 
+import base64
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 import pandas as pd
 
+from albl.labeling.embedded import image_columns, stored_thumbnail
 from albl.labeling.project import Project
 from albl.tables.labels import LABEL, SKIP
 from albl.tables.limits import check_bytes
@@ -34,13 +36,16 @@ def documents(
     """Return the tasks, and the labeling configuration that shows them."""
     cells, ids = project.cells(rows).assign(**added), project.ids
     keys = _keys(list(cells.columns))
-    hidden = project.settings.id_column
-    shown = {name: key for name, key in keys.items() if name != hidden} or keys
-    texts = [column.name for column in project.settings.columns if column.kind == "text"]
+    columns, id_column = project.settings.columns, project.settings.id_column
+    images = {name: f"{ID}_image_{number}" for number, name in enumerate(image_columns(columns))}
+    hidden = [id_column, *(column.name for column in columns if column.kind == "vector")]
+    shown = {name: key for name, key in keys.items() if name not in hidden} or keys
+    texts = [column.name for column in columns if column.kind == "text"]
     target = keys[texts[0]] if texts else next(iter(shown.values()), ID)
-    tasks = []
+    target, tasks = next(iter(images.values()), target), []
     for row, values in zip(rows, cells.to_numpy(), strict=True):
-        data = {ID: ids[row], project.id_name: ids[row]} if not hidden else {ID: ids[row]}
+        data = {ID: ids[row], project.id_name: ids[row]} if not id_column else {ID: ids[row]}
+        data |= {key: _data_address(project, row, name) for name, key in images.items()}
         task: dict[str, Any] = {"data": data | dict(zip(keys.values(), values, strict=True))}
         if row in guesses:
             label, score = guesses[row]
@@ -48,8 +53,14 @@ def documents(
             result = [{"from_name": LABEL, "to_name": target, **choice}]
             task["predictions"] = [{"model_version": "albl", "score": score, "result": result}]
         tasks.append(task)
-    config = _config(shown, target, list(project.ledger().classes))
+    config = _config(shown, images.values(), target, list(project.ledger().classes))
     return json.dumps(tasks, indent=1).encode(), config
+
+
+def _data_address(project: Project, row: int, name: str) -> str:
+    """Put the thumbnail in the task itself, since Label Studio cannot reach the image's file."""
+    jpeg = stored_thumbnail(project, row, name)
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}" if jpeg else ""
 
 
 def _keys(names: list[str]) -> dict[str, str]:
@@ -63,8 +74,12 @@ def _keys(names: list[str]) -> dict[str, str]:
     return keys
 
 
-def _config(shown: Mapping[str, str], target: str, classes: list[str]) -> bytes:
+def _config(
+    shown: Mapping[str, str], images: Iterable[str], target: str, classes: list[str]
+) -> bytes:
     view, add = ElementTree.Element("View"), ElementTree.SubElement
+    for key in images:
+        add(view, "Image", name=key, value=f"${key}")
     for name, key in shown.items():
         add(view, "Header", value=name.lstrip("$"), size="5")  # A dollar would name a key.
         add(view, "Text", name=key, value=f"${key}")

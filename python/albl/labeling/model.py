@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from albl._inner_learner import InnerLearner
+from albl.labeling.embedded import embedding_of
 from albl.labeling.ledger import Entry, Ledger, Origin
 from albl.labeling.pools import stored_pool
 from albl.labeling.project import Project
@@ -40,7 +41,10 @@ class ProjectModel:
         if len(self.pool) != size:
             pool = stored_pool(project)
             settings = project.settings
-            self._blank = InnerLearner(pool, budget=settings.budget, random_state=settings.seed)
+            embedding: Any = embedding_of(project)
+            self._blank = InnerLearner(
+                pool, budget=settings.budget, embed=embedding, random_state=settings.seed
+            )
             self.pool, revision = pool, None
         if saved.revision != revision:
             self._restore(saved)
@@ -123,7 +127,7 @@ class ProjectModel:
 
     @property
     def can_predict(self) -> bool:
-        return len(set(self.learner.labels.values())) > 1
+        return hasattr(self.learner, "classes_")
 
     def check_can_predict(self) -> None:
         if not self.can_predict:

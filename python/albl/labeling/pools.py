@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from albl._embedding.columns import with_vectors
+from albl.labeling.embedded import stored_vectors
 from albl.labeling.project import Project
 from albl.tables.kinds import FEATURE_KINDS, Column, settle_styles, typed_frame
 from albl.tables.table import Table
@@ -14,7 +16,8 @@ from albl.tables.table import Table
 def stored_pool(project: Project) -> Any:
     if project.settings.own_features:
         return project.store.features()
-    return typed_frame(project.cells(), project.settings.columns)
+    frame = typed_frame(project.cells(), project.settings.columns)
+    return with_vectors(frame, stored_vectors(project, len(frame)))
 
 
 def feature_columns(columns: Sequence[Column]) -> list[Column]:

@@ -83,9 +83,10 @@ def write_questions(
         write_bytes(project, config, label_studio.config_path(path))
         write_bytes(project, tasks, path)
         return
+    vectors = [column.name for column in project.settings.columns if column.kind == "vector"]
     write_rows(
         project,
-        project.cells(rows),
+        project.cells(rows).drop(columns=vectors),
         {**(added or {}), LABEL: [""] * len(rows)},
         path,
         replaceable=partial(_is_all_told, project),

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from albl._embedding.image_tables import keep_readable
+from albl._embedding.pictures import read_picture
+from albl.labeling.embedded import image_columns, later_table
 from albl.labeling.model import ProjectModel
 from albl.labeling.pools import as_written, feature_columns, new_pool
 from albl.labeling.project import Project
@@ -16,7 +19,6 @@ from albl.tables.kinds import Column
 from albl.tables.labels import CHANCE, CONFIDENCE, GIVEN, LABEL, MARGIN, PREDICTED, SOURCE
 from albl.tables.messages import listing, printable
 from albl.tables.options import UNGUIDED, Reading
-from albl.tables.read import read_table
 from albl.tables.spelling import fold
 from albl.tables.table import Table
 
@@ -68,14 +70,19 @@ def predict(
     """Write the rows of `new` with predicted labels, and return their number."""
     check_output(path, project.path, new)
     known = feature_columns(project.settings.columns)
-    table = read_table(new, [column.name for column in known], reading)
+    model = ProjectModel(project)
+    model.update()
+    model.check_can_predict()
+    table = later_table(project, new, [column.name for column in known], reading)
+    images = image_columns(known)
+    paths = keep_readable(table, table.require_all(images), new, read_picture)
     columns = as_written(table, known)
     rows: object = read_new_vectors(project, features, table)
     if rows is None:
-        rows = new_pool(table, known, columns)
+        rows = new_pool(table, known, columns).assign(
+            **paths.set_axis(images, axis=1).reset_index(drop=True)
+        )
         _note_unfamiliar(table, [column.name for column in columns], known, project.cells())
-    model = ProjectModel(project)
-    model.update()
     added = _predictions(model, probabilities, model.prepared(rows))
     if (name := table.find(LABEL)) and not any(table.cells[name]):
         del table.cells[name]
@@ -103,6 +110,11 @@ def _predictions(
 ) -> dict[str, list[str]]:
     """Return the columns that the model adds."""
     labels, margins = model.predict(rows)
+    if len(set(model.learner.labels.values())) < 2:
+        _logger.warning(
+            "note: until two classes have labels, the predictions rest on the classes' names and "
+            "descriptions; an audit measures them"
+        )
     added = {LABEL: labels, SOURCE: [PREDICTED] * len(labels), MARGIN: _decimals(margins)}
     if probabilities:
         chances = model.probabilities(rows)

@@ -59,7 +59,7 @@ class RowReader(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         rows = list(X)
         if rows and all(isinstance(row, Mapping) for row in rows):
             return pd.DataFrame(rows, dtype=object)
-        if len(self.columns) == 1 and np.ndim(rows) == 1:
+        if len(self.columns) == 1 and (self.columns[0].kind == "vector" or np.ndim(rows) == 1):
             return pd.DataFrame({self.columns[0].name: rows}, dtype=object)
         names = ", ".join(repr(column.name) for column in self.columns)
         raise ValueError(f"X must be a DataFrame, or a list of dictionaries, with {names}")
@@ -67,6 +67,8 @@ class RowReader(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 def _text(value: Any, column: Column) -> str:
     """Spell a value as the project's files do."""
+    if column.kind == "vector" and isinstance(value, np.ndarray | list | tuple):
+        return str(np.ravel(value).tolist())
     if pd.isna(value) is True:
         return ""
     if column.kind == "number" and column.style == "," and types.is_number(value):

@@ -36,6 +36,16 @@ _TO_FORMAT_2 = [
     "ALTER TABLE log ADD COLUMN detail TEXT",
     "ALTER TABLE learner ADD COLUMN seen INTEGER NOT NULL DEFAULT 0",
     "DELETE FROM settings WHERE name = 'rows'",
+    """CREATE TABLE vectors (
+        name TEXT NOT NULL, row INTEGER NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (name, row)
+    )""",
+    """CREATE TABLE thumbnails (
+        row INTEGER NOT NULL,
+        name TEXT NOT NULL,
+        digest BLOB NOT NULL,
+        jpeg BLOB NOT NULL,
+        PRIMARY KEY (row, name)
+    )""",
 ]
 
 _STEPS = [_TO_FORMAT_1, _TO_FORMAT_2]

@@ -18,6 +18,8 @@ class ProjectSettings:
         Whether the model learns from a stored array in place of the columns.
     token
         Tells this project's pages from those of another that was served at the same address.
+    embedding
+        The pretrained models, and the vectors of the classes' descriptions, if there are any.
     """
 
     columns: list[Column]
@@ -27,6 +29,7 @@ class ProjectSettings:
     budget: int
     seed: int
     token: str
+    embedding: dict[str, Any] | None = None
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> Self:

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from albl._embedding.pretrained import Pretrained
 from albl.labeling import label_studio
+from albl.labeling.embedded import embedding_of
 from albl.labeling.project import ROW, Project
 from albl.tables.kinds import Column
 from albl.tables.labels import GIVEN, LABEL, PREDICTED
@@ -38,17 +40,32 @@ def counted(number: int, noun: str) -> str:
 def created(project: Project) -> list[str]:
     settings, ledger = project.settings, project.ledger()
     readings = [] if settings.id_column else [(ROW, "id: the row's position, from 0")]
-    readings += [(column.name, _reading(column)) for column in settings.columns]
+    models = embedding_of(project).models
+    readings += [(column.name, _reading(column, models)) for column in settings.columns]
     if settings.label_column:
         readings.append((settings.label_column, f"labels: {len(ledger.labels):,} imported"))
     return [
         f"Created {project.path.name} with {counted(project.size, 'row')}.",
         *_aligned(readings),
         f"Classes: {listing(list(ledger.classes)) or 'none yet'}",
+        *_on_embedding(project),
     ]
 
 
-def _reading(column: Column) -> str:
+def _on_embedding(project: Project) -> list[str]:
+    embedding, columns = embedding_of(project), project.settings.columns
+    if embedding.descriptions:
+        return ["The classes' names and descriptions give a model before the first label."]
+    if "text" not in embedding.models and any(column.kind == "text" for column in columns):
+        return ["Tip: with --embed, a pretrained model reads the text, which saves labels."]
+    return []
+
+
+def _reading(column: Column, models: Mapping[str, Pretrained]) -> str:
+    if model := models.get(column.kind):
+        return f"{column.kind}, embedded by {model.name} (revision {model.revision[:12]})"
+    if column.kind == "vector":
+        return f"vector of {column.style} numbers"
     if column.kind == "unused":
         return f"not a feature: {column.style}"
     if column.kind == "number" and column.style == ",":

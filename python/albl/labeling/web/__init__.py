@@ -9,7 +9,17 @@ from albl.labeling import wording
 from albl.labeling.classes import MAX_LABEL_CHARACTERS
 from albl.labeling.lookahead import Lookahead
 from albl.labeling.project import Project
-from albl.labeling.web import answering, audit, classes, download, past, question, review, tabs
+from albl.labeling.web import (
+    answering,
+    audit,
+    classes,
+    download,
+    images,
+    past,
+    question,
+    review,
+    tabs,
+)
 from albl.labeling.web.guards import guard
 from albl.labeling.web.site import Site
 from albl.tables.labels import SKIP
@@ -23,7 +33,7 @@ def create_app(project: Project, lookahead: Lookahead) -> Flask:
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     guard(app, project.settings.token)
     site = Site(project, lookahead)
-    for screen in (question, answering, tabs, past, review, classes, audit, download):
+    for screen in (question, answering, tabs, past, review, classes, audit, download, images):
         screen.register(app, site)
     for kind in (HTTPException, ValueError, OSError):
         app.register_error_handler(kind, _error_page)

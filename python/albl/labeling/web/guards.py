@@ -8,7 +8,7 @@ from flask import Flask, Response, abort, request
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; img-src data:; base-uri 'none'; form-action 'self'; "
+        "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; "
         "frame-ancestors 'none'"
     ),
     "Cache-Control": "no-store",

@@ -29,7 +29,7 @@ def register(app: Flask, site: Site) -> None:
         shown = entries[start : start + _PER_PAGE]
         # Text says most about a row, so it comes first.
         columns = sorted(project.settings.columns, key=lambda column: column.kind != "text")
-        names = [column.name for column in columns if column.kind != "id"]
+        names = [column.name for column in columns if column.kind not in ("id", "vector")]
         cells = project.cells([entry.row for entry in shown])[names].to_dict("records")
 
         def address(start: int) -> str:

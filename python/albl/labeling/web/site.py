@@ -3,6 +3,7 @@
 import re
 import string
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 from flask import abort, redirect, render_template, request, url_for
@@ -47,7 +48,8 @@ class Site:
         """Whether to give rows a tall box. It is the same for all, so that no button moves."""
         size = self.project.size
         sample = self.project.store.cells(range(0, size, max(1, size // _SAMPLE_ROWS)))
-        long = sum(len(cells) > 8 or sum(map(len, cells)) > 350 for cells in sample)
+        shown = [column.kind != "vector" for column in self.project.settings.columns]
+        long = sum(len(c) > 8 or sum(map(len, compress(c, shown))) > 350 for c in sample)
         return long > len(sample) / 10
 
 

@@ -1,0 +1,58 @@
+"""The file of `--describe`: a line for each class, with its name and what it means."""
+
+import json
+from pathlib import Path
+
+from albl.labeling.classes import Classes
+from albl.tables.labels import SKIP
+from albl.tables.messages import listing, quoted
+from albl.tables.options import Reading
+from albl.tables.read import read_table
+from albl.tables.spelling import fold
+
+_NAMES = {"class", "classes", "label", "labels", "name", "category", "intent"}
+_MEANINGS = {"description", "descriptions", "meaning", "definition"}
+_FORM = "it needs two columns, class and description, or a JSON object of descriptions by class"
+
+
+def read_descriptions(path: Path, declared: list[str]) -> dict[str, str]:
+    """Return the descriptions by class. If any classes are `declared`, only those may appear."""
+    if not path.is_file():
+        raise ValueError(f"--describe: there is no file {str(path)!r}")
+    pairs = _from_json(path) if path.suffix.lower() == ".json" else _from_table(path, declared)
+    known, descriptions = Classes(declared), {}
+    for text, description in pairs:
+        if not text.strip() or known.find(text) == SKIP:
+            raise ValueError(f"{path.name}: {quoted(description)} is given for no class")
+        if declared and not known.find(text):
+            raise ValueError(f"{path.name}: {quoted(text)} is not in --classes {listing(declared)}")
+        if (name := known.add(text)) in descriptions:
+            raise ValueError(f"{path.name}: the class {quoted(name)} is described twice")
+        descriptions[name] = " ".join(description.split())
+    if not descriptions:
+        raise ValueError(f"{path.name} describes no class: {_FORM}")
+    return descriptions
+
+
+def _from_json(path: Path) -> list[tuple[str, str]]:
+    try:
+        pairs = json.loads(path.read_bytes(), object_pairs_hook=tuple)  # It keeps repeated names.
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path.name} is not JSON: {error}") from None
+    if not isinstance(pairs, tuple) or not all(isinstance(text, str) for _, text in pairs):
+        raise ValueError(f"{path.name} describes no class: {_FORM}")
+    return list(pairs)
+
+
+def _from_table(path: Path, declared: list[str]) -> list[tuple[str, str]]:
+    cells = read_table(path, ["description"]).cells
+    header = list(cells.columns)
+    if len(header) != 2:
+        raise ValueError(f"{path.name} has the columns {listing(header)}, but {_FORM}")
+    if fold(header[0]) in _MEANINGS:
+        cells = cells[header[::-1]]
+    elif Classes(declared).find(header[0]) or not (
+        fold(header[0]) in _NAMES or fold(header[1]) in _MEANINGS
+    ):
+        cells = read_table(path, reading=Reading(header_row=0)).cells  # It has no header.
+    return list(cells.itertuples(index=False, name=None))
