@@ -1,9 +1,12 @@
 import json
 import shlex
-from contextlib import closing
+import shutil
+import threading
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
+from werkzeug.serving import make_server
 
 from albl.cli import main
 from albl.labeling.lookahead import Lookahead
@@ -78,3 +81,39 @@ def settle(project, lookahead):
             job.result()
 
     return settle
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("the browser tests need chromium on the PATH")
+    with playwright.sync_playwright() as driver:
+        playwright.expect.set_options(timeout=30_000)
+        yield (browser := driver.chromium.launch(executable_path=chromium))
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    context, errors = browser.new_context(), []
+    context.on("weberror", lambda error: errors.append(error.error))
+    yield context.new_page()
+    context.close()
+    assert not errors
+
+
+@pytest.fixture
+def visit(page):
+    """Serve p.albl from this process, and open one of its screens."""
+    with ExitStack() as stack:
+
+        def visit(path=""):
+            project = Project(Path("p.albl").absolute())
+            app = create_app(project, stack.enter_context(closing(Lookahead(project))))
+            server = make_server("127.0.0.1", 0, app, threaded=True)
+            threading.Thread(target=server.serve_forever, args=[0.01]).start()
+            stack.callback(server.shutdown)
+            page.goto(f"http://127.0.0.1:{server.port}/{path}")
+
+        yield visit

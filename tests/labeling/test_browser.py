@@ -1,58 +1,15 @@
-import shutil
-import threading
-from contextlib import ExitStack, closing
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from werkzeug.serving import make_server
 
-from albl.labeling.lookahead import Lookahead
-from albl.labeling.project import Project
-from albl.labeling.web import create_app
 from labeling_support import KILLS, answers, read_rows, tell, write_rows
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect, serving = playwright.expect, KILLS["serving"]
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="the browser tests need chromium on the PATH")
 MARKUP = "<img src=x onerror=\"document.title='run'\">{{ 7 * 7 }}"
 MANY = ["top_up_failed", "card_arrival", "card_lost", *"abcdefgh"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        expect.set_options(timeout=30_000)
-        yield (browser := driver.chromium.launch(executable_path=CHROMIUM))
-        browser.close()
-
-
-@pytest.fixture
-def page(browser):
-    context, errors = browser.new_context(), []
-    context.on("weberror", lambda error: errors.append(error.error))
-    yield context.new_page()
-    context.close()
-    assert not errors
-
-
-@pytest.fixture
-def visit(page):
-    """Serve p.albl from this process, and open one of its screens."""
-    with ExitStack() as stack:
-
-        def visit(path=""):
-            project = Project(Path("p.albl").absolute())
-            app = create_app(project, stack.enter_context(closing(Lookahead(project))))
-            server = make_server("127.0.0.1", 0, app, threaded=True)
-            threading.Thread(target=server.serve_forever, args=[0.01]).start()
-            stack.callback(server.shutdown)
-            page.goto(f"http://127.0.0.1:{server.port}/{path}")
-
-        yield visit
 
 
 @pytest.fixture
@@ -118,13 +75,17 @@ def test_label_skip_undo_reload_and_resume(project, page):
     with serving(project, urlsplit(address).port):
         page.reload()
         expect(page.locator("#row-id")).to_have_text(waiting)
-        expect(page.locator("#progress")).to_have_text("2 of 80 labels")
+        expect(page.locator("#progress")).to_have_text("2 of 79 labels")  # One is skipped.
         given[press(page, "4")] = "product"
 
         page.get_by_role("link", name="Past answers").click()
         page.get_by_role("listitem").filter(has_text="skipped").get_by_role("link").click()
         page.wait_for_load_state()
-        given[press(page, "3")] = "delivery"
+        given[shown(page)] = "delivery"
+        page.keyboard.press("3")
+        expect(page.get_by_role("status")).to_contain_text("in place of skipped")
+        with page.expect_navigation():
+            page.get_by_role("link", name="Label").click()
 
         page.get_by_label("Rows to audit").fill("2")
         press(page, "Enter")
