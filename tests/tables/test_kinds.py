@@ -2,15 +2,24 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from albl.tables.kinds import Column, guess_column, read_columns, settle_styles, typed_frame
+from albl.tables.kinds import (
+    Column,
+    convert,
+    guess_column,
+    read_columns,
+    respell,
+    settle_styles,
+    typed_frame,
+)
+from albl.tables.options import Reading
 from albl.tables.read import read_table
 
 
 @pytest.fixture
 def typed(tmp_path):
-    def typed(text):
+    def typed(text, **flags):
         (tmp_path / "t.csv").write_text(text, encoding="utf-8")
-        table = read_table(tmp_path / "t.csv")
+        table = read_table(tmp_path / "t.csv", reading=Reading(**flags))
         return typed_frame(table.cells, read_columns(table)), table.notes
 
     return typed
@@ -32,6 +41,10 @@ def typed(tmp_path):
         ("code", [f"A-{n}" for n in range(30)], "unused"),
         ("x", [f"7:{n:02}" for n in range(30)], "text"),
         ("x", ["", ""], "unused"),
+        ("x", ["5 kg", "300 g"] * 3, "category"),
+        ("x", ["SKU 12", "SKU 31"] * 3, "category"),
+        ("x", [f"20240310-{n:04}" for n in range(30)], "unused"),
+        ("x", ["10.1.12.15", "10.1.12.16"] * 3, "category"),
     ],
 )
 def test_kinds(name, cells, kind):
@@ -46,6 +59,11 @@ def test_kinds(name, cells, kind):
         "k;x\na;1.234,5\na;-,25\nb;#N/A\n",
         'k,x\na,"1,234.50"\na,-2.5e-1\nb,NaN\n',
         "k;x\na;1\u00a0234,50 €\na;\u22120,25 €\nb;-\n",
+        'k,x\na,"$1,234.50"\na,($0.25)\nb,\n',
+        "k;x\na;1.234,50 EUR\na;0,25- EUR\nb;\n",
+        "k;x\na;R$ 1.234,50\na;-R$ 0,25\nb;\n",
+        "k;x\na;CHF 1'234.50\na;CHF -0.25\nb;\n",
+        "k,x\na,1234.5 km/h\na,-0.25km/h\nb,\n",
     ],
 )
 def test_numbers_as_people_write_them(typed, text):
@@ -78,11 +96,83 @@ def test_dates_as_people_write_them(typed, days):
         ("k;x\na;1.234\nb;2.500\n", "line 2: '1.234' in column 'x' is ambiguous"),
         ("k,x\na,01/02/2024\nb,03/04/2024\n", "line 2: .* the day or the month could come first"),
         ("k,x,y\n,kg,-\n" + "a,1,2\nb,3,4\n" * 2, "line 2: 'kg' looks like a unit"),
+        ("a,a,b\nx,y,x\n" + "1,2,3\n" * 3, "line 2: 'x' looks like a unit or a second header"),
     ],
 )
 def test_what_is_ambiguous_is_refused(typed, text, message):
     with pytest.raises(ValueError, match=message):
         typed(text)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2024-03-14T21:15:00.000-07:00",
+        "20240314T211500Z",
+        "2024-03-14 21:15:00 America/New_York",
+        "2024/3/14 9:15 PM",
+        "3/14/24 21:15",
+        "21:15 14/03/2024",
+        "14.03.2024, 21:15 Uhr",
+        "14-MAR-24 09.15.00.000000 PM",
+        "14/Mar/2024:21:15:00 -0700",
+        "Thu Mar 14 21:15:00 +0000 2024",
+        "Thu Mar 14 2024 21:15:00 GMT+0900 (Japan Standard Time)",
+        "Thursday, March 14th, 2024 at 9:15pm",
+        "14. März 2024 um 21:15",
+        "jeudi 14 mars 2024 21h15",
+        "2024年3月14日 下午9:15",
+    ],
+)
+def test_a_time_is_read_as_the_clock_showed_it(typed, spelling):
+    assert typed(f'k,t\na,"{spelling}"\n')[0]["t"].tolist() == [pd.Timestamp("2024-03-14 21:15")]
+
+
+def test_flags_settle_marks_orders_and_kinds(typed):
+    text = "x;day;zip;when\n1.234;01/02/2024;12345;20240131\n"
+    kinds = (("ZIP", "category"), ("when", "date"))
+    first = typed(text, decimal=",", dayfirst=True, kinds=kinds)[0].iloc[0]
+    assert first.tolist() == [pd.Timestamp(2024, 2, 1), pd.Timestamp(2024, 1, 31), 1234, "12345"]
+    second = typed(text, decimal=".", dayfirst=False)[0].iloc[0]
+    assert second.tolist() == [pd.Timestamp(2024, 1, 2), 20240131, 1.234, 12345]
+    with pytest.raises(ValueError, match="line 2: column 'k' holds no number, but 'a'"):
+        typed("k,x\na,1\n", kinds=(("k", "number"),))
+    with pytest.raises(ValueError, match="'colour' is none of number, date"):
+        typed("k,x\na,1\n", kinds=(("k", "colour"),))
+
+
+@pytest.mark.parametrize(
+    ("first", "flags", "later", "expected"),
+    [
+        ("k;x\na;1.234\n", {"decimal": "."}, "k;x\na;2.500\n", 2.5),
+        ("k;x\na;1.234,5\n", {}, "k,x\na,2.500\n", 2500),
+        ("k;x\na;1,5\n", {}, "k,x\na,2.25\n", 2.25),
+        ("k,x\na,1.5\n", {}, "k;x\na;(2,25 zł)\n", -2.25),
+        ("k,x\na,1/31/24\n", {}, "k,x\na,2/3/24\n", pd.Timestamp(2024, 2, 3)),
+        ("k,x\na,1/31/24\n", {}, "k,x\na,2/3/24\nb,31/3/24\n", pd.Timestamp(2024, 3, 2)),
+    ],
+)
+def test_a_later_file_is_read_like_the_first(tmp_path, first, flags, later, expected):
+    (tmp_path / "first.csv").write_text(first, encoding="utf-8")
+    (tmp_path / "later.csv").write_text(later, encoding="utf-8")
+    _, stored = read_columns(read_table(tmp_path / "first.csv", reading=Reading(**flags)))
+    table = read_table(tmp_path / "later.csv")
+    [now] = settle_styles(table, [stored], known=True)
+    assert convert(table.cells["x"], now).iloc[0] == expected
+    assert convert(respell(table.cells["x"], now, stored), stored).iloc[0] == expected
+
+
+def test_a_later_file_in_another_unit_is_refused(tmp_path):
+    (tmp_path / "t.csv").write_text("k,x\na,300 g\nb,500 g\n")
+    with pytest.raises(ValueError, match="holds no number, but '300 g'"):
+        settle_styles(read_table(tmp_path / "t.csv"), [Column("x", "number", ".¤kg")], known=True)
+
+
+def test_the_styles_of_the_first_release_read_as_they_did():
+    cells = pd.Series(["2024-01-01T03:00:00+09:00", "(5.00)", "31/01/24", "now"], dtype=object)
+    styles = [("date", "ISO8601"), ("date", "%d/%m/%y"), ("number", ".")]
+    read = [convert(cells, Column("x", *style)).dropna().tolist() for style in styles]
+    assert read == [[pd.Timestamp("2023-12-31 18:00")], [pd.Timestamp("2024-01-31")], []]
 
 
 def test_an_earlier_file_settles_only_what_it_showed(tmp_path):

@@ -1,14 +1,17 @@
 import csv
 import datetime
+import gzip
 import io
 import subprocess
 import sys
+import zipfile
 
 import openpyxl
 import pandas as pd
 import pytest
 
 from albl.tables import limits
+from albl.tables.options import Reading
 from albl.tables.read import read_table
 
 ROWS = [
@@ -27,9 +30,9 @@ def as_text(rows=ROWS, **dialect):
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="t.csv", expect=()):
+    def read(content, name="t.csv", expect=(), **flags):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(tmp_path / name, expect)
+        return read_table(tmp_path / name, expect, Reading(**flags))
 
     return read
 
@@ -53,6 +56,10 @@ SAVED = {
     "sep line": "sep=;\n" + as_text(delimiter=";"),
     "empty rows": as_text([*ROWS[:2], [], ["", "", "", ""], *ROWS[2:], [" "]]),
     "empty columns": as_text([["", *row, ""] for row in ROWS]),
+    "backslashes": as_text(quoting=csv.QUOTE_ALL, doublequote=False, escapechar="\\"),
+    "apostrophes": as_text(quoting=csv.QUOTE_ALL, quotechar="'"),
+    "title with a comma": "Sales, first quarter\n" + as_text(delimiter=";"),
+    "mixed line ends": as_text().replace("\n", "\r\n", 1),
     "spaces": as_text([[f" {cell} " for cell in row] for row in ROWS]),
 }
 
@@ -60,6 +67,100 @@ SAVED = {
 @pytest.mark.parametrize("name", SAVED)
 def test_a_file_as_people_save_it_gives_the_clean_cells(read, name):
     assert rows_of(read(SAVED[name])) == ROWS
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("inside", [", ", ";", "\t", "|", ";\n", '" ', "' '", "\\"])
+def test_separators_inside_cells_are_text(read, delimiter, inside):
+    rows = [["id", "text"], *([f"r{n}", inside.join("abcd")] for n in range(12))]
+    assert rows_of(read(as_text(rows, delimiter=delimiter))) == rows
+
+
+@pytest.mark.parametrize("delimiter", ",\t|")
+@pytest.mark.parametrize("cell", ['"Big" apples', '"Big apples', 'a 24" screen', "'yes'"])
+def test_quotes_in_a_file_that_quotes_nothing_stay(read, delimiter, cell):
+    rows = [["id", "text", "n"], ["a", "pears", "1"], ["b", cell, "2"], ["c", "plums", "3"]]
+    assert rows_of(read("\n".join(map(delimiter.join, rows)), "t.txt")) == rows
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Przesyłka jeszcze nie dotarła, proszę o zwrot pieniędzy"),
+        ("cp1251", "Посылка ещё не пришла, верните деньги"),
+        ("cp1257", "Siuntinys dar neatėjo, prašau grąžinti pinigus"),
+        ("koi8_r", "Посылка ещё не пришла, верните деньги"),
+        ("mac_roman", "Die Größe paßt nicht, ich möchte das Geld zurück"),
+        ("cp850", "Die Größe paßt nicht, ich möchte das Geld zurück"),
+        ("euc_jp", "荷物がまだ届きません"),
+        ("utf-16-le", "Köln"),
+    ],
+)
+def test_code_pages(read, encoding, text):
+    rows = [["id", "text"], *([f"r{n}", text] for n in range(9))]
+    assert rows_of(read(as_text(rows).encode(encoding))) == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "rows"),
+    [
+        ("a,b\nx,è\n".encode("cp1252"), {"encoding": "cp1252"}, [["a", "b"], ["x", "è"]]),
+        ("a b\nx,y z\n", {"delimiter": " "}, [["a", "b"], ["x,y", "z"]]),
+        ("a\nx,y\nz,w\n", {"delimiter": ""}, [["a"], ["x,y"], ["z,w"]]),
+        ('a,b\n"x,1\ny",2\n', {"quote": ""}, [["a", "b"], ['"x', "1"], ['y"', "2"]]),
+        ('"open;x;y\nu,v\na,b\n1,2\n', {"header_row": 3}, [["a", "b"], ["1", "2"]]),
+        ("1,2\n3,4\n", {"header_row": 0}, [["column 1", "column 2"], ["1", "2"], ["3", "4"]]),
+        ("a,b\nx,2\nTotal,2\n", {"skip_rows": (range(3, 4),)}, [["a", "b"], ["x", "2"]]),
+    ],
+)
+def test_flags_settle_what_the_file_does_not(read, content, flags, rows):
+    assert rows_of(read(content, **flags)) == rows
+
+
+def test_repeated_names_are_numbered_unless_the_command_needs_one(read):
+    assert list(read("a,A,a_2\nx,y,z\n").cells) == ["a", "A_3", "a_2"]
+    with pytest.raises(ValueError, match="line 1: several columns are called 'label'"):
+        read("id,label,label\nx,y,z\n", expect=["id", "label"])
+
+
+@pytest.mark.parametrize("name", ["t[1].csv", "*.csv", "it's.csv"])
+def test_a_file_name_is_no_pattern(read, name):
+    read("other,file\nx,y\n", "t1.csv")
+    assert rows_of(read(as_text(), name)) == ROWS
+
+
+def test_gzip_is_unpacked_up_to_the_limit(read, monkeypatch):
+    assert rows_of(read(gzip.compress(as_text(delimiter="\t").encode()), "t.tsv.gz")) == ROWS
+    with pytest.raises(ValueError, match="is damaged"):
+        read(gzip.compress(as_text().encode())[:-9], "t.csv.gz")
+    monkeypatch.setattr(limits, "MAX_BYTES", 1_000)
+    with pytest.raises(ValueError, match="is too large"):
+        read(gzip.compress(b"a,b\n" * 1_000), "t.csv.gz")
+
+
+def test_json_lines(read):
+    text = '{"a": 1.50, "m": {"k": "x"}}\n\n{"v": [0.5, 1], "a": null, "t": "\\ud83d"}\n'
+    table = read(text, "t.jsonl")
+    expected = [["a", "m.k", "v", "t"], ["1.50", "x", "", ""], ["", "", "[0.5, 1]", "\ufffd"]]
+    assert (rows_of(table), list(table.cells.index)) == (expected, [1, 3])
+    for broken in ('{"a": 1', "[1]"):
+        with pytest.raises(ValueError, match="line 4: not one JSON object"):
+            read(text + broken, "t.jsonl")
+
+
+def test_ris(read):
+    first = (
+        "TY  - JOUR\nT1  - Soil\nA1  - Lee, A\nA1  - Wu, B\nN2  - Wet\nand dry\nY1  - 2019/03//\n"
+    )
+    second = "TY  - BOOK\nTI  - Rain\nPY  - 2020\nZZ  - ours\nER  -\n"
+    assert rows_of(read(f"{first}ER  - \n\n{second}".replace("\n", "\r\n"), "t.ris")) == [
+        ["type_of_reference", "title", "authors", "abstract", "year", "ZZ"],
+        ["JOUR", "Soil", "Lee, A; Wu, B", "Wet and dry", "2019", ""],
+        ["BOOK", "Rain", "", "", "2020", "ours"],
+    ]
+    for text in (first + second, second + first):
+        with pytest.raises(ValueError, match="a record must run from 'TY  -' to 'ER  -'"):
+            read(text, "t.ris")
 
 
 def test_lines_are_numbered_as_in_an_editor(read):
@@ -93,13 +194,14 @@ def test_unusual_headers_are_headers(read, text):
     [
         ("", "t.csv is empty"),
         ("a,b\n", "line 1: there are no rows"),
-        ("a,A \n1,2\n", "line 1: 2 columns are called 'a'"),
         ("5.1,3.5,cat\n4.9,3.0,dog\n", "line 1: these look like values"),
         ("Q001,Where is it\nQ002,Too late\nQ003,Thanks\n", "line 1: these look like values"),
         ("id,text\n1,a,x\n2,b,x\n3,c,x\n", "line 2: these look like values"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: '5' stands beyond the last column"),
         ("a,b,c\n1,2,3\n4\n5,6,7\n", "line 3: 1 of the header's 3 fields"),
-        ('a,b\n1,"x\n2,y\n', "line 2: a quote is not closed"),
+        ('a,b\n"1","x"\n"2","y"\n"3","z\n', "line 4: a quote is not closed.*--quote none"),
+        ('a,b\n1,"x y"\n2,"he said "no""\n3,"z"\n', "line 3: a quote is not closed"),
+        ("tags\nx;y\nx;z\nx;y\n", "line 1: if 'tags' is the header.*--delimiter none"),
         ("a;b\nx;2\ny;3\nTotal;465,00 €\n", "line 4: 'Total' looks like a line of totals"),
         ("text\nHello, where is my parcel\nWell, no\nFine, thanks\n", "quote the texts"),
         ("a,b\n1,2\na,b\n3,4\n", "line 3: the header is repeated"),
@@ -159,6 +261,54 @@ def test_xlsx_cells_are_read_as_they_are_shown(tmp_path):
     table = read_table(tmp_path / "t.xlsx", ["id"])
     assert rows_of(table) == [["id", "day", "n"], ["007", "2024-01-31", "2"]]
     assert "read the sheet 'data'" in table.notes[0]
+    assert (
+        len(read_table(tmp_path / "t.xlsx", reading=Reading(sheet="Notes", header_row=1)).cells)
+        == 8
+    )
+    with pytest.raises(ValueError, match="no such sheet, only 'notes', 'data'"):
+        read_table(tmp_path / "t.xlsx", reading=Reading(sheet="other"))
+
+
+def test_escapes_as_excel_saves_them(tmp_path):
+    texts = ["id", "p_x005F_x000D_q", "a_x000D_\nb", "img_x1024_"]
+    book = openpyxl.Workbook()
+    book.save(tmp_path / "empty.xlsx")
+    space = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    rows = "".join(f'<row><c t="s"><v>{n}</v></c></row>' for n in range(len(texts)))
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    with zipfile.ZipFile(tmp_path / "empty.xlsx") as empty:
+        parts = {name: empty.read(name).decode() for name in empty.namelist()}
+    parts["xl/worksheets/sheet1.xml"] = (
+        f"<worksheet {space}><sheetData>{rows}</sheetData></worksheet>"
+    )
+    parts["xl/sharedStrings.xml"] = (
+        f"<sst {space}><si><t>{'</t></si><si><t>'.join(texts)}</t></si></sst>"
+    )
+    parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace(
+        "</Types>", f'<Override PartName="/xl/sharedStrings.xml" ContentType="{kind}"/></Types>'
+    )
+    with zipfile.ZipFile(tmp_path / "t.xlsx", "w") as saved:
+        for name, content in parts.items():
+            saved.writestr(name, content)
+    assert read_table(tmp_path / "t.xlsx").cells["id"].tolist() == [
+        "p_x000D_q",
+        "a\nb",
+        "img_x1024_",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("index", "name"),
+    [
+        (pd.RangeIndex(7, 9, name="id"), "id"),
+        (pd.Index([7, 8], name="id"), "id"),
+        (pd.Index(["7", "8"]), "index"),
+    ],
+)
+def test_a_parquet_index_is_a_column(read, index, name):
+    frame = pd.DataFrame({"meta": [{"a": {"b": 1}}, None]}, index)
+    cells = read(frame.to_parquet(), "t.parquet").cells
+    assert cells.to_dict("list") == {name: ["7", "8"], "meta.a.b": ["1", ""]}
 
 
 def test_parquet(tmp_path):

@@ -1,5 +1,4 @@
 import csv
-import unicodedata
 
 import openpyxl
 import pandas as pd
@@ -10,6 +9,8 @@ from hypothesis import strategies as st
 from albl.tables.read import read_table
 from albl.tables.write import write_table
 
+SUFFIXES = [".csv", ".tsv", ".xlsx", ".parquet", ".jsonl"]
+PIECES = [*"ab1 ,;|\t\n\r\"'=-\\#_é語\x1b\u2028", '\\"', "_x000D_", "_x005F", "1.50", "sep=;"]
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@A1", '=HYPERLINK("x")']
 TRICKY = [
     *FORMULAS,
@@ -22,6 +23,9 @@ TRICKY = [
     "#N/A",
     "TRUE",
     "a\nb",
+    "a\r\nb\rc",
+    "p_x000D_q",
+    "\x1b[0m",
     'é;\t,"',
 ]
 
@@ -30,19 +34,31 @@ def frame_of(texts):
     return pd.DataFrame({"key": [f"k{n}" for n in range(len(texts))], "=text": texts}, dtype=object)
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet"])
+@pytest.mark.parametrize("suffix", SUFFIXES)
 def test_text_survives_the_round_trip(tmp_path, suffix):
     write_table(frame_of(TRICKY), tmp_path / f"t{suffix}")
     assert read_table(tmp_path / f"t{suffix}").cells["=text"].tolist() == TRICKY
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
-@given(st.lists(st.text("ab1 ,;|\t\n\"'=-\\é語", max_size=12), min_size=1, max_size=6))
-def test_any_text_survives_csv(tmp_path_factory, texts):
-    texts = [unicodedata.normalize("NFC", text.strip()) for text in texts]
-    path = tmp_path_factory.getbasetemp() / "any.csv"
-    write_table(frame_of(texts), path)
-    assert read_table(path, ["key"]).cells["=text"].tolist() == texts
+AWKWARD = st.lists(st.sampled_from(PIECES), max_size=6).map(lambda parts: "".join(parts).strip())
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@given(name=AWKWARD, pairs=st.lists(st.tuples(AWKWARD, AWKWARD), min_size=1, max_size=5))
+def test_whatever_is_written_is_read_back(tmp_path_factory, suffix, name, pairs):
+    names = ["key", f"{name}text", "label"]
+    rows = [[f"{key}{n}", text, ""] for n, (key, text) in enumerate(pairs)]
+    path = tmp_path_factory.getbasetemp() / f"any{suffix}"
+    write_table(pd.DataFrame(rows, columns=names, dtype=object), path)
+    cells = read_table(path, ["key", "label"]).cells
+    assert (list(cells), cells.to_numpy().tolist()) == (names, rows)
+
+
+def test_json_lines_hold_numbers_as_spelled(tmp_path):
+    frame = pd.DataFrame({"id": ["007"], "n": ["1.50"], "label": [""]})
+    write_table(frame, tmp_path / "t.jsonl", numbers=["n"])
+    assert (tmp_path / "t.jsonl").read_text() == '{"id": "007", "n": 1.50, "label": null}\n'
 
 
 def test_csv_holds_no_live_formula(tmp_path):

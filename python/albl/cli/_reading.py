@@ -4,9 +4,9 @@ import argparse
 import re
 
 from albl.cli._project import whole_number
-from albl.tables.options import Reading
+from albl.tables.options import FORMATS, Reading
 
-FORMATS = "CSV, TSV, xlsx, Parquet, JSON Lines or RIS"
+__all__ = ["FORMATS", "add_reading", "reading"]
 
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "none": ""}
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from albl.tables.messages import quoted
+from albl.tables.read import check_one_header
 from albl.tables.spelling import fold
+from albl.tables.styles import choose_styles
 from albl.tables.table import Table
-from albl.tables.values import best_readings, date_styles, parse_numbers, present
+from albl.tables.values import best_readings, parse, present, styles_for
 from albl.tables.vectors import BadVector, as_cells, as_matrix, vector_width
 
 FEATURE_KINDS = ("number", "date", "category", "text", "vector", "image")
@@ -35,10 +36,9 @@ class Column:
     kind
         One of `FEATURE_KINDS`, or "unused".
     style
-        The decimal mark of numbers, the format of dates, the length of vectors, or the reason for
-        being unused.
+        How numbers or dates are written, the length of vectors, or the reason for being unused.
     settled
-        Whether a flag or the cells themselves showed the style, so that later files can rely on it.
+        Whether a flag or the cells showed what a point in a number means, for later files.
     """
 
     name: str
@@ -59,8 +59,8 @@ def guess_column(name: str, cells: pd.Series) -> Column:
     if distinct == len(values) > 1 and _ID_NAME.fullmatch(name):
         return Column(name, "unused", "it looks like an id")
     if _share(sample, _LEADING_ZERO) < 0.02:
-        for kind, styles in (("number", [".", ","]), ("date", date_styles(sample))):
-            for style, reading in best_readings(sample, kind, styles).items():
+        for kind in ("number", "date"):
+            for style, reading in best_readings(sample, kind, styles_for(sample, kind)).items():
                 readable = reading.notna().mean()
                 # A few levels, of which one is no number: 0, 1, 2, 3+.
                 levels = readable < 0.98 and distinct <= min(20, len(values) / 5)
@@ -87,8 +87,18 @@ def read_columns(
     table: Table, *, text: Collection[str] = (), exclude: Collection[str] = ()
 ) -> list[Column]:
     """Choose the kind and style of each column but `exclude`, refusing what is ambiguous."""
+    chosen = dict.fromkeys(text, "text")
+    for asked, kind in table.reading.kinds:
+        if kind not in FEATURE_KINDS:
+            raise ValueError(f"--kind: {kind!r} is none of {', '.join(FEATURE_KINDS)}")
+        if (name := table.require(asked)) in exclude or chosen.setdefault(name, kind) != kind:
+            raise ValueError(f"--kind: another flag gives column {name!r} another role")
     columns = [
-        Column(name, "text") if name in text else guess_column(name, table.cells[name])
+        Column(name, chosen[name])
+        if name in chosen
+        else Column(name, "unused", "it only says where to find the record")
+        if name in table.aside
+        else guess_column(name, table.cells[name])
         for name in table.cells.columns
         if name not in exclude
     ]
@@ -100,34 +110,9 @@ def settle_styles(table: Table, columns: Sequence[Column], *, known: bool) -> li
 
     If `known`, the columns come from an earlier file, and their styles help to settle doubt.
     """
-    readings = {}
-    for column in columns:
-        if column.kind in ("number", "date"):
-            cells = present(table.cells[column.name])
-            others = [".", ","] if column.kind == "number" else date_styles(cells)
-            styles = list(dict.fromkeys([column.style, *others]))
-            readings[column.name] = best_readings(cells, column.kind, styles)
-    # A column such as 1.234 is read like the file's other columns, where those leave no doubt.
-    evident = {
-        next(iter(found))
-        for name, found in readings.items()
-        if len(found) == 1 and _shows_style(table.cells[name], next(iter(found)))
-    }
-    settled, unreadable = [], {}
-    for column in columns:
-        if found := readings.get(column.name):
-            style = _choose_style(table, column, found, evident, known)
-            if known and len(found[style]) > 1 and found[style].isna().all():
-                line = found[style].index[0]
-                cell = quoted(table.cells.at[line, column.name])
-                raise table.error(
-                    line, f"column {column.name!r} holds no {column.kind}, but {cell}"
-                )
-            column = replace(column, style=style)
-            unreadable[column] = found[style].index[found[style].isna()]
-        settled.append(_checked_vectors(table, column) if column.kind == "vector" else column)
-    _report_unreadable(table, unreadable)
-    return settled
+    check_one_header(table)
+    settled = choose_styles(table, columns, known)
+    return [_checked_vectors(table, c) if c.kind == "vector" else c for c in settled]
 
 
 def _checked_vectors(table: Table, column: Column) -> Column:
@@ -140,67 +125,10 @@ def _checked_vectors(table: Table, column: Column) -> Column:
     return replace(column, style=str(width))
 
 
-def _shows_style(cells: pd.Series, style: str) -> bool:
-    return style not in ".," or any("." in text or "," in text for text in cells)
-
-
-def _choose_style(
-    table: Table, column: Column, found: dict[str, pd.Series], evident: set[str], known: bool
-) -> str:
-    if len(found) == 1:
-        return next(iter(found))
-    if len(shown := evident & set(found)) == 1:
-        return shown.pop()
-    first, second = list(found.values())[:2]
-    line = first.index[first.ne(second) & (first.notna() | second.notna())][0]
-    cell = table.cells.at[line, column.name]
-    if column.kind == "number":
-        # A decimal comma is known from evidence; a decimal point may have been only the default.
-        if known and column.style == "," and ("," in cell or table.delimiter == ";"):
-            return ","
-        # Where commas separate fields, or no comma is in sight, the point is the decimal mark.
-        plain = table.delimiter == "," or (table.delimiter != ";" and "," not in cell)
-        if plain and pd.notna(found["."][line]):
-            return "."
-    elif known and column.style in found:
-        return column.style
-    cause = (
-        "the mark could be a decimal or a thousands separator; write the column's numbers with "
-        "one kind of decimal mark and no thousands separator, or save the file as xlsx"
-        if column.kind == "number"
-        else "either the day or the month could come first; write dates as 2024-01-31"
-    )
-    raise table.error(line, f"{quoted(cell)} in column {column.name!r} is ambiguous: {cause}")
-
-
-def _report_unreadable(table: Table, unreadable: dict[Column, pd.Index]) -> None:
-    top = table.cells.index[0]
-    spoiled = [column for column, lines in unreadable.items() if list(lines) == [top]]
-    readable = [
-        column
-        for column in unreadable
-        if column not in spoiled and len(present(table.cells[column.name].iloc[:1]))
-    ]
-    if spoiled and not readable and (len(spoiled) > 1 or not table.cells.iat[0, 0]):
-        cell = table.cells.at[top, spoiled[0].name]
-        raise table.error(
-            top, f"{quoted(cell)} looks like a unit or a second header; keep one line of names"
-        )
-    for column, lines in unreadable.items():
-        if len(lines):
-            table.notes.append(
-                f"column {column.name!r}: what is not a {column.kind} counts as empty "
-                f"({len(lines):,} of its cells, such as "
-                f"{quoted(table.cells.at[lines[0], column.name])} on line {lines[0]})"
-            )
-
-
 def convert(cells: pd.Series, column: Column) -> pd.Series:
     """Turn text cells into floats, dates, categories, text, vectors or paths."""
-    if column.kind == "number":
-        return parse_numbers(cells, column.style)
-    if column.kind == "date":
-        return best_readings(cells, "date", [column.style])[column.style]
+    if column.kind in ("number", "date"):
+        return parse(cells, column.kind, column.style)
     if column.kind == "category":
         return cells.map({text: fold(text) for text in cells.unique()}).astype("category")
     if column.kind == "vector":
@@ -215,7 +143,10 @@ def respell(cells: pd.Series, now: Column, stored: Column) -> pd.Series:
     if now.style == stored.style or stored.kind not in ("number", "date"):
         return cells
     meant, taken = convert(cells, now), convert(cells, stored)
-    plain = meant.map(lambda value: str(value).replace(".", "," if stored.style == "," else "."))
+    if stored.kind == "number":
+        plain = meant.map(lambda number: repr(number).replace(".", stored.style[0]))
+    else:
+        plain = meant.dt.strftime(stored.style if "%" in stored.style else "%Y-%m-%d %H:%M:%S")
     return cells.where(meant == taken, plain.where(meant.notna(), cells.where(taken.isna(), "")))
 
 

@@ -1,6 +1,9 @@
 """How large a table may be."""
 
+from collections.abc import Iterable
 from pathlib import Path
+
+from albl.tables.table import Line
 
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 2_000
@@ -27,3 +30,28 @@ def check_bytes(path: Path, size: int) -> None:
         raise LimitError(
             f"{path.name} is too large: a table may take {MAX_BYTES // 10**6} MB, unpacked"
         )
+
+
+def collect(path: Path, lines: Iterable[Line]) -> list[Line]:
+    """Keep the lines that hold anything, and stop as soon as a limit is passed."""
+    kept: list[Line] = []
+    total = characters = 0
+    for line, cells in lines:
+        cells = [cell.strip() for cell in cells]
+        if not (text := "".join(cells)):
+            continue
+        total += len(cells)
+        characters += len(text)  # A packed file may store a long cell once, for many rows.
+        check_shape(path, len(kept), len(cells), total)
+        check_bytes(path, characters)
+        if max(map(len, cells)) > MAX_CELL_CHARACTERS:
+            raise LimitError(
+                f"{path.name}, line {line}: a cell has more than {MAX_CELL_CHARACTERS:,} characters"
+            )
+        if "\0" in text:
+            raise ValueError(
+                f"{path.name}, line {line}: a cell holds a NUL character, so the file is damaged "
+                "or is not text; remove the character, or export the table again"
+            )
+        kept.append((line, cells))
+    return kept

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+FORMATS = "CSV, TSV, xlsx, Parquet, JSON Lines or RIS"
+
 
 @dataclass(frozen=True)
 class Reading:

@@ -5,52 +5,55 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from albl.tables.formats import Line, read_grid
+from albl.tables.formats import read_grid
 from albl.tables.limits import MAX_TITLE_LINES
-from albl.tables.messages import quoted
+from albl.tables.messages import listing, quoted
 from albl.tables.options import UNGUIDED, Reading
-from albl.tables.spelling import fold
-from albl.tables.table import Table
-from albl.tables.values import is_number
+from albl.tables.spelling import fold, holds
+from albl.tables.table import Line, Table
+from albl.tables.values import is_number, present
 
 _SAMPLE = 200
-_DIGIT = re.compile(r"\d")
+_shape = partial(re.compile(r"\d").sub, "0")
+_composed = partial(unicodedata.normalize, "NFC")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
 
 
 def read_table(
     path: str | os.PathLike[str], expect: Sequence[str] = (), reading: Reading = UNGUIDED
 ) -> Table:
-    """Read a CSV, TSV, xlsx or Parquet file as text cells.
-
-    Parameters
-    ----------
-    path
-        The file.
-    expect
-        Names that the header should hold. They help to tell it from lines above it.
-    """
-    path = Path(path)
-    grid = read_grid(path, expect)
-    table = Table(path.name, pd.DataFrame(), grid.delimiter, grid.notes, reading=reading)
-    if not grid.lines:
+    """Read a file as text cells. The names in `expect` help to tell its header from titles."""
+    grid = read_grid(path := Path(path), expect, reading)
+    table = Table(path.name, pd.DataFrame(), grid.delimiter, grid.notes, 1, reading, grid.aside)
+    table.header_given = grid.named or reading.header_row is not None
+    head, lines = grid.lines[: grid.named], grid.lines[grid.named :]
+    first = 0 if grid.named else reading.header_row or 0
+    lines = [(n, c) for n, c in lines if n >= first and not any(n in s for s in reading.skip_rows)]
+    if not (lines := head + lines):
         raise ValueError(f"{path.name} is empty")
-    start = _header_position(grid.lines, expect)
-    (table.header_line, header), body = grid.lines[start], grid.lines[start + 1 :]
+    if reading.header_row == 0 and not grid.named:
+        lines.insert(0, (1, [f"column {n + 1}" for n in range(max(len(c) for _, c in lines))]))
+    start = 0 if table.header_given else _header_position(lines, expect)
+    (table.header_line, header), body = lines[start], lines[start + 1 :]
     if not body:
         raise table.error(table.header_line, "there are no rows below the header")
-    _check_title(table, grid.lines[:start], header)
-    if not grid.named:
-        if not _holds(header, expect):
-            _check_not_values(table, header, body)
-            _check_not_sentence(table, grid.lines[:start], header)
-        _check_total(table, body[-1])
-    _note_swallowed_lines(table, header, body)
-    table.cells = _cells(table, header, body)
+    if not table.header_given:
+        _check_header(table, lines[:start], header, [c for _, c in body[:_SAMPLE]], expect)
+        word, *rest = filter(None, body[-1][1])
+        if _TOTAL.fullmatch(word) and rest and all(map(is_number, rest)):
+            raise table.line_error(body[-1][0], f"{word!r} looks like a line of totals")
+    if unsaved := [header[position] for position in sorted(grid.unsaved) if position < len(header)]:
+        table.notes.append(
+            f"the formulas in {listing(unsaved)} have no saved values, and count as empty; "
+            "open the workbook in a spreadsheet program and save it"
+        )
+    table.cells = _cells(table, header, body, ragged=grid.named or not grid.delimiter)
+    table.cells.columns = _distinct(table, list(table.cells.columns), expect)
     return table
 
 
@@ -58,87 +61,79 @@ def _filled(cells: list[str]) -> int:
     return len(cells) - cells.count("")
 
 
-def _holds(cells: list[str], names: Sequence[str]) -> bool:
-    return bool(names) and set(map(fold, names)) <= set(map(fold, cells))
-
-
 def _header_position(lines: list[Line], expect: Sequence[str]) -> int:
-    top = [cells for _, cells in lines[: MAX_TITLE_LINES + 1]]
-    for position, cells in enumerate(top):
-        if _holds(cells, expect) and _filled(cells) > 1:
-            return position
+    top = list(enumerate(cells for _, cells in lines[: MAX_TITLE_LINES + 1]))
     counts = Counter(_filled(cells) for _, cells in lines[:_SAMPLE])
     usual = max(counts, key=lambda filled: (counts[filled], filled))
-    for position, cells in enumerate(top):
-        # pandas and R leave the first column, their index, without a name.
-        unnamed_index = not cells[0] and all(cells[1:])
-        if _filled(cells) + unnamed_index >= usual:
-            return position
-    return 0
+    named = [position for position, cells in top if holds(cells, expect) and _filled(cells) > 1]
+    # pandas and R leave the first column, their index, without a name.
+    full = [position for position, c in top if _filled(c) + (not c[0] and all(c[1:])) >= usual]
+    return [*named, *full, 0][0]
 
 
-def _check_title(table: Table, above: list[Line], header: list[str]) -> None:
-    for line, cells in above:
+def _check_header(
+    table: Table, above: list[Line], header: list[str], rows: list[list[str]], expect: Sequence[str]
+) -> None:
+    """Refuse a header that may be a row, or that has a rival above it."""
+    line = table.header_line
+    for rival, cells in above:
         if _filled(cells) > max(2, (_filled(header) + 1) // 2):
             raise table.error(
-                line,
+                rival,
                 "this looks like the header, but it names fewer columns than the rows have; "
-                "name every column, or delete the line",
+                f"name every column, or pass --header-row {line} if the names are there",
             )
     if above:
+        title = quoted(next(filter(None, above[0][1])))
         table.notes.append(
-            f"the header is line {table.header_line}; left out what stands above it, "
-            f"from {quoted(next(filter(None, above[0][1])))}"
+            f"the header is line {line}; left out what stands above it, from {title}"
         )
-
-
-def _check_not_values(table: Table, header: list[str], body: list[Line]) -> None:
-    """Refuse a header that is really the first row."""
-    rows = [cells for _, cells in body[:_SAMPLE]]
-    columns = {
-        name: [cells[position] for cells in rows if position < len(cells)]
-        for position, name in enumerate(header)
-        if name
-    }
+    if holds(header, expect):
+        return
+    columns = {name: [r[i] for r in rows if i < len(r)] for i, name in enumerate(header) if name}
     values = [name for name, column in columns.items() if _has_digits_like(name, column)]
     recurring = [name for name, column in columns.items() if column.count(name) > 1]
+    if len(above) == 1 and above[0][0] + 1 == line and table.delimiter:
+        name, *rest = above[0][1]  # One column of texts, whose commas made its name a title?
+        if not rest and " " not in name and (recurring or max(len(c.split()) for c in header) > 2):
+            raise table.error(
+                line - 1,
+                f"if {quoted(name)} is the header, quote the texts that hold {table.delimiter!r} "
+                f"or pass --delimiter none; if it is a title, pass --header-row {line}",
+            )
     if 2 * len({*values, *recurring}) >= len(columns) and not _are_numbered_names(values):
         raise table.error(
-            table.header_line, "these look like values; add a line that names every column"
+            line,
+            "these look like values; pass --header-row 0 if no line names the columns, "
+            f"or --header-row {line} if this one does",
         )
 
 
-def _check_not_sentence(table: Table, above: list[Line], header: list[str]) -> None:
-    """Refuse one column of texts whose unquoted commas made its name look like a title."""
-    if len(above) == 1 and above[0][0] + 1 == table.header_line and table.delimiter:
-        name, *rest = above[0][1]
-        if not rest and " " not in name and max(len(cell.split()) for cell in header) > 2:
-            raise table.error(
-                above[0][0],
-                f"if {quoted(name)} is the header, quote the texts that hold "
-                f"{table.delimiter!r}; if it is a title, delete it",
-            )
-
-
-def _note_swallowed_lines(table: Table, header: list[str], body: list[Line]) -> None:
-    """Two stray quotes make one valid cell of all the rows between them."""
-    if not table.delimiter or len(header) < 2:
+def check_one_header(table: Table) -> None:
+    """Refuse units or more names below the header: words where all later lines have values."""
+    top = table.cells.iloc[:50]
+    values = top.map(lambda text: bool(re.match(r"[^\w{]{0,3}\d[\d\W]*(T\d\S*|[AP]M)?$", text)))
+    words = top.apply(lambda cells: cells.index.isin(present(cells).index)) & ~values
+    count = min(3, len(top) // 2)
+    typed = values.iloc[count:].sum() > 9 * words.iloc[count:].sum()
+    valueless = ~values.loc[:, typed].any(axis=1) & words.loc[:, typed].any(axis=1)
+    lines = top.index[valueless.cummin()]
+    if table.header_given or not 0 < len(lines) <= count:
         return
-    for line, cells in body:
-        parts = table.delimiter.join(cells).splitlines()
-        if len(parts) > 1 and all(p.count(table.delimiter) == len(header) - 1 for p in parts):
-            table.notes.append(
-                f"lines {line} to {line + len(parts) - 1} were read as one row, though each "
-                "looks like a row; check them for stray quotes"
-            )
-            return
+    if words.loc[lines, typed].sum(axis=None) > 1 or not top.iat[0, 0]:
+        cell = top.loc[lines[0], typed & words.iloc[0]].iloc[0]
+        named = "lines " + " and ".join(map(str, lines)) if len(lines) > 1 else "the line"
+        raise table.error(
+            lines[0],
+            f"{quoted(cell)} looks like a unit or a second header; to leave {named} out, pass "
+            f"--skip-rows {','.join(map(str, lines))}, or else --header-row {table.header_line}",
+        )
 
 
 def _has_digits_like(name: str, column: list[str]) -> bool:
     """Tell whether a name is a number, or is shaped like the Q0001 or 2024-01-31 below it."""
-    shape = _DIGIT.sub("0", name)
-    alike = sum(_DIGIT.sub("0", cell) == shape for cell in column)
-    return is_number(name) or ("00" in shape and 2 * alike > len(column))
+    alike = sum(_shape(cell) == _shape(name) for cell in column)
+    return is_number(name) or ("00" in _shape(name) and 2 * alike > len(column))
 
 
 def _are_numbered_names(names: list[str]) -> bool:
@@ -152,57 +147,49 @@ def _are_numbered_names(names: list[str]) -> bool:
     )
 
 
-def _check_names(table: Table, names: list[str]) -> None:
-    for key, count in Counter(map(fold, names)).items():
-        if count > 1:
-            name = next(name for name in names if fold(name) == key)
-            raise table.error(
-                table.header_line,
-                f"{count} columns are called {quoted(name)}; "
-                "the header must be one line with a different name for each column",
-            )
-
-
-def _check_total(table: Table, last: Line) -> None:
-    first, *rest = filter(None, last[1])
-    if _TOTAL.fullmatch(first) and rest and all(map(is_number, rest)):
-        raise table.error(last[0], f"{first!r} looks like a line of totals; delete it")
-
-
-def _cells(table: Table, header: list[str], body: list[Line]) -> pd.DataFrame:
-    named = [position for position, name in enumerate(header) if name]
-    width = named[-1] + 1
+def _cells(table: Table, header: list[str], body: list[Line], *, ragged: bool) -> pd.DataFrame:
+    width = max(position for position, name in enumerate(header, 1) if name)
+    mark, swallowed = table.delimiter or "", []
     for line, cells in body:
         if any(cells[width:]):
-            hint = f", or quote the cell that holds {table.delimiter!r}" if table.delimiter else ""
-            raise table.error(
+            raise table.line_error(
                 line,
-                f"{quoted(next(filter(None, cells[width:])))} stands beyond the last column "
-                f"of the header (line {table.header_line}); name its column{hint}",
+                f"{quoted(next(filter(None, cells[width:])))} stands beyond the last column of the "
+                f"header (line {table.header_line}); name its column"
+                + (f", quote the cell that holds {mark!r}, or check --delimiter" if mark else ""),
             )
         # One field short is a last cell that nobody typed. More is a broken line.
-        if table.delimiter and len(cells) < width - 1:
-            raise table.error(
-                line,
-                f"{len(cells)} of the header's {width} fields are here, from {quoted(cells[0])}; "
-                "complete or delete the line",
-            )
-        cells[:] = [_composed(cell) for cell in cells[:width]] + [""] * (width - len(cells))
+        if not ragged and len(cells) < width - 1:
+            count = f"{len(cells)} of the header's {width} fields"
+            raise table.line_error(line, f"{count} are here, from {quoted(cells[0])}")
+        if width > 1 and cells[:width] == header[:width]:
+            raise table.line_error(line, "the header is repeated here")
+        # Two stray quotes make one valid cell of all the rows between them.
+        parts = re.split("\r\n?|\n", mark.join(cells)) if mark and width > 1 else []
+        if parts[1:] and all(part.count(mark) == len(header) - 1 for part in parts):
+            swallowed.append(f"lines {line} to {line + len(parts) - 1}")
+        cells[:] = [*map(_composed, cells[:width]), *[""] * (width - len(cells))]
+    if swallowed:
+        table.notes.append(
+            f"{', '.join(swallowed[:5])} were read as one row, though each looks like a row; "
+            "if quotation marks are part of the text, pass --quote none"
+        )
     frame = pd.DataFrame([cells for _, cells in body], [line for line, _ in body], dtype=object)
     frame = frame[[c for c in range(width) if header[c] or (frame[c] != "").any()]]
-    frame.columns = [_composed(header[c]) or f"unnamed {c + 1}" for c in frame.columns]
-    _check_names(table, list(frame.columns))
-    _check_repeated_header(table, frame)
-    return frame
+    return frame.rename(columns=lambda c: _composed(header[c]) or f"unnamed {c + 1}")
 
 
-def _check_repeated_header(table: Table, frame: pd.DataFrame) -> None:
-    if frame.shape[1] > 1:
-        suspects = frame[frame.iloc[:, 0] == frame.columns[0]]
-        repeats = suspects.index[(suspects == list(frame.columns)).all(axis=1)]
-        if len(repeats):
-            raise table.error(repeats[0], "the header is repeated here; delete the line")
-
-
-def _composed(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
+def _distinct(table: Table, names: list[str], expect: Sequence[str]) -> list[str]:
+    """Number the repeats of a name, unless the command could not know which one it needs."""
+    taken, seen = set(map(fold, names)), Counter[str]()
+    for position, name in enumerate(names):
+        seen[fold(name)] += 1
+        if (count := seen[fold(name)]) > 1:
+            while fold(new := f"{name}_{count}") in taken:
+                count += 1
+            if holds(expect, [name]) and not holds(expect, [new]):
+                raise table.error(table.header_line, f"several columns are called {quoted(name)}")
+            taken.add(fold(new))
+            names[position] = new
+            table.notes.append(f"another column is also called {quoted(name)}; it is now {new!r}")
+    return names

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?")  # Three zeros would be a thousand.
 _SPACE = re.compile(r"[\s\u200b\ufeff]")
@@ -12,3 +13,8 @@ def fold(text: str) -> str:
     key = _SPACE.sub("", unicodedata.normalize("NFKC", text).casefold())
     whole = _WHOLE_NUMBER.fullmatch(key)
     return whole[1] if whole else key
+
+
+def holds(header: Sequence[str], names: Sequence[str]) -> bool:
+    """Tell whether there are names, and all are in the header."""
+    return bool(names) and set(map(fold, names)) <= set(map(fold, header))

@@ -10,6 +10,20 @@ from albl.tables.messages import listing, printable
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.spelling import fold
 
+Line = tuple[int, list[str]]
+
+
+@dataclass
+class Grid:
+    """The lines of a file that hold anything, before a header is chosen."""
+
+    lines: list[Line]
+    delimiter: str | None = None
+    notes: list[str] = field(default_factory=list)
+    named: bool = False  # The format itself says that the first line is the header.
+    aside: list[str] = field(default_factory=list)
+    unsaved: set[int] = field(default_factory=set)  # Columns with formulas that have no value.
+
 
 @dataclass
 class Table:
@@ -25,6 +39,10 @@ class Table:
         What separated the fields, if the file was text.
     notes
         What the reader decided that its user should hear of.
+    aside
+        The columns that the format knows to say nothing about a row's content.
+    header_given
+        Whether the format or a flag said where the header is.
     """
 
     name: str
@@ -33,6 +51,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     header_line: int = 1
     reading: Reading = UNGUIDED
+    aside: list[str] = field(default_factory=list)
+    header_given: bool = False
 
     def find(self, name: str) -> str | None:
         """Return the column that is called `name`, apart from case and spaces."""
@@ -56,6 +76,10 @@ class Table:
     def error(self, line: int, message: str) -> ValueError:
         notes = "".join(f" (note: {printable(note)})" for note in self.notes)
         return ValueError(f"{self.name}, line {line}: {message}{notes}")
+
+    def line_error(self, line: int, message: str) -> ValueError:
+        """Return the error for a line that the table might do without."""
+        return self.error(line, f"{message}; to leave the line out, pass --skip-rows {line}")
 
     def log_notes(self) -> None:
         for note in self.notes:

@@ -1,13 +1,17 @@
-"""Read numbers and dates from text, a whole column in one style."""
+"""Read a column of numbers or dates from text, all of it in one style.
+
+A number's style is its decimal mark. An amount's is the mark, "¤", and its unit if it has one.
+"""
 
 import re
 import unicodedata
-import warnings
+from collections import Counter
 from collections.abc import Sequence
+from math import isfinite, nan
 
-import numpy as np
 import pandas as pd
-from pandas.tseries.api import guess_datetime_format
+
+from albl.tables.dates import DATE_STYLES, parse_dates
 
 _MISSING = frozenset(
     {"", "na", "n/a", "nan", "nat", "null", "none", "?", "-", "--", "\u2013", "\u2014", "."}
@@ -24,69 +28,76 @@ _NUMBERS = {
     for mark, group in ((".", ","), (",", "."))
 }
 _PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
-_DATE_LIKE = re.compile(
-    r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}\b|\d{1,2}[ -][A-Za-z]{3,9}[ ,-]+\d\d|[A-Za-z]{3,9} \d{1,2}, \d"
+_CURRENCY = r"[A-Z]{0,3}[$¢-¥֏৳฿\u20a0-\u20c0]|[A-Z]{3}|(?:Rs|Rp|RM|kr|Fr|zł|Kč|S/)\.?|R(?= )"
+_AMOUNT = re.compile(
+    rf"([-+(]?) ?({_CURRENCY})? ?([-+(]?) ?([.,]?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?)([-)]?) ?"
+    rf"({_CURRENCY}|[%‰]|(?:°|[^\W\d_]){{1,12}}[23.]?(?:/\w{{1,5}})?)?([-)]?)"
 )
-_SHORT_YEARS = ("%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%b-%y")
-_ISO = "ISO8601"
+_LAKHS = re.compile(r"\d\d?(,\d\d)+,\d{3}(\.\d+)?")
 
 
 def present(cells: pd.Series) -> pd.Series:
     """Drop the cells that say "no value" in a column of numbers or dates."""
-    absent = [text for text in cells.unique() if text.lower() in _MISSING]
-    return cells[~cells.isin(absent)]
-
-
-def parse_numbers(cells: pd.Series, mark: str) -> pd.Series:
-    """Read numbers whose decimal mark is `mark`. Anything else becomes NaN."""
-    codes, texts = pd.factorize(cells)
-    numbers = np.array([_number(text, mark) for text in texts], dtype=float)
-    numbers[np.isinf(numbers)] = np.nan
-    return pd.Series(numbers[codes], cells.index)
+    return cells[~cells.isin([text for text in cells.unique() if text.lower() in _MISSING])]
 
 
 def is_number(text: str) -> bool:
-    """Tell whether the text is a number under either decimal mark."""
-    return not all(np.isnan(_number(text, mark)) for mark in _NUMBERS)
+    return any(isfinite(_number(text, mark)) for mark in _NUMBERS)
 
 
-def _number(text: str, mark: str) -> float:
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text[:60]).translate(
+        {0x2212: "-", 0x2013: "-", 0x2019: "'"}
+    )
+
+
+def _amount(text: str) -> tuple[str, str]:
+    """Split "(USD 5.00)" into "-5.00" and "USD", or give back the text and no unit."""
+    if not (parts := _AMOUNT.fullmatch(_plain(text))):
+        return text, ""
+    sign = {"": "", "+": "", "-": "-", "()": "-"}.get("".join(parts.group(1, 3, 5, 7)))
+    digits = parts[4].replace(",", "") if _LAKHS.fullmatch(parts[4]) else parts[4]
+    unit = (parts[2] or "") + re.sub(r"(?<=\w\w)s$", "", parts[6] or "")
+    if parts[2] and re.fullmatch("[A-Z]{3}", parts[2]):
+        from babel.numbers import is_currency
+
+        sign = sign if is_currency(parts[2]) else None
+    return (text, "") if sign is None else (sign + digits, unit)
+
+
+def _number(text: str, style: str) -> float:
+    mark, amounts, unit = style.partition("¤")
+    if amounts and (amount := _amount(text))[1] in ("", unit):
+        text = amount[0]
     if not _NUMBERS[mark].fullmatch(text):
-        if len(text) > 40:
-            return np.nan
-        text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").replace("\u2019", "'")
-        text = _DECORATION.sub("", text)
+        text = _DECORATION.sub("", _plain(text)) if len(text) <= 40 else ""
         if not _NUMBERS[mark].fullmatch(text):
-            return np.nan
-    return float(text.translate(_PLAIN[mark]))
+            return nan
+    return number if isfinite(number := float(text.translate(_PLAIN[mark]))) else nan
 
 
-def parse_dates(cells: pd.Series, style: str) -> pd.Series:
-    """Read dates in one strptime format. Anything else becomes NaT."""
-    dated = cells.where(cells.str.match(_DATE_LIKE))  # Or pandas would read "now" as a date.
-    return pd.to_datetime(dated, format=style, errors="coerce", utc=True).dt.tz_localize(None)
+def parse(cells: pd.Series, kind: str, style: str) -> pd.Series:
+    """Read numbers or dates in this style. Any other cell becomes NaN or NaT."""
+    if kind == "date":
+        return parse_dates(cells, style)
+    return cells.map({text: _number(text, style) for text in cells.unique()}).astype(float)
 
 
-def date_styles(cells: pd.Series) -> list[str]:
-    """Return the formats that the first dates among these cells could be in."""
-    styles: list[str] = []
-    for text in filter(_DATE_LIKE.match, cells.unique()[:20]):
-        if text[:4].isdigit():
-            styles.append(_ISO)
-            continue
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # About the order of day and month: both are tried.
-            guesses = [guess_datetime_format(text, dayfirst=first) for first in (True, False)]
-        styles += [style for style in guesses if style and not style.startswith("%m.")]
-        styles += _SHORT_YEARS
-    return list(dict.fromkeys(styles))
+def styles_for(cells: pd.Series, kind: str, known: str = "") -> list[str]:
+    """Return the styles that these cells could be in. A column has one unit, or none."""
+    if kind == "date":
+        return [*DATE_STYLES]
+    sample = cells.iloc[:: max(1, len(cells) // 2_000)]
+    units = Counter(_amount(text)[1] for text in sample)
+    unit = max(units, key=lambda unit: units[unit], default="")
+    unit = known.partition("¤")[2] or (unit if set(units) <= {"", unit} else "")
+    return [".", ",", f".¤{unit}", f",¤{unit}"]
 
 
 def best_readings(cells: pd.Series, kind: str, styles: Sequence[str]) -> dict[str, pd.Series]:
     """Return the readings that understand the most cells; several if they disagree."""
-    parse = parse_numbers if kind == "number" else parse_dates
-    readings = {style: parse(cells, style) for style in styles}
-    most = max((reading.count() for reading in readings.values()), default=0)
+    readings = {style: parse(cells, kind, style) for style in dict.fromkeys(styles)}
+    most = max(reading.count() for reading in readings.values())
     best: dict[str, pd.Series] = {}
     for style, reading in readings.items():
         if reading.count() == most and not any(map(reading.equals, best.values())):

@@ -2,9 +2,11 @@
 
 import csv
 import io
+import json
 import re
 import shutil
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +15,15 @@ import pandas as pd
 from albl._files import replacing
 from albl.tables.extra import import_extra
 
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 _LIBRARIES = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
 _FORMULA = re.compile(r"'*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[-+][\d.,]+([eE][-+]?\d+)?")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?", re.ASCII)
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# What XML cannot hold or would change, and an underscore that would be taken for an escape.
+_XLSX_ESCAPED = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|(?<=\r)\n|_(?=[xX][0-9A-Fa-f]{4})")
 _XLSX_CELL_CHARACTERS = 32_767
+_json = partial(json.dumps, ensure_ascii=False)
 
 
 def check_writable(path: Path) -> None:
@@ -59,10 +63,12 @@ def write_table(
         data = _xlsx(cells, numbers, choices)
     elif suffix == ".parquet":
         data = _parquet(cells, numbers)
+    elif suffix == ".jsonl":
+        data = _json_lines(cells, numbers)
     else:
         data = _csv(cells, "\t" if suffix == ".tsv" else ",")
-    with replacing(path) as partial:
-        partial.write_bytes(data)
+    with replacing(path) as unfinished:
+        unfinished.write_bytes(data)
         if backup:
             shutil.copy2(path, backup)
 
@@ -89,10 +95,23 @@ def _parquet(cells: pd.DataFrame, numbers: Collection[str]) -> bytes:
     return bytes(frame.to_parquet(index=False))
 
 
+def _json_lines(cells: pd.DataFrame, numbers: Collection[str]) -> bytes:
+    def field(name: str, text: str) -> str:
+        bare = name in numbers and _PLAIN_NUMBER.fullmatch(text)  # As spelled: 1.50 stays 1.50.
+        return f"{_json(name)}: {text if bare else _json(text or None)}"
+
+    rows = (", ".join(map(field, cells.columns, row)) for row in cells.to_numpy())
+    return "".join(f"{{{row}}}\n" for row in rows).encode()
+
+
+def _escaped(text: str) -> str:
+    return _XLSX_ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+
+
 def _xlsx(cells: pd.DataFrame, numbers: Collection[str], choices: Sequence[str]) -> bytes:
     openpyxl = import_extra("openpyxl", "Writing xlsx")
     for name in cells.columns:
-        if max(map(len, cells[name]), default=0) > _XLSX_CELL_CHARACTERS:
+        if max(map(len, map(_escaped, cells[name])), default=0) > _XLSX_CELL_CHARACTERS:
             raise ValueError(
                 f"column {name!r} has a cell of more than {_XLSX_CELL_CHARACTERS:,} characters, "
                 "which xlsx cannot hold; write CSV instead"
@@ -105,7 +124,7 @@ def _xlsx(cells: pd.DataFrame, numbers: Collection[str], choices: Sequence[str])
     def cell(text: str, number: bool = False) -> Any:
         if number and _PLAIN_NUMBER.fullmatch(text):
             return float(text)
-        written = openpyxl.cell.WriteOnlyCell(sheet, _NOT_IN_XML.sub("\ufffd", text) or None)
+        written = openpyxl.cell.WriteOnlyCell(sheet, _escaped(text) or None)
         if text:
             written.data_type = "s"  # Even if it starts with "=".
         written.number_format = "@"  # So that a typed 007 or 1-2 stays as typed.

@@ -1,0 +1,90 @@
+"""Read dates and times as a clock showed them, whatever the time zone."""
+
+import re
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import cache, lru_cache
+
+import pandas as pd
+from dateutil import parser
+
+YEAR_FIRST, DAY_FIRST, MONTH_FIRST = DATE_STYLES = ("year first", "day first", "month first")
+
+_ISO = re.compile(r"\d{4}-?\d\d-?\d\d([T ]|$)")
+_CLOCK = re.compile(
+    r"(?:^(?=\d\d?:)|(?:,| at| um| à| klo| -|:)? |(?<=\d)[T:_])(오전 |오후 |[上下]午|午[前後])?"
+    r"(\d\d?)(?:(?:[:h]|(?<![\d./-]\d\d)\.)(\d\d)(?:[:.](\d\d)(?:[.,:]\d+)?)?|(?= ?[ap]\.?m))"
+    r"(?![\d./])"
+    r"(?: ?([ap])\.? ?m\b\.?)?"
+    r"(?: ?(?:Z|Uhr|(?-i:[A-Z]{2,5})\b|[-+]\d\d?(?::?\d\d)?|[(\[].*[)\]]|[a-z]+/\w+))*",
+    re.IGNORECASE,
+)
+_DAY = re.compile(
+    r"(?:[^\W\d]+\.?,? )?(?:(\d\d?)([-/.]) ?(\d\d?)\2 ?(?:\d\d){1,2}\.?"
+    r"|\d{4}([-/.]) ?\d\d?\4 ?\d\d?\.?"
+    r"|(?:\d\d?\.?[ /-]?[^\W\d]{3,}\.?[ /-]?|[^\W\d]{3,}\.?[ /-]+\d\d?[ /-]+)(?:\d\d){1,2}"
+    r"|\d{4}[ /-][^\W\d]{3,}[ /-]\d\d?)"
+)
+_FILLER = re.compile(r"(?<=\d)(st|nd|rd|th|er|日|일)\b|,| (de|of)(?= )| [r\u0433]\.$| ?\(\w\)$")
+_LANGUAGES = "en de fr es it pt nl sv da nb fi pl cs ro tr id ru uk el".split()  # noqa: SIM905
+
+
+@cache
+def _vocabulary() -> parser.parserinfo:
+    from babel.dates import get_month_names
+
+    class Vocabulary(parser.parserinfo):
+        def month(self, name: str) -> int | None:
+            return months.get(name.lower())
+
+        def convertyear(self, year: int, century_specified: bool = False) -> int:
+            return year if year > 99 else year + (2000 if year < 69 else 1900)
+
+    months = {"sept": 9, "mrz": 3} | {
+        name.lower().rstrip("."): month
+        for language in reversed(_LANGUAGES)
+        for width in ("wide", "abbreviated")
+        for month, name in get_month_names(width, locale=language).items()  # type: ignore[arg-type]
+    }
+    return Vocabulary()
+
+
+@lru_cache(100_000)
+def _day(text: str, style: str) -> datetime | None:
+    text = re.sub("[年月년월] ?", "-", _FILLER.sub("", text))
+    if not (shape := _DAY.fullmatch(text)) or (shape[1] and style == YEAR_FIRST):
+        return None
+    words = re.findall(r"\d+|[^\W\d]+", text)[-3:]  # Without the weekday.
+    with suppress(ValueError, OverflowError):
+        vocabulary = None if "".join(words).isdigit() else _vocabulary()
+        dayfirst = bool(shape[1]) and style == DAY_FIRST
+        day = parser.parse(" ".join(words), vocabulary, dayfirst=dayfirst, default=datetime.min)
+        # The parser swaps day and month where only that gives a date.
+        if day.year > 1 and (not shape[1] or day.day == int(shape[1 if dayfirst else 3])):
+            return day
+    return None
+
+
+def _moment(text: str, style: str) -> datetime | None:
+    if len(text) > 80:
+        return None
+    with suppress(ValueError):
+        if _ISO.match(text):
+            return datetime.fromisoformat(text).replace(tzinfo=None)
+    text = " ".join(text.split())
+    if not (clock := _CLOCK.search(text)):
+        return _day(text, style)
+    hour, minute, second = (int(part or 0) for part in clock.group(2, 3, 4))
+    if half := clock[1] or clock[5]:
+        hour = hour % 12 + 12 * bool(set(half) & set("pP후下後"))
+    day = _day(text.replace(clock[0], "").strip(), style) if hour < 24 and minute < 60 else None
+    return day and day + timedelta(hours=hour, minutes=minute, seconds=min(second, 59))
+
+
+def parse_dates(cells: pd.Series, style: str) -> pd.Series:
+    """Read dates. Anything else becomes NaT. Every style reads those that begin with the year."""
+    if style not in DATE_STYLES:  # A format that release 0.1.0 stored; its models expect UTC.
+        dated = cells.where(cells.str.match(r"(?!\d+$).*\d"))  # Or pandas would read "now".
+        return pd.to_datetime(dated, format=style, errors="coerce", utc=True).dt.tz_localize(None)
+    moments = {text: _moment(text, style) for text in cells.unique()}
+    return pd.Series([moments[text] for text in cells], cells.index, "datetime64[us]")

@@ -1,0 +1,91 @@
+"""Settle how a file writes its numbers and dates, or refuse to guess."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from albl.tables.dates import DAY_FIRST, MONTH_FIRST
+from albl.tables.messages import quoted
+from albl.tables.table import Table
+from albl.tables.values import best_readings, present, styles_for
+
+if TYPE_CHECKING:
+    from albl.tables.kinds import Column
+
+
+def choose_styles(table: Table, columns: Sequence[Column], known: bool) -> list[Column]:
+    readings = {c: _readings(table, c, known) for c in columns if c.kind in ("number", "date")}
+    # A column such as 1.234 is read like the file's other columns, where those leave no doubt.
+    evident = {
+        _family(style)
+        for column, found in readings.items()
+        for style in found
+        if len(found) == 1 and (column.kind == "date" or _holds(table, column, "[.,]\\d"))
+    }
+    settled = {}
+    for column, found in readings.items():
+        style = _choose_style(table, column, found, evident, known)
+        if len(lines := found[style].index[found[style].isna()]):
+            cell = quoted(table.cells.at[lines[0], column.name])
+            if len(lines) == len(found[style]) > known:
+                raise table.error(
+                    lines[0], f"column {column.name!r} holds no {column.kind}, but {cell}"
+                )
+            table.notes.append(
+                f"column {column.name!r}: what is not a {column.kind} counts as empty "
+                f"({len(lines):,} of its cells, such as {cell} on line {lines[0]})"
+            )
+        unusual = (style[0] == "," or table.delimiter == ";") and _holds(table, column, r"\.\d")
+        sure = column.kind == "number" and (unusual or table.reading.decimal is not None)
+        settled[column] = replace(column, style=style, settled=sure)
+    return [settled.get(column, column) for column in columns]
+
+
+def _holds(table: Table, column: Column, pattern: str) -> bool:
+    return any(map(re.compile(pattern).search, table.cells[column.name]))
+
+
+def _family(style: str) -> str:
+    """Return a style's decimal mark, or its order of day and month."""
+    return {"%d": DAY_FIRST, "%m": MONTH_FIRST}.get(style[:2], style.partition("¤")[0])
+
+
+def _readings(table: Table, column: Column, known: bool) -> dict[str, pd.Series]:
+    cells, flags = present(table.cells[column.name]), table.reading
+    styles = [column.style] * known + styles_for(cells, column.kind, column.style)
+    ruled_out = {".": ",", ",": ".", True: MONTH_FIRST, False: DAY_FIRST}
+    others = [ruled_out.get(flag) for flag in (flags.decimal, flags.dayfirst) if flag is not None]
+    return best_readings(cells, column.kind, [s for s in styles if _family(s) not in others])
+
+
+def _choose_style(
+    table: Table, column: Column, found: dict[str, pd.Series], evident: set[str], known: bool
+) -> str:
+    styles = {_family(style): style for style in reversed(found)}
+    if len(shown := evident & set(styles) if len(styles) > 1 else set(styles)) == 1:
+        return styles[shown.pop()]
+    first, second = list(found.values())[:2]
+    line = first.index[first.ne(second) & (first.notna() | second.notna())][0]
+    cell, semicolons = table.cells.at[line, column.name], table.delimiter == ";"
+    if known and column.style in found:
+        # A decimal comma is known from evidence; a decimal point may have been only the default.
+        comma = column.style[0] == "," and ("," in cell or semicolons)
+        if column.kind == "date" or column.settled or comma:
+            return column.style
+    # Where commas separate fields, or no comma is in sight, the point is the decimal mark.
+    plain = table.delimiter == "," or (not semicolons and "," not in cell)
+    if "." in styles and plain and pd.notna(found[styles["."]][line]):
+        return styles["."]
+    if DAY_FIRST in styles and re.search(r"\d\. ?\d+\.", cell):  # Nobody writes month.day.year.
+        return styles[DAY_FIRST]
+    cause = (
+        "the mark could be a decimal or a thousands separator; pass --decimal . or --decimal ,"
+        if column.kind == "number"
+        else "either the day or the month could come first; pass --dayfirst or --monthfirst"
+    )
+    raise table.error(line, f"{quoted(cell)} in column {column.name!r} is ambiguous: {cause}")

@@ -1,0 +1,88 @@
+"""Small made-up files, each with a fault that people report of tools like this one."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from albl.cli import main
+from albl.tables.kinds import read_columns, typed_frame
+from albl.tables.read import read_table
+
+INPUTS = Path(__file__).parents[1] / "fixtures" / "inputs"
+FIRST_ROWS = {
+    "tab_unquoted.txt": {"kind": "J", "title": "Soil moisture in orchard 0", "year": "2000"},
+    "semicolons_in_cells.csv": {"id": "r0", "tags": "x;y;z0;w"},
+    "commas_in_cells.tsv": {"id": "0", "address": "0 Elm Row, Flat 2, Oldtown, Northland"},
+    "code_in_cells.csv": {"id": "0", "code": "int x = f(0);\nx++;\nreturn x;"},
+    "repeated_names.csv": {
+        "key": "APP-0",
+        "summary": "The screen number 0 is blank",
+        "tag": "ui0",
+        "tag_2": "web0",
+    },
+    "thai_cp874.csv": {"id": "0", "text": "พัสดุยังมาไม่ถึงเลยครับ พัสดุยังมาไม่ถึงเลยครับ"},
+    "terminal_colours.csv": {"id": "0", "line": "\x1b[31merror\x1b[0m disk 0 is not ready"},
+    "records.jsonl": {"id": "t0", "text": "The parcel number 0 came late", "meta.channel": "mail"},
+    "records.ris": {
+        "type_of_reference": "JOUR",
+        "title": "Soil moisture in orchard 0",
+        "abstract": "We measured how wet plot 0 was over a dry year.",
+        "year": "2000",
+    },
+}
+
+
+def typed(name):
+    table = read_table(INPUTS / name)
+    return typed_frame(table.cells, read_columns(table))
+
+
+@pytest.mark.parametrize("name", FIRST_ROWS)
+def test_all_rows_and_columns_are_there(name):
+    cells = read_table(INPUTS / name).cells
+    assert (len(cells), cells.iloc[0].to_dict()) == (24, FIRST_ROWS[name])
+
+
+def test_quotes_stay_as_written():
+    lines = (INPUTS / "tab_unquoted.txt").read_text().splitlines()[1:]
+    assert any('\t"' in line for line in lines)
+    assert list(map("\t".join, read_table(INPUTS / "tab_unquoted.txt").cells.to_numpy())) == lines
+
+
+def test_more_headers_are_refused_with_the_flag_that_leaves_them_out(tmp_path, capsys):
+    command = ["init", str(INPUTS / "survey_three_headers.csv"), str(tmp_path / "p.albl")]
+    assert main(command) == 2
+    assert "to leave lines 2 and 3 out, pass --skip-rows 2,3" in capsys.readouterr().err
+    assert main([*command, "--skip-rows", "2,3"]) == 0
+    assert "with 24 rows" in capsys.readouterr().out
+
+
+def test_timestamps():
+    written = pd.read_csv(INPUTS / "timestamps.csv", parse_dates=["iso"])["iso"].tolist()
+    assert list(typed("timestamps.csv").to_dict("list").values()) == [written] * 6
+
+
+def test_amounts():
+    frame = typed("amounts.csv")
+    expected = {"dollars": 751.05, "ledger": -250.11, "rupees": 351.47, "weight": 86.4}
+    assert frame.iloc[1].to_dict() == expected
+    assert frame.notna().all(axis=None)
+
+
+def test_vectors():
+    stored = np.stack(pd.read_parquet(INPUTS / "vectors.parquet")["embedding"])
+    assert stored.shape == (24, 8)
+    np.testing.assert_allclose(np.stack(typed("vectors.parquet")["embedding"]), stored, rtol=1e-6)
+
+
+def test_an_index_that_is_stored_as_a_range():
+    assert list(map(int, read_table(INPUTS / "indexed.parquet").cells["id"])) == [
+        *range(1001, 1025)
+    ]
+
+
+def test_formulas_without_values_are_noted():
+    [note] = read_table(INPUTS / "unsaved_formulas.xlsx").notes
+    assert "the formulas in 'double' have no saved values" in note
