@@ -14,6 +14,7 @@ settings.load_profile("seeded")
 def _own_vector_cache(monkeypatch, tmp_path_factory):
     name = f"vectors-{os.urandom(8).hex()}"
     monkeypatch.setenv("ALBL_CACHE", str(tmp_path_factory.getbasetemp() / name))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
 
 
 @pytest.fixture

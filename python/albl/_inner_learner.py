@@ -28,6 +28,11 @@ class InnerLearner(ActiveLearner):
         state = self._state
         return self._around(LearnerState(state.engine.pool, state.setup, state.resources))
 
+    def encoded(self) -> tuple[Any, Any] | None:
+        """Return a table's fitted encoder and its features, from which to make an ``Encoded``."""
+        pool = self._state.engine.pool
+        return (pool.encoder, pool.features.data) if pool.encoder else None
+
     def rename_if_known(self, old: str, new: str) -> None:
         self._state.rename({old: new})
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,14 @@ from albl.tables.features import make_transformer
 _WORTH_A_MESSAGE = 10**8
 
 
+class Encoded(NamedTuple):
+    """A table with what an earlier pool made of it. As X, it saves fitting the encoder again."""
+
+    table: pd.DataFrame
+    encoder: Any
+    numbers: Any
+
+
 class Pool:
     """A pool never changes: added rows make a new one."""
 
@@ -28,13 +36,15 @@ class Pool:
         memory_limit: int,
         encoder_for: Callable[[pd.DataFrame], Any] = make_transformer,
     ) -> None:
+        X, encoder, numbers = X if isinstance(X, Encoded) else (X, None, None)
         self.given = X
         is_frame = isinstance(X, pd.DataFrame)
         if is_frame and not len(X):
             raise ValueError("X has no rows")
-        # A fitted transformer, if X is a table with more than numbers in it.
-        self.encoder: Any = encoder_for(X) if is_frame and not frames.is_numeric(X) else None
-        numbers = self.encoder.fit_transform(X) if self.encoder else frames.numbers(X)
+        if numbers is None:
+            encoder = encoder_for(X) if is_frame and not frames.is_numeric(X) else None
+            numbers = encoder.fit_transform(X) if encoder else frames.numbers(X)
+        self.encoder: Any = encoder  # Fitted, if X is a table with more than numbers in it.
         self.features = Features(as_matrix(numbers))
         self.size, self.width = self.features.size, self.features.width
         if not self.size:

@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 from albl._embedding.pictures import has_image_suffix
 from albl._embedding.pretrained import Pretrained
 from albl._embedding.vectors import embed
-from albl.tables.features import column_kinds, texts_of
 from albl.tables.kinds import Column
 from albl.tables.vectors import as_cells
 
@@ -27,6 +26,8 @@ _SAMPLE = 200
 
 def columns_to_embed(frame: pd.DataFrame) -> dict[Any, Column]:
     """Return how each column is read when there are models for texts and images."""
+    from albl.tables.features import column_kinds  # With scikit-learn, which `tell` does not need.
+
     own = without_vectors(frame)
     columns = column_kinds(own)
     for name, column in columns.items():
@@ -73,6 +74,8 @@ def vectors_of(
     if (ready := f"{_VECTORS_OF}{name}") in frame.columns:
         return np.stack(frame[ready].tolist())
     if model.kind == "text":
+        from albl.tables.features import texts_of
+
         return embed(model, texts_of(frame[name]).tolist(), keeps=keeps)
     paths = [None if pd.isna(cell) or cell == "" else Path(cell) for cell in frame[name]]
     return embed(model, paths, keeps=keeps)

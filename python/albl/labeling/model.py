@@ -5,19 +5,24 @@ is next needed, and is saved together with the questions that it draws.
 """
 
 import logging
+import time
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from albl._data.pool import Encoded
 from albl._inner_learner import InnerLearner
 from albl.labeling.embedded import embedding_of
+from albl.labeling.feature_cache import FeatureCache
 from albl.labeling.ledger import Entry, Ledger, Origin
 from albl.labeling.pools import stored_pool
 from albl.labeling.project import Project
 from albl.labeling.store import SavedLearner
 from albl.tables.messages import printable
+
+_WORTH_CACHING = 0.5  # Seconds spent on the features.
 
 
 class ProjectModel:
@@ -40,11 +45,7 @@ class ProjectModel:
         revision, self._revision = self._revision, None  # After a failure, load it afresh.
         if len(self.pool) != size:
             pool = stored_pool(project)
-            settings = project.settings
-            embedding: Any = embedding_of(project)
-            self._blank = InnerLearner(
-                pool, budget=settings.budget, embed=embedding, random_state=settings.seed
-            )
+            self._blank = _blank_learner(project, pool)
             self.pool, revision = pool, None
         if saved.revision != revision:
             self._restore(saved)
@@ -164,3 +165,18 @@ class ProjectModel:
         part = self.learner.own_rows(np.array(rows))
         labels, chances = self.learner.predict(part), self.learner.predict_proba(part).max(axis=1)
         return dict(zip(rows, zip(labels.tolist(), chances.tolist(), strict=True), strict=True))
+
+
+def _blank_learner(project: Project, pool: Any) -> InnerLearner:
+    settings, cache = project.settings, FeatureCache(project, len(pool))
+    embedding: Any = embedding_of(project)
+    cached, start = cache.load(), time.monotonic()
+    learner = InnerLearner(
+        Encoded(pool, *cached) if cached else pool,
+        budget=settings.budget,
+        embed=embedding,
+        random_state=settings.seed,
+    )
+    if not cached and time.monotonic() - start > _WORTH_CACHING and (encoded := learner.encoded()):
+        cache.save(encoded)
+    return learner
