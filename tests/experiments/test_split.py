@@ -9,7 +9,7 @@ from albl.experiments import Protocol, Split, _replay, queries, run
 from experiments.saboteurs import Steady
 
 # Lu, Li and Lin (arXiv 2306.08954): the area under margin sampling's curve on wdbc, by seed.
-PUBLISHED = {0: 0.97213, 3: 0.94278}
+PUBLISHED = {0: 0.97213, 18: 0.9566}
 
 
 def logged(store, data, strategies, seeds=1, **protocol):
@@ -22,7 +22,8 @@ def test_a_published_protocol_gives_the_published_figures():
     splits = []
     for seed in PUBLISHED:
         pool, test = np.split(np.random.default_rng(seed).permutation(569), [341])
-        splits.append(Split(pool, test, np.random.default_rng(seed).permutation(pool)[:20]))
+        pool = np.random.default_rng(seed).permutation(pool)
+        splits.append(Split(pool, test, first=pool[:20]))
     curves = run(
         {"wdbc": load_breast_cancer(return_X_y=True)},
         "uncertain",
@@ -32,7 +33,7 @@ def test_a_published_protocol_gives_the_published_figures():
         n_jobs=1,
     )
     asked = curves[curves["queries"] > 0].groupby("seed")["accuracy"]
-    assert dict(asked.agg(lambda a: np.trapezoid(a) / len(a))) == pytest.approx(PUBLISHED, abs=1e-3)
+    assert dict(asked.agg(lambda a: np.trapezoid(a) / len(a))) == pytest.approx(PUBLISHED, abs=1e-4)
 
 
 @pytest.mark.parametrize("copy_rows", [10, 1000])

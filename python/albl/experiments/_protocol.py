@@ -96,7 +96,7 @@ def require_count(name: str, value: object, least: int = 1) -> None:
 
 @dataclass(frozen=True)
 class Setup:
-    """Rows of the data set, in ascending order, and the class that each row is answered with."""
+    """Rows of the data set, and the class that each row is answered with."""
 
     test: NDArray[np.intp]
     pool: NDArray[np.intp]
@@ -112,7 +112,7 @@ def split(data: Dataset, protocol: Protocol, seed: int) -> Setup:
     n_rows, n_classes = len(data.codes), len(data.classes)
     order = rng.permutation(n_rows)
     if isinstance(given := protocol.split, Split):
-        if (last := max(given.pool[-1], given.test[-1])) >= n_rows:
+        if (last := max(given.pool.max(), given.test.max())) >= n_rows:
             raise ValueError(
                 f"data set {data.name!r} has {n_rows} rows, and the Split names row {last}"
             )
@@ -137,7 +137,8 @@ def split(data: Dataset, protocol: Protocol, seed: int) -> Setup:
     budget = protocol.budget
     if isinstance(budget, float):
         budget = max(1, round(budget * unlabeled))
-    return Setup(np.sort(test), np.sort(pool), np.sort(first), answers, min(int(budget), unlabeled))
+    pool = given.pool if isinstance(given, Split) else np.sort(pool)
+    return Setup(np.sort(test), pool, np.sort(first), answers, min(int(budget), unlabeled))
 
 
 def _first_of_each_class(

@@ -107,7 +107,8 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
         )
     if (trust := draws.filter(regex="^p_")).shape[1] > 1:
         curve[trust.columns] = trust.reindex(curve["queries"].map(steps["row"].last())).to_numpy()
-    asked["row"] = setup.pool[np.searchsorted(rows.pool, asked["row"])]
+    if X is not data.X:
+        asked["row"] = setup.pool[asked["row"]]
     asked = asked[["queries", "row", "label", "expert", "stand_in"]]
     return Result(dict(curve.to_dict("list")), dict(asked.to_dict("list")))
 
@@ -142,7 +143,7 @@ def _pool_and_test(data: Dataset, protocol: Protocol, rows: Setup) -> tuple[Any,
         rows,
         test=rows.test[:0],
         pool=np.arange(len(rows.pool)),
-        first=np.searchsorted(rows.pool, rows.first),
+        first=np.flatnonzero(np.isin(rows.pool, rows.first)),
         answers=rows.answers[rows.pool],
     )
     return X, X_test, within_pool

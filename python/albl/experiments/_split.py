@@ -13,7 +13,8 @@ class Split:
     Parameters
     ----------
     pool, test
-        Positions in the data set, in any order. Rows that are in neither are not used.
+        Positions in the data set. Rows that are in neither are not used. The pool keeps its order,
+        on which a solver such as LIBSVM's depends a little.
     first
         Rows of the pool that are labelled at the start; empty for a cold start. With None, each
         seed draws the protocol's ``first_labels`` of each class.
@@ -40,10 +41,11 @@ def _positions(name: str, rows: ArrayLike) -> NDArray[np.intp]:
     if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
         hint = "; numpy.flatnonzero turns a mask into them" * (given.dtype == bool)
         raise ValueError(f"a Split's {name} must be a list of row positions, as integers{hint}")
-    positions, counts = np.unique(given.astype(np.intp), return_counts=True)
+    positions = given.astype(np.intp)
+    distinct, counts = np.unique(positions, return_counts=True)
     if (positions < 0).any():
-        raise ValueError(f"a Split's {name} has the negative row {positions[0]}")
+        raise ValueError(f"a Split's {name} has the negative row {distinct[0]}")
     if (counts > 1).any():
-        raise ValueError(f"a Split's {name} has row {positions[counts.argmax()]} more than once")
+        raise ValueError(f"a Split's {name} has row {distinct[counts.argmax()]} more than once")
     positions.flags.writeable = False
     return positions
