@@ -18,6 +18,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "docs/adapters.md",
         "docs/strategies.md",
         "docs/experiments.md",
+        "docs/migrating.md",
     ],
 )
 def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
