@@ -90,8 +90,7 @@ def test_quotes_in_a_file_that_quotes_nothing_stay(read, delimiter, cell):
         ("cp1251", "Посылка ещё не пришла, верните деньги"),
         ("cp1257", "Siuntinys dar neatėjo, prašau grąžinti pinigus"),
         ("koi8_r", "Посылка ещё не пришла, верните деньги"),
-        ("mac_roman", "Die Größe paßt nicht, ich möchte das Geld zurück"),
-        ("cp850", "Die Größe paßt nicht, ich möchte das Geld zurück"),
+        ("cp1252", "Die Größe paßt nicht, ich möchte das Geld zurück"),
         ("euc_jp", "荷物がまだ届きません"),
         ("utf-16-le", "Köln"),
     ],
@@ -104,7 +103,7 @@ def test_code_pages(read, encoding, text):
 @pytest.mark.parametrize(
     ("content", "flags", "rows"),
     [
-        ("a,b\nx,è\n".encode("cp1252"), {"encoding": "cp1252"}, [["a", "b"], ["x", "è"]]),
+        ("a,b\nx,è\n".encode("cp850"), {"encoding": "cp850"}, [["a", "b"], ["x", "è"]]),
         ("a b\nx,y z\n", {"delimiter": " "}, [["a", "b"], ["x,y", "z"]]),
         ("a\nx,y\nz,w\n", {"delimiter": ""}, [["a"], ["x,y"], ["z,w"]]),
         ('a,b\n"x,1\ny",2\n', {"quote": ""}, [["a", "b"], ['"x', "1"], ['y"', "2"]]),

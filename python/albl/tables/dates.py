@@ -86,5 +86,6 @@ def parse_dates(cells: pd.Series, style: str) -> pd.Series:
     if style not in DATE_STYLES:  # A format that release 0.1.0 stored; its models expect UTC.
         dated = cells.where(cells.str.match(r"(?!\d+$).*\d"))  # Or pandas would read "now".
         return pd.to_datetime(dated, format=style, errors="coerce", utc=True).dt.tz_localize(None)
-    moments = {text: _moment(text, style) for text in cells.unique()}
-    return pd.Series([moments[text] for text in cells], cells.index, "datetime64[us]")
+    codes, texts = pd.factorize(cells)
+    moments = pd.Series([_moment(text, style) for text in texts.tolist()], dtype="datetime64[us]")
+    return moments.take(codes).set_axis(cells.index)

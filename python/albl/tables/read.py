@@ -16,11 +16,12 @@ from albl.tables.messages import listing, quoted
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.spelling import fold, holds
 from albl.tables.table import Line, Table
-from albl.tables.values import is_number, present
+from albl.tables.values import MISSING, is_number
 
 _SAMPLE = 200
 _shape = partial(re.compile(r"\d").sub, "0")
 _composed = partial(unicodedata.normalize, "NFC")
+_VALUE = re.compile(r"[^\w{]{0,3}\d[\d\W]*(T\d\S*|[AP]M)?")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
 
 
@@ -110,22 +111,28 @@ def _check_header(
 
 
 def check_one_header(table: Table) -> None:
-    """Refuse units or more names below the header: words where all later lines have values."""
+    """Refuse units or more names below the header: lines with no value where later ones have."""
     top = table.cells.iloc[:50]
-    values = top.map(lambda text: bool(re.match(r"[^\w{]{0,3}\d[\d\W]*(T\d\S*|[AP]M)?$", text)))
-    words = top.apply(lambda cells: cells.index.isin(present(cells).index)) & ~values
-    count = min(3, len(top) // 2)
-    typed = values.iloc[count:].sum() > 9 * words.iloc[count:].sum()
-    valueless = ~values.loc[:, typed].any(axis=1) & words.loc[:, typed].any(axis=1)
-    lines = top.index[valueless.cummin()]
-    if table.header_given or not 0 < len(lines) <= count:
-        return
-    if words.loc[lines, typed].sum(axis=None) > 1 or not top.iat[0, 0]:
-        cell = top.loc[lines[0], typed & words.iloc[0]].iloc[0]
+    count, filled = min(3, len(top) // 2), top.map(lambda text: text.lower() not in MISSING)
+    values = top.map(lambda text: bool(_VALUE.fullmatch(text)))
+    typed = values.iloc[count:].sum() > 9 * (filled & ~values).iloc[count:].sum()
+    words = (filled & typed).sum(axis=1)
+    gaps = (top.iloc[:, 0] == "") & (typed & values.iloc[count:].all()).any()
+    names = top.apply(lambda cells: cells.map(fold) == fold(cells.name)).sum(axis=1)
+    names += top.map(lambda text: text.startswith('{"ImportId"')).sum(axis=1)  # From Qualtrics.
+    odd = ~(values & typed).any(axis=1) & (words + gaps + names > 0)
+    lines = top.index[odd.cummin()]
+    # One stray word is no more than that.
+    if (
+        not table.header_given
+        and len(lines) <= count
+        and (words + 2 * gaps + names)[lines].sum() > 1
+    ):
+        cell = quoted(next(filter(None, [*top.loc[lines[0], typed], *top.loc[lines[0]]])))
         named = "lines " + " and ".join(map(str, lines)) if len(lines) > 1 else "the line"
         raise table.error(
             lines[0],
-            f"{quoted(cell)} looks like a unit or a second header; to leave {named} out, pass "
+            f"{cell} looks like a unit or a second header; to leave {named} out, pass "
             f"--skip-rows {','.join(map(str, lines))}, or else --header-row {table.header_line}",
         )
 

@@ -9,13 +9,14 @@ from collections import Counter
 from collections.abc import Sequence
 from math import isfinite, nan
 
+import numpy as np
 import pandas as pd
 
-from albl.tables.dates import DATE_STYLES, parse_dates
+from albl.tables.dates import DATE_STYLES, YEAR_FIRST, parse_dates
 
-_MISSING = frozenset(
+MISSING = frozenset(
     {"", "na", "n/a", "nan", "nat", "null", "none", "?", "-", "--", "\u2013", "\u2014", "."}
-    | {"inf", "-inf", "+inf", "infinity", "-infinity"}
+    | {"\\n", "inf", "-inf", "+inf", "infinity", "-infinity"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 _DECORATION = re.compile(r"^[$€£¥] ?|(?<=^-)[$€£¥]| ?[$€£¥%]$")
@@ -38,7 +39,7 @@ _LAKHS = re.compile(r"\d\d?(,\d\d)+,\d{3}(\.\d+)?")
 
 def present(cells: pd.Series) -> pd.Series:
     """Drop the cells that say "no value" in a column of numbers or dates."""
-    return cells[~cells.isin([text for text in cells.unique() if text.lower() in _MISSING])]
+    return cells[~cells.isin([text for text in cells.unique() if text.lower() in MISSING])]
 
 
 def is_number(text: str) -> bool:
@@ -46,13 +47,13 @@ def is_number(text: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text[:60]).translate(
-        {0x2212: "-", 0x2013: "-", 0x2019: "'"}
-    )
+    return unicodedata.normalize("NFKC", text).translate({0x2212: "-", 0x2013: "-", 0x2019: "'"})
 
 
 def _amount(text: str) -> tuple[str, str]:
     """Split "(USD 5.00)" into "-5.00" and "USD", or give back the text and no unit."""
+    if len(text) > 40 or _NUMBERS["."].fullmatch(text):
+        return text, ""
     if not (parts := _AMOUNT.fullmatch(_plain(text))):
         return text, ""
     sign = {"": "", "+": "", "-": "-", "()": "-"}.get("".join(parts.group(1, 3, 5, 7)))
@@ -80,7 +81,10 @@ def parse(cells: pd.Series, kind: str, style: str) -> pd.Series:
     """Read numbers or dates in this style. Any other cell becomes NaN or NaT."""
     if kind == "date":
         return parse_dates(cells, style)
-    return cells.map({text: _number(text, style) for text in cells.unique()}).astype(float)
+    codes, texts = pd.factorize(cells)
+    return pd.Series(
+        np.array([_number(text, style) for text in texts.tolist()])[codes], cells.index
+    )
 
 
 def styles_for(cells: pd.Series, kind: str, known: str = "") -> list[str]:
@@ -88,7 +92,7 @@ def styles_for(cells: pd.Series, kind: str, known: str = "") -> list[str]:
     if kind == "date":
         return [*DATE_STYLES]
     sample = cells.iloc[:: max(1, len(cells) // 2_000)]
-    units = Counter(_amount(text)[1] for text in sample)
+    units = Counter(_amount(text)[1] for text in sample.tolist())
     unit = max(units, key=lambda unit: units[unit], default="")
     unit = known.partition("¤")[2] or (unit if set(units) <= {"", unit} else "")
     return [".", ",", f".¤{unit}", f",¤{unit}"]
@@ -96,7 +100,12 @@ def styles_for(cells: pd.Series, kind: str, known: str = "") -> list[str]:
 
 def best_readings(cells: pd.Series, kind: str, styles: Sequence[str]) -> dict[str, pd.Series]:
     """Return the readings that understand the most cells; several if they disagree."""
-    readings = {style: parse(cells, kind, style) for style in dict.fromkeys(styles)}
+    readings: dict[str, pd.Series] = {}
+    for style in dict.fromkeys(styles):
+        # A style that only reads more than a plainer one is not tried where that read everything.
+        plainer = (".", ",") if "¤" in style else (YEAR_FIRST,)
+        if not any(other in readings and readings[other].notna().all() for other in plainer):
+            readings[style] = parse(cells, kind, style)
     most = max(reading.count() for reading in readings.values())
     best: dict[str, pd.Series] = {}
     for style, reading in readings.items():

@@ -43,7 +43,7 @@ def _decoded(path: Path, encoding: str | None) -> tuple[str, list[str]]:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
             data = file.read(limits.MAX_BYTES + 1)
         limits.check_bytes(path, len(data))
-        era = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_MAC | EncodingEra.DOS
+        era = EncodingEra.MODERN_WEB  # Among older ones, Windows' is often taken for DOS's.
         name = encoding or detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]
         text = data.decode(name or "utf-8").removeprefix("\ufeff")
     except (UnicodeError, EOFError, zlib.error, gzip.BadGzipFile) as error:

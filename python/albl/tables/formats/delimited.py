@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
-from albl.tables.limits import MAX_CELL_CHARACTERS, MAX_TITLE_LINES, collect
+from albl.tables.limits import MAX_CELL_CHARACTERS, MAX_TITLE_LINES, check_shape, collect
 from albl.tables.options import Reading
 from albl.tables.spelling import holds
 from albl.tables.table import Grid, Line
@@ -29,7 +29,10 @@ def read_delimited(
     source = io.StringIO(text, newline="")
     above = "\n" * len(list(islice(source, max(0, (reading.header_row or 0) - 1))))
     text = above + source.read()
-    delimiter, quote, escape = _dialect(*_below_titles(text, expect), reading, usual)
+    sample, shown = _below_titles(text, expect)
+    header = _QUOTED.sub("", sample).partition("\n")[0]
+    check_shape(path, 0, max(map(header.count, shown), default=0), 0)
+    delimiter, quote, escape = _dialect(sample, shown, reading, usual)
     if escape:  # The csv module would also drop a backslash that escapes nothing.
         text = re.sub(rf"\\([\\\r\n{re.escape(quote + delimiter)}])?", _kept_backslash, text)
     lines = _lines(path, text, delimiter=delimiter, quotechar=quote or None, escapechar=escape)
