@@ -71,6 +71,6 @@ def _text(value: Any, column: Column) -> str:
         return str(np.ravel(value).tolist())
     if pd.isna(value) is True:
         return ""
-    if column.kind == "number" and column.style == "," and types.is_number(value):
+    if column.kind == "number" and column.style[0] == "," and types.is_number(value):
         return str(value).replace(".", ",")
     return str(value).strip()

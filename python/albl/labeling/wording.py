@@ -11,6 +11,7 @@ from albl._embedding.pretrained import Pretrained
 from albl.labeling import label_studio
 from albl.labeling.embedded import embedding_of
 from albl.labeling.project import ROW, Project
+from albl.tables.dates import DAY_FIRST, MONTH_FIRST
 from albl.tables.kinds import Column
 from albl.tables.labels import GIVEN, LABEL, PREDICTED
 from albl.tables.messages import listing, printable, quoted
@@ -68,10 +69,11 @@ def _reading(column: Column, models: Mapping[str, Pretrained]) -> str:
         return f"vector of {column.style} numbers"
     if column.kind == "unused":
         return f"not a feature: {column.style}"
-    if column.kind == "number" and column.style == ",":
-        return "number, with a decimal comma"
-    if column.kind == "date" and "%" in column.style:
-        return f"date, as {column.style}"
+    if column.kind == "number":
+        mark, _, unit = column.style.partition("¤")
+        return "number" + f", in {unit}" * bool(unit) + ", with a decimal comma" * (mark == ",")
+    if column.kind == "date" and column.style in (DAY_FIRST, MONTH_FIRST):
+        return f"date, {column.style}"
     return column.kind
 
 
