@@ -38,5 +38,6 @@ void bind_block(py::module_& module);
 void bind_coverage(py::module_& module);
 void bind_exp4p(py::module_& module);
 void bind_psds(py::module_& module);
+void bind_ridge(py::module_& module);
 
 }  // namespace albl::ALBL_VARIANT

@@ -8,4 +8,5 @@ PYBIND11_MODULE(ALBL_MODULE, module) {
   bind_coverage(module);
   bind_exp4p(module);
   bind_psds(module);
+  bind_ridge(module);
 }

@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from albl._models.family.classifier import Classifier
     from albl.blending import ALBL, Auto, FixedComb
     from albl.labeling.opened import open_project
     from albl.learner import ActiveLearner
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
         Committee,
         CoreSet,
         Coverage,
+        Doubt,
         Entropy,
         LeastConfident,
         PoolView,
@@ -31,9 +33,11 @@ __all__ = [
     "Advice",
     "Auto",
     "Badge",
+    "Classifier",
     "Committee",
     "CoreSet",
     "Coverage",
+    "Doubt",
     "Entropy",
     "FixedComb",
     "LeastConfident",
@@ -52,6 +56,7 @@ _HOMES = {
     **dict.fromkeys(__all__, "strategies"),
     **dict.fromkeys(["ALBL", "Auto", "FixedComb"], "blending"),
     "ActiveLearner": "learner",
+    "Classifier": "_models.family.classifier",
     "open_project": "labeling.opened",
 }
 

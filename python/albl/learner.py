@@ -174,6 +174,13 @@ class ActiveLearner:
         with engine.working():
             return engine.margins().copy() if X is None else margins.scores(engine.pool.new_rows(X))
 
+    def suspects(self, n: int = 10) -> Indices:
+        """Return up to ``n`` labelled rows whose labels are likeliest to be wrong, worst first.
+
+        A row that was told the same label twice is confirmed, and is left out.
+        """
+        return self._state.suspects(_checks.as_count(n, "n", least=0))
+
     def audit(self, n: int) -> Indices:
         """Return up to ``n`` rows drawn uniformly from the unlabelled ones, which become pending.
 

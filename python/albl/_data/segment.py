@@ -20,6 +20,7 @@ class Segment:
         self._given, self._features = given, features
         # What one model worked out about these rows, for the next one to extend.
         self.cache: dict[Hashable, Any] = {}
+        self.taken_from: tuple[Segment, Indices | slice] | None = None  # Whose cache may serve too.
 
     @classmethod
     def of(cls, matrix: Matrix) -> Self:
@@ -36,11 +37,13 @@ class Segment:
         return self._features()
 
     def take(self, rows: Indices | slice) -> "Segment":
-        return Segment(
+        taken = Segment(
             len(range(self.size)[rows] if isinstance(rows, slice) else rows),
             lambda: _rows_of(self.given, rows),
             lambda: Features(self.features.data[rows]),
         )
+        taken.taken_from = self, rows
+        return taken
 
     def parts(self, step: int) -> Iterator["Segment"]:
         return iter([self]) if 0 < self.size <= step else map(self.take, slices(self.size, step))

@@ -17,6 +17,7 @@ class RowStatus:
         self.labels: dict[int, Label] = {}
         self.pending: dict[int, None] = {}
         self.skipped: dict[int, None] = {}
+        self.confirmed: dict[int, None] = {}  # Told their present label more than once.
         self.open = np.ones(size, bool)
 
     def ask(self, row: int) -> None:
@@ -27,6 +28,10 @@ class RowStatus:
         for row, label in labels.items():
             self.pending.pop(row, None)
             self.skipped.pop(row, None)
+            if self.labels.get(row) == label:
+                self.confirmed[row] = None
+            else:
+                self.confirmed.pop(row, None)
             self.labels[row] = label
             self.open[row] = False
 
@@ -39,6 +44,7 @@ class RowStatus:
     def forget(self, rows: Iterable[int]) -> None:
         for row in rows:
             self.labels.pop(row, None)
+            self.confirmed.pop(row, None)
             self.pending.pop(row, None)
             self.skipped.pop(row, None)
             self.open[row] = True
@@ -57,12 +63,14 @@ class RowStatus:
             "labels": list(self.labels.values()),
             "pending": list(self.pending),
             "skipped": list(self.skipped),
+            "confirmed": list(self.confirmed),
         }
 
     def restore(self, state: Mapping[str, Any], size: int) -> None:
         self.labels = dict(zip(state["rows"], state["labels"], strict=True))
         self.pending = dict.fromkeys(state["pending"])
         self.skipped = dict.fromkeys(state["skipped"])
+        self.confirmed = dict.fromkeys(state.get("confirmed", ()))
         self.resize(size)
 
 

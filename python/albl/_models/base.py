@@ -49,6 +49,10 @@ class Model(ABC):
         """Return scores, classes x sample, that tell doubt better than the margins do, if any."""
         return None
 
+    def objections(self) -> Doubles | None:
+        """Return how far the other labels speak against each label, if the model can tell."""
+        return None
+
 
 class Trainer(Protocol):
     """All results depend on the pool and the labels alone, so a loaded learner repeats them."""

@@ -7,6 +7,7 @@ from albl._labels.labeled import Label
 from albl._models.base import Trainer
 from albl._models.default_svm import DefaultSvm
 from albl._models.estimators import checked_clone
+from albl._models.family.trainer import FamilyTrainer
 from albl._models.given_estimator import GivenEstimator
 from albl._models.svm import GivenSvc, is_rbf_svc
 from albl.backends import Backend
@@ -23,9 +24,11 @@ def checked_estimator(estimator: Any, pool: Pool, seed: int) -> Any:
 
 
 def trainer_for(
-    estimator: Any, pool: Pool, classes: list[Label] | None, backend: Backend
+    estimator: Any, pool: Pool, classes: list[Label] | None, backend: Backend, memory_limit: int
 ) -> Trainer:
-    if estimator is None or isinstance(estimator, str):
+    if estimator is None:
+        return FamilyTrainer(pool, backend, memory_limit)
+    if isinstance(estimator, str):
         return DefaultSvm(pool, backend)
     if is_rbf_svc(estimator):
         return GivenSvc(estimator, pool, backend)

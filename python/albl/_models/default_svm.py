@@ -19,7 +19,7 @@ from albl._data.features import Features, spread_out
 from albl._data.pool import Pool
 from albl._labels.labeled import Labeled
 from albl._models.estimators import fit_quietly
-from albl._models.relevance import reweighted
+from albl._models.relevance import last_checkpoint, reweighted
 from albl._models.scaling import default_weights
 from albl._models.svm import SvmTrainer
 from albl._rbf.decision import DecisionFunction
@@ -43,7 +43,7 @@ class DefaultSvm(SvmTrainer):
         self._weights = Recent[Doubles](_WEIGHTS_KEPT)
 
     def kernel_weights(self, labeled: Labeled) -> Doubles:
-        count = _last_checkpoint(len(labeled))
+        count = last_checkpoint(len(labeled))
         if not count or self._pool.width > _MOST_FEATURES_TO_WEIGH:
             return self.metric.weights
         early = labeled.first(count)
@@ -86,11 +86,3 @@ def _fitted_pipeline(weights: Doubles, labeled: Labeled, examples: Examples) -> 
         svc = SVC(C=_C, kernel="precomputed")
     model = make_pipeline(*steps, svc if count == 2 else OneVsRestClassifier(svc))
     return examples.for_raw_rows(fit_quietly(model, X, labeled.labels[labeled.by_row]))
-
-
-def _last_checkpoint(labels: int) -> int:
-    """New weights rebuild the kernel block, so they wait until the labels have grown by half."""
-    reached, following = 0, 8
-    while following <= labels:
-        reached, following = following, following * 3 // 2
-    return reached

@@ -1,7 +1,7 @@
 """Which features the labels depend on, from the slopes of a kernel ridge regression."""
 
 import numpy as np
-from scipy.linalg import solve
+from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 
 from albl._data.pool import Pool
@@ -20,14 +20,7 @@ def reweighted(pool: Pool, weights: Doubles, rows: Indices, codes: Indices, at: 
     """
     mean, variance = pool.moments
     centres, points = ((_dense(pool, some) - mean) * np.sqrt(weights) for some in (rows, at))
-    classes = np.unique(codes)
-    targets = (codes[:, None] == classes) - 1 / len(classes)
-    gram = _kernel(centres, centres) + _INTERCEPT_VARIANCE + _RIDGE * np.eye(len(rows))
-    values, steepness = _kernel(points, centres), np.zeros(pool.width)
-    for coefficients in solve(gram, targets, assume_a="pos").T:
-        terms = values * coefficients
-        steepness += np.square(terms @ centres - terms.sum(axis=1)[:, None] * points).mean(axis=0)
-
+    steepness = mean_square_slopes(centres, codes, points)
     typical = (steepness * weights * variance).sum() / max((weights * variance).sum(), 1e-200)
     if typical < 1e-12:  # The fit is flat: one class, or only duplicates.
         return weights
@@ -37,6 +30,18 @@ def reweighted(pool: Pool, weights: Doubles, rows: Indices, codes: Indices, at: 
     return np.asarray(weights * 2 ** (steps / _STEPS_PER_DOUBLING))
 
 
+def mean_square_slopes(centres: Doubles, codes: Indices, points: Doubles) -> Doubles:
+    """Fit the centres' classes under exp(-d²). Return its steepness along each feature."""
+    classes = np.unique(codes)
+    targets = (codes[:, None] == classes) - 1 / len(classes)
+    gram = _kernel(centres, centres) + _INTERCEPT_VARIANCE + _RIDGE * np.eye(len(codes))
+    values, steepness = _kernel(points, centres), np.zeros(centres.shape[1])
+    for coefficients in cho_solve(cho_factor(gram), targets).T:
+        terms = values * coefficients
+        steepness += np.square(terms @ centres - terms.sum(axis=1)[:, None] * points).mean(axis=0)
+    return steepness
+
+
 def _dense(pool: Pool, rows: Indices) -> Doubles:
     taken = pool.features.take(rows)
     return np.asarray(taken.toarray() if pool.features.is_sparse else taken)
@@ -44,3 +49,11 @@ def _dense(pool: Pool, rows: Indices) -> Doubles:
 
 def _kernel(a: Doubles, b: Doubles) -> Doubles:
     return Rbf.of_distances(cdist(a, b, "sqeuclidean"))
+
+
+def last_checkpoint(labels: int) -> int:
+    """New weights rebuild every kernel, so they wait until the labels have grown by half."""
+    reached, following = 0, 8
+    while following <= labels:
+        reached, following = following, following * 3 // 2
+    return reached

@@ -45,12 +45,15 @@ class DecisionFunction:
     def classify(self, kernel_values: Doubles) -> tuple[Indices, Doubles]:
         """Return each row's class and margin."""
         values = self.values(kernel_values)
-        if self.one_vs_one:
-            return _vote(values, self.weights.shape[1] + 1)
-        if len(values) == 1:
-            return (values[0] >= 0).astype(np.int64), np.abs(values[0])
-        second, first = np.sort(values, axis=0)[-2:]
-        return values.argmax(axis=0), first - second
+        return _vote(values, self.weights.shape[1] + 1) if self.one_vs_one else leaders(values)
+
+
+def leaders(values: Doubles) -> tuple[Indices, Doubles]:
+    """Return each row's class and margin, from a line of values per class, or one for two."""
+    if len(values) == 1:
+        return (values[0] >= 0).astype(np.int64), np.abs(values[0])
+    second, first = np.sort(values, axis=0)[-2:]
+    return values.argmax(axis=0), first - second
 
 
 def _vote(values: Doubles, classes: int) -> tuple[Indices, Doubles]:

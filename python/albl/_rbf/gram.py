@@ -6,7 +6,7 @@ from albl import _memory
 from albl._labels.labeled import common_prefix
 from albl._rbf.centres import Centres
 from albl._rbf.kernel import Rbf
-from albl.backends.interface import Doubles
+from albl.backends.interface import Doubles, Kernels
 
 _ROWS_AT_ONCE = 64
 _OPERATIONS_PER_CALL = 10**8  # Python, and so Ctrl-C, gets a turn between calls.
@@ -25,6 +25,15 @@ def with_room(square: Doubles, size: int) -> Doubles:
     larger = np.zeros((capacity, capacity))
     larger[: len(square), : len(square)] = square
     return larger
+
+
+def extend(factor: Doubles, gram: Doubles, ridge: float, known: int, kernels: Kernels) -> None:
+    """Fill the inverse factor's lines from ``known`` on. Only the same lines of ``gram`` count."""
+    size = len(gram)
+    step = _OPERATIONS_PER_CALL // size**2 + 1
+    for first in range(known, size, step):
+        end = min(first + step, size)
+        kernels.extend_factor(gram[:end, :end], ridge, first, factor[:end, :end])
 
 
 class Gram:
@@ -65,10 +74,6 @@ class InverseFactor:
             gram, kernels = self.gram.matrix(centres), self.gram.kernel.backend.kernels
             self._rows = rows[:known]
             self._factor = with_room(self._factor, size)
-            step = _OPERATIONS_PER_CALL // size**2 + 1
-            for first in range(known, size, step):
-                end = min(first + step, size)
-                factor = self._factor[:end, :end]
-                kernels.extend_factor(gram[:end, :end], self._ridge, first, factor)
+            extend(self._factor, gram, self._ridge, known, kernels)
             self._rows = rows
         return self._factor[:size, :size]

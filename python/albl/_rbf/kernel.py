@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 
 from albl._data.features import Matrix
 from albl._data.pool import Pool
+from albl._rbf.cleaning import Cleaning
 from albl.backends import Backend
 from albl.backends.interface import Doubles
 
@@ -20,12 +21,20 @@ _LARGEST_EXPANDED_NORM = 1e3  # Past it, expanding the square loses more than 1e
 
 
 class Rbf:
-    """``origin`` lies amid the rows, so that expanded squares lose no digits."""
+    """``origin`` lies amid the rows, so that expanded squares lose no digits.
+
+    With a ``cleaning``, the kernel is that of the cleaned rows, and the origin is one of them.
+    """
 
     def __init__(
-        self, weights: Doubles, origin: Doubles, is_sparse: bool, backend: Backend
+        self,
+        weights: Doubles,
+        origin: Doubles,
+        is_sparse: bool,
+        backend: Backend,
+        cleaning: Cleaning | None = None,
     ) -> None:
-        self.weights, self.origin = weights, origin
+        self.weights, self.origin, self.cleaning = weights, origin, cleaning
         self.is_sparse, self.backend = is_sparse, backend
         self._roots = np.sqrt(weights)
         self._is_shifted = bool(origin.any())
@@ -39,13 +48,18 @@ class Rbf:
         return cls(weights, origin, pool.features.is_sparse, backend)
 
     def with_weights(self, weights: Doubles) -> Self:
-        return type(self)(weights, self.origin, self.is_sparse, self.backend)
+        return type(self)(weights, self.origin, self.is_sparse, self.backend, self.cleaning)
 
     def same_as(self, other: "Rbf") -> bool:
         """Whether the two are equal. A copy that went to a worker is another object."""
         return self is other or (
             np.array_equal(self.weights, other.weights)
             and np.array_equal(self.origin, other.origin)
+            and (
+                self.cleaning.same_as(other.cleaning)
+                if self.cleaning and other.cleaning
+                else self.cleaning is other.cleaning
+            )
         )
 
     def distances(self, a: Matrix, b: Matrix) -> Doubles:
@@ -83,11 +97,17 @@ class Rbf:
         """Return weighted squared distances from the origin."""
         return _squared_lengths(self._scaled(rows))
 
+    def cleaned(self, rows: Matrix) -> Matrix:
+        """Return rows as the kernel reads them: sparse if the pool is. It may be no copy."""
+        if self.is_sparse != sparse.issparse(rows):
+            rows = sparse.csr_array(rows) if self.is_sparse else rows.toarray()
+        return self.cleaning(rows) if self.cleaning else rows
+
     def centred(self, rows: Matrix) -> Matrix:
-        """Return rows less the origin: sparse if the pool is, else a new array."""
+        """Return cleaned rows less the origin: sparse if the pool is, else a new array."""
+        rows = self.cleaned(rows)
         if not self.is_sparse:
-            return (rows.toarray() if sparse.issparse(rows) else rows) - self.origin
-        rows = rows if sparse.issparse(rows) else sparse.csr_array(rows)
+            return rows - self.origin
         if not self._is_shifted:
             return rows
         return rows - sparse.csr_array(self.origin[None])[np.zeros(rows.shape[0], int)]

@@ -20,13 +20,14 @@ class Columns:
     def __init__(self, features: Features, norms: Doubles, kernel: Rbf, centres: Matrix) -> None:
         """``norms`` is ``kernel.norms`` of all the features."""
         self._features, self._backend, self._norms = features, kernel.backend, norms
-        own_norms = kernel.norms(centres)
+        self._kernel, own_norms = kernel, kernel.norms(centres)
         directions = kernel.centred(centres) * (2 * kernel.weights)
         self._offsets = -np.ravel(directions @ kernel.origin) - own_norms
 
         # Rounding matters only for rows near the centre, whose terms are as large as its own.
         # Each of the few steps rounds once, and a sum's error grows with the root of its length.
-        terms = abs(centres * directions).sum(axis=1) + np.abs(self._offsets) + 2 * own_norms + 1
+        terms = abs(kernel.cleaned(centres) * directions).sum(axis=1)
+        terms = terms + np.abs(self._offsets) + 2 * own_norms + 1
         roundings = terms * (4 + np.sqrt(self._features.cells_per_row) / 2)
         dtype: Any = self._features.dtype
         in_range = (
@@ -41,7 +42,7 @@ class Columns:
     def fill(self, part: slice, out: Array) -> None:
         """Write the columns' values for these rows into the first rows of ``out``."""
         count, directions = len(self._offsets), self._directions
-        tile = self._features.tile(part, directions.dtype)
+        tile = self._kernel.cleaned(self._features.tile(part, directions.dtype))
         if self._features.is_sparse:
             tile, directions = tile @ directions.T.toarray(order="C"), np.eye(count)
         self._backend.kernels.kernel_columns(

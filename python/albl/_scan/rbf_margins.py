@@ -22,6 +22,15 @@ class RbfMargins(Margins):
     def classes(self, segment: Segment) -> Indices:
         return self._classify(segment)[0]
 
+    def values(self, segment: Segment) -> Doubles:
+        """Return decision functions x rows."""
+        nothing = np.empty((len(self.decision.intercepts), 0))
+        return np.hstack([nothing, *map(self.decision.values, self.centres.tiles(segment))])
+
+    def values_on(self, sample: Segment) -> Doubles:
+        """Return the same for a small sample, which keeps its kernel values for later models."""
+        return self.decision.values(self.centres.values_on(sample))
+
     def announce(self, scanner: Scanner) -> None:
         Sweeper.of(scanner, self.centres.kernel).expect_margins(self)
 

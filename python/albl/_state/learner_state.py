@@ -21,6 +21,7 @@ from albl._scan.pool_scan import PoolScan
 from albl._scan.sweeper import BYTES_PER_ROW
 from albl._state.audits import Audits
 from albl._state.stopping import Stopping, StoppingAdvice
+from albl._state.suspects import suspects
 from albl.backends.interface import Indices
 from albl.backends.threads import thread_count
 from albl.blending import _named
@@ -145,6 +146,10 @@ class LearnerState:
             labels.update({row: names[old] for row, old in labels.items() if old in names})
             self.engine.learn(Labeled.of(labels))
 
+    def suspects(self, count: int) -> Indices:
+        with self.engine.working():
+            return suspects(self.engine, self.status.confirmed, count)
+
     def stopping_advice(self) -> StoppingAdvice:
         engine = self.engine
         with engine.working():
@@ -176,8 +181,8 @@ class LearnerState:
         work = f"a pool of {pool.size:,} rows"
         _memory.require(BYTES_PER_ROW * pool.size, work, "pass a sample of it")
         setup, backend = self.setup, self._backend
-        trainer = trainer_for(setup.estimator, pool, setup.classes, backend)
         room = self._memory_limit - pool.copied_bytes
+        trainer = trainer_for(setup.estimator, pool, setup.classes, backend, room)
         scan = PoolScan(pool.segments(), backend, room, setup.seed)
         return Engine(pool, trainer, scan, backend, setup.seed)
 

@@ -37,7 +37,8 @@ class Stopping:
         self._engine = engine
         size = engine.pool.size
         rng = np.random.default_rng([engine.seed, 0])
-        self._sample = engine.pool.take(np.sort(rng.choice(size, min(size, _SAMPLE_ROWS), False)))
+        self._rows = np.sort(rng.choice(size, min(size, _SAMPLE_ROWS), False))
+        self._sample = engine.pool.take(self._rows)
         self._earlier: dict[tuple[object, ...], Array | None] = {}
 
     def advice(self, rows_left: int) -> StoppingAdvice:
@@ -52,8 +53,11 @@ class Stopping:
             return StoppingAdvice(False, f"With {count} labels, it is too early to tell.")
 
         now = engine.labeled.classes[engine.model.margins.classes(self._sample)]
-        if (now == now[0]).all():
-            return StoppingAdvice(False, "The model still predicts one class for every row.")
+        # A model knows its own labels, so those rows say nothing of how it does on the others.
+        unlabeled = now[~np.isin(self._rows, engine.labeled.rows)]
+        if len(np.unique(unlabeled)) < 2:
+            reason = "The model still predicts one class for every row that has no label."
+            return StoppingAdvice(False, reason)
         changed = max(float(np.mean(now != then)) for then in earlier)
         change = (
             f"over the last {count - checkpoints[0]} labels, up to {changed:.1%} of them changed"

@@ -86,6 +86,22 @@ class Kernels(Protocol):
     ) -> None:
         """Fill the inverse Cholesky factor of the regularised Gram matrix, from line ``first``."""
 
+    def leave_one_out(
+        self,
+        factor: Doubles,
+        constant: float,
+        targets: Doubles,
+        weights: Doubles,
+        residuals: Doubles,
+    ) -> None:
+        """Fill in a ridge regression's weights, and each row's residual when it is held out.
+
+        ``factor`` is from ``extend_factor``. The regression's kernel is ``constant`` higher.
+        """
+
+    def variance_removed(self, covariance: Doubles, weights: Doubles, noise: float) -> Doubles:
+        """Return ``covariance**2 @ weights / (covariance.diagonal() + noise)``."""
+
     def shortlist(self, bounds: Singles, available: Mask, limit: float, count: int) -> Indices:
         """Return, in order, the ``count`` available rows of lowest bound, up to ``limit``."""
 

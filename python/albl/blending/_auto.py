@@ -15,13 +15,13 @@ from albl.backends.interface import Doubles
 from albl.blending._consulting import chance_of, row_from
 from albl.blending._experts import Expert, as_experts, as_weights
 from albl.blending._policy import Blend, Draw, Policy, Question
-from albl.strategies import PSDS, Coverage, Quire, Random, Uncertain
+from albl.strategies import PSDS, Coverage, Doubt, Quire, Random, Uncertain
 from albl.strategies._inner_view import InnerView
 from albl.strategies._samples import NEAR_DUPLICATE, Sample, Sampler
 
 # PSDS is seldom drawn, so it gets a sample that is quick to set up.
-_EXPERTS = (Coverage(), Uncertain(), Quire(), PSDS(sample_size=300), Random())
-_PRIOR = (96.0, 3.0, 0.3, 0.3, 0.4)
+_EXPERTS = (Coverage(), Uncertain(), Quire(), PSDS(sample_size=300), Random(), Doubt())
+_PRIOR = (15.0, 2.0, 0.3, 0.3, 0.4, 82.0)
 _SHARED_EVENLY = 0.02  # So that an expert who has fallen behind can come back.
 _SHARPNESS = 30.0
 _NEUTRAL_REWARDS = 2.0  # Each expert starts with these, so that one lucky row does not decide.
@@ -40,10 +40,11 @@ class Auto(Blend):
     Parameters
     ----------
     experts
-        Strategies, or their names; by default coverage, UNCERTAIN, QUIRE, PSDS and RANDOM.
+        Strategies, or their names; by default coverage, UNCERTAIN, QUIRE, PSDS, RANDOM and doubt.
     prior
         The trust in each expert at the start, in any scale, such as ``[8, 1, 1]``. By default
-        the experts that you list are trusted equally; of the default ones, coverage gets most.
+        the experts that you list are trusted equally; of the default ones, doubt gets most.
+        Five weights are for the first five of those, without doubt.
     """
 
     experts: tuple[Expert, ...]
@@ -53,7 +54,8 @@ class Auto(Blend):
         self, experts: Iterable[Expert | str] | None = None, *, prior: ArrayLike | None = None
     ) -> None:
         if experts is None:
-            experts, prior = _EXPERTS, _PRIOR if prior is None else prior
+            prior = _PRIOR if prior is None else prior
+            experts = _EXPERTS[:-1] if np.size(prior) == len(_EXPERTS) - 1 else _EXPERTS
         checked = as_experts(experts)
         object.__setattr__(self, "experts", checked)
         object.__setattr__(self, "prior", as_weights(prior, len(checked), "prior weights"))

@@ -9,6 +9,7 @@ from albl.strategies._baselines.least_confident import LeastConfident
 from albl.strategies._baselines.probcover import ProbCover
 from albl.strategies._baselines.typiclust import TypiClust
 from albl.strategies._coverage import Coverage
+from albl.strategies._doubt import Doubt
 from albl.strategies._psds import PSDS
 from albl.strategies._quire import Quire
 from albl.strategies._random import Random
@@ -23,6 +24,7 @@ __all__ = [
     "Committee",
     "CoreSet",
     "Coverage",
+    "Doubt",
     "Entropy",
     "LeastConfident",
     "PoolView",

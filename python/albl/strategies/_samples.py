@@ -68,7 +68,7 @@ class Sampler:
         distances = facts.metric.with_weights(weights).distances(some, some)
         apart = distances[distances > 1e-9 * distances.mean() + 1e-200]  # Duplicates say nothing.
         reach = np.median(apart) / 4 if len(apart) else 1.0
-        self._nearness = facts.metric.with_weights(weights / reach)
+        self.nearness = facts.metric.with_weights(weights / reach)
         # Questions may have reached the next sample while their answers have not.
         self._kept = Recent[Sample](2)
 
@@ -77,7 +77,7 @@ class Sampler:
         return facts.shared(Sampler, lambda: Sampler(facts))
 
     def sample(self, rows: Indices) -> Sample:
-        return Sample(self._facts, self._nearness, rows)
+        return Sample(self._facts, self.nearness, rows)
 
     def after(self, questions: int) -> Sample:
         """Return the sample for this stage. The past has no say, so loading keeps it."""

@@ -79,7 +79,12 @@ class TableFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         inputs = self._inputs(X)
         self.encoders_ = [_encoder(kind) for kind, _ in inputs]
         pairs = zip(self.encoders_, inputs, strict=True)
-        return self._join(inputs, [encoder.fit_transform(values) for encoder, (_, values) in pairs])
+        blocks = [encoder.fit_transform(values) for encoder, (_, values) in pairs]
+        kinds, widths = [kind for kind, _ in inputs], [block.shape[1] for block in blocks]
+        start = sum(widths[: kinds.count("text")])
+        count = widths[kinds.index("number")] if "number" in kinds else 0
+        self.numbers_ = slice(start, start + count)  # The features that are standardised.
+        return self._join(inputs, blocks)
 
     def transform(self, X: pd.DataFrame) -> Any:
         inputs = self._inputs(X)

@@ -5,12 +5,14 @@ from albl.backends.twin.coverage import coverage_gains
 from albl.backends.twin.exp4p import redraw
 from albl.backends.twin.logistic import logistic_gaps
 from albl.backends.twin.psds import best_pair, neighbours, path_lengths, paths_from
+from albl.backends.twin.ridge import leave_one_out, variance_removed
 
 __all__ = [
     "best_pair",
     "coverage_gains",
     "extend_factor",
     "kernel_columns",
+    "leave_one_out",
     "logistic_gaps",
     "neighbours",
     "path_lengths",
@@ -18,4 +20,5 @@ __all__ = [
     "redraw",
     "shortlist",
     "sweep",
+    "variance_removed",
 ]

@@ -1,24 +1,39 @@
-"""How much coverage cares about each row of its shortlist."""
+"""The rows that coverage and the doubt expert choose from, and how much they care about each."""
 
 import numpy as np
 from scipy.special import expit, softmax
 
 from albl._models.base import Model
 from albl.backends.interface import Doubles, Indices, Mask
+from albl.strategies._inner_view import InnerView
 from albl.strategies._samples import Sample
 
 LEAST_DOUBT = 1e-3  # Where the model is sure of everything, coverage alone decides.
+_EXTRA_ROWS = 250  # More than QUESTIONS_PER_SAMPLE, so that the choices cannot run out.
 _EARLY_LABELS = 100
 _PENDING_FOR_FULL_CAUTION = 3
 _GUESS_SHARPNESS = 3.0
 _BALANCE_POWER = 8.0
 
 
-class Doubt:
+def extra_rows(pool: InnerView, sample: Sample) -> Indices:
+    """Return available rows from outside the sample: the least certain, once there is a model."""
+    inside = np.count_nonzero(pool.available[sample.rows])
+    if inside == pool.available_count or (pool.fitted is None and inside >= _EXTRA_ROWS):
+        return sample.rows[:0]
+    if pool.fitted is None:
+        rows = np.flatnonzero(pool.available)
+        rows = pool.rng.choice(rows, min(len(rows), _EXTRA_ROWS), replace=False)
+    else:
+        rows = pool.least_certain(_EXTRA_ROWS)
+    return np.setdiff1d(rows, sample.rows)
+
+
+class Weighing:
     """The first of the parts is a uniform sample, and sets the scale."""
 
     def __init__(self, model: Model | None, parts: list[Sample]) -> None:
-        self._gaps = np.zeros(sum(len(part.rows) for part in parts))
+        self.gaps = np.zeros(sum(len(part.rows) for part in parts))
         self._guesses: Doubles | None = None  # Each class's chance, classes x rows.
         if model is None:
             return
@@ -32,7 +47,7 @@ class Doubt:
                 typical = _size(_lead(scores, scores.argmax(axis=0))[uniform])
                 self._guesses = softmax(_GUESS_SHARPNESS * scores / typical, axis=0)
                 self._counts = np.bincount(model.labeled.codes)
-        self._gaps = gaps / _size(gaps[uniform])
+        self.gaps = gaps / _size(gaps[uniform])
 
     def weights(self, is_pending: Mask) -> tuple[Doubles, Doubles]:
         """Return each row's weight as a row to be covered, and as a candidate.
@@ -41,14 +56,14 @@ class Doubt:
         too poor a guide for a whole batch: it would fill it with one class, and the next model
         would lean the other way. So an early batch heeds it less, and evens out the classes.
         """
-        caution, balance = 0.0, np.ones(len(self._gaps))
+        caution, balance = 0.0, np.ones(len(self.gaps))
         if self._guesses is not None and is_pending.any():
             caution = 1 - self._counts.sum() / _EARLY_LABELS
             caution *= min(1, is_pending.sum() / _PENDING_FOR_FULL_CAUTION)
             expected = self._counts + self._guesses[:, is_pending].sum(axis=1)
             commonness = np.log(expected) @ self._guesses
             balance = np.exp(-_BALANCE_POWER * caution * (commonness - commonness.min()))
-        doubt = np.maximum(expit(-2 * (1 - caution) * self._gaps), LEAST_DOUBT)
+        doubt = np.maximum(expit(-2 * (1 - caution) * self.gaps), LEAST_DOUBT)
         return doubt, doubt * np.maximum(balance, LEAST_DOUBT)
 
 

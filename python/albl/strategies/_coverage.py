@@ -4,14 +4,13 @@ from typing import ClassVar
 import numpy as np
 
 from albl._scan import select
-from albl.backends.interface import Doubles, Indices
+from albl.backends.interface import Doubles
 from albl.strategies._advice import Advice
-from albl.strategies._coverage.doubt import LEAST_DOUBT, Doubt
 from albl.strategies._inner_view import InnerView
 from albl.strategies._samples import NEAR_DUPLICATE, Sample, Sampler
+from albl.strategies._shortlist import LEAST_DOUBT, Weighing, extra_rows
 from albl.strategies._view import PoolView
 
-_EXTRA_ROWS = 250  # More than QUESTIONS_PER_SAMPLE, so that the choices cannot run out.
 _LABELS_BEFORE_OUTLIERS = 8
 
 
@@ -43,13 +42,13 @@ class _Choices:
     def __init__(self, pool: InnerView, sample: Sample) -> None:
         self._parts = [sample]
         self._blocks = [[sample.within]]  # Nearness of each part to each part.
-        if len(rows := _extra_rows(pool, sample)):
+        if len(rows := extra_rows(pool, sample)):
             extra = Sampler.of(pool.facts).sample(rows)
             across = sample.nearness(rows)
             self._parts = [sample, extra]
             self._blocks = [[sample.within, across.T.copy()], [across, extra.within]]
         self._rows = np.concatenate([part.rows for part in self._parts])
-        self._doubt = Doubt(pool.fitted, self._parts)
+        self._weighing = Weighing(pool.fitted, self._parts)
         self._to_labeled = np.concatenate([p.covered(pool.labeled) for p in self._parts])
         self._to_unanswered = np.concatenate([p.nearest(pool.unanswered) for p in self._parts])
         self._pending_seen = len(pool.pending)
@@ -66,7 +65,7 @@ class _Choices:
         if _seeks_outlier(pool):
             scores = -np.log(covered[allowed] + 1e-200)
         else:
-            as_reference, as_candidate = self._doubt.weights(np.isin(self._rows, pending))
+            as_reference, as_candidate = self._weighing.weights(np.isin(self._rows, pending))
             scores = (as_candidate * self._gains(pool, covered, as_reference))[allowed]
         tied = scores >= scores.max() - select.TIE * (abs(scores.max()) + LEAST_DOUBT)
         return select.first_in_order(self._rows[allowed][tied], pool.facts.seed)
@@ -95,16 +94,3 @@ def _seeks_outlier(pool: InnerView) -> bool:
     labeled = pool.known
     is_stuck = len(labeled.classes) == 1 and len(labeled) >= _LABELS_BEFORE_OUTLIERS
     return is_stuck and pool.open_count % 2 == 0
-
-
-def _extra_rows(pool: InnerView, sample: Sample) -> Indices:
-    """Return available rows from outside the sample: the least certain, once there is a model."""
-    inside = np.count_nonzero(pool.available[sample.rows])
-    if inside == pool.available_count or (pool.fitted is None and inside >= _EXTRA_ROWS):
-        return sample.rows[:0]
-    if pool.fitted is None:
-        rows = np.flatnonzero(pool.available)
-        rows = pool.rng.choice(rows, min(len(rows), _EXTRA_ROWS), replace=False)
-    else:
-        rows = pool.least_certain(_EXTRA_ROWS)
-    return np.setdiff1d(rows, sample.rows)

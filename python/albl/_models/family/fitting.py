@@ -1,0 +1,59 @@
+"""Labels in, a mixture out. The learner and ``Classifier`` both train through this."""
+
+import numpy as np
+
+from albl._data.features import spread_out
+from albl._labels.labeled import Labeled
+from albl._models.family.kernels import Kernels, Member
+from albl._models.family.members import Geometry
+from albl._models.family.mixture import Mixture
+from albl._models.family.ridges import CONSTANT, Ridges, class_scores, targets_of
+from albl._rbf.decision import DecisionFunction
+from albl.backends import Backend
+from albl.backends.interface import Doubles
+
+_MOST_LABELS_TO_CHOOSE_BY = 500
+_LABELS_FOR_FEW_MEMBERS, _FEW_MEMBERS = 200, 3
+_LABELS_FOR_ONE_KERNEL = 1500
+_TIE_BREAK = 1e-10  # A row right on a boundary gets the same class whatever the last bits.
+
+
+def is_one_kernel(geometry: Geometry, labels: int) -> bool:
+    """Whether a family chosen by this many labels is a single RBF kernel ridge regression."""
+    return not geometry.has_many_forms or labels >= _LABELS_FOR_ONE_KERNEL
+
+
+def chosen_members(geometry: Geometry, labeled: Labeled, backend: Backend) -> list[Member]:
+    """Weigh the features by these labels. Where members cost too much, keep only the best."""
+    some = labeled.by_row[spread_out(len(labeled), _MOST_LABELS_TO_CHOOSE_BY)]
+    rows, codes = labeled.rows[some], labeled.codes[some]
+    relevance = geometry.relevance(rows, codes)
+    if is_one_kernel(geometry, len(labeled)):
+        members, count = geometry.single_kernels(relevance), 1
+    else:
+        members, count = geometry.members(relevance), _FEW_MEMBERS
+        if len(labeled) < _LABELS_FOR_FEW_MEMBERS:
+            return members
+    if len(labeled.classes) < 2:
+        return members[:count]
+    targets = targets_of(codes, len(labeled.classes))
+    trust = Ridges(Kernels(members), backend).solve(rows, geometry.rows(rows), targets).trust
+    best = np.argsort(-np.log(trust + 1e-300).round(6), kind="stable")[:count]
+    return [members[at] for at in sorted(best)]
+
+
+def fitted(geometry: Geometry, ridges: Ridges, labeled: Labeled) -> tuple[Mixture, Doubles]:
+    """Return the mixture, and its values for the labelled rows, targets x rows."""
+    kernels, targets = ridges.kernels, targets_of(labeled.codes, len(labeled.classes))
+    centres = geometry.rows(labeled.rows).copy(kernels.forms)
+    weights, residuals, trust = ridges.solve(labeled.rows, centres, targets)
+    weights *= trust[:, None, None]
+    intercepts = CONSTANT * weights.sum(axis=(0, 1)) - _TIE_BREAK * np.arange(
+        1, 1 + targets.shape[1]
+    )
+    lines = weights.transpose(1, 0, 2).reshape(-1, targets.shape[1])
+    decision = DecisionFunction(lines, intercepts, np.empty(0, np.int32))
+    held_out = class_scores((targets - np.einsum("m,mlt->lt", trust, residuals)).T)
+    # A ridge regression misses each of its own targets by the ridge times that row's weight.
+    misses = np.einsum("m,mlt->lt", [member.ridge for member in kernels.members], weights)
+    return Mixture(kernels, centres, labeled.codes, decision, trust, held_out), (targets - misses).T

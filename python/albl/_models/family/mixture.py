@@ -1,0 +1,66 @@
+"""A trained family as a function of rows. It needs neither a pool nor a backend."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import softmax
+
+from albl._data.features import TILE_CELLS, Features
+from albl._models.family.forms import Rows
+from albl._models.family.kernels import Kernels
+from albl._models.family.ridges import class_scores
+from albl._rbf.decision import DecisionFunction
+from albl.backends.interface import Doubles, Indices
+
+_USUAL_SHARPNESS = 5.0
+_PULL_TO_USUAL = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    kernels: Kernels
+    centres: Rows  # The labelled rows.
+    codes: Indices  # Their classes.
+    decision: DecisionFunction  # A line for each centre and member, in which the trust is included.
+    trust: Doubles
+    held_out: Doubles  # Classes x centres: the scores of each, had it not been labelled.
+
+    def values(self, kernel_values: Doubles) -> Doubles:
+        """Return targets x rows, from centres x members x rows."""
+        return self.decision.values(kernel_values.reshape(len(self.decision.weights), -1))
+
+    def tiles(self, features: Features) -> Iterator[Doubles]:
+        """Yield the values of any number of rows, a few at a time."""
+        step = TILE_CELLS // (self.centres.size * self.kernels.cells_per_pair) + 1
+        for part in features.parts(step):
+            yield self.values(self.kernels.between(self.centres, Rows.of(features.tile(part))))
+
+    def values_of(self, features: Features) -> Doubles:
+        return np.hstack([np.empty((len(self.decision.intercepts), 0)), *self.tiles(features)])
+
+    def probabilities(self, values: Doubles) -> Doubles:
+        """Return rows x classes."""
+        return np.asarray(softmax(self.sharpness * class_scores(values), axis=0).T)
+
+    @cached_property
+    def sharpness(self) -> float:
+        """The factor on the scores under which the held-out labels are likeliest, with a prior."""
+        scores = self.held_out
+        given = scores[self.codes, np.arange(len(self.codes))].sum()
+        usual = np.log(_USUAL_SHARPNESS + 2 * np.log(len(scores) / 2))
+
+        def slope(log: float) -> float:
+            expected = (softmax(np.exp(log) * scores, axis=0) * scores).sum()
+            return float(np.exp(log) * (given - expected) - _PULL_TO_USUAL * (log - usual))
+
+        return float(np.exp(brentq(slope, usual - 30, usual + 30)))
+
+    @property
+    def objections(self) -> Doubles:
+        """By how much the best other class leads each centre's own, when it is held out."""
+        is_given = np.arange(len(self.held_out))[:, None] == self.codes
+        given = self.held_out[self.codes, np.arange(len(self.codes))]
+        return np.asarray(np.where(is_given, -np.inf, self.held_out).max(axis=0) - given)

@@ -1,0 +1,101 @@
+"""The family as the learner's trainer and model."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from albl._data.pool import Pool
+from albl._data.segment import Segment
+from albl._labels.labeled import Labeled
+from albl._models.base import Model, Verdict
+from albl._models.family.classifier import estimator_of
+from albl._models.family.fitting import chosen_members, fitted, is_one_kernel
+from albl._models.family.kernels import Kernels
+from albl._models.family.layout import layout_of
+from albl._models.family.margins import MixtureMargins
+from albl._models.family.members import Geometry
+from albl._models.family.mixture import Mixture
+from albl._models.family.ridges import Ridges, class_scores
+from albl._models.relevance import last_checkpoint
+from albl._rbf.centres import Centres
+from albl._rbf.decision import leaders
+from albl._rbf.gram import Gram
+from albl._rbf.kernel import Rbf
+from albl._recent import Recent
+from albl._scan.rbf_margins import RbfMargins
+from albl.backends import Backend
+from albl.backends.interface import Doubles, Mask
+
+_STAGES_KEPT = 3  # The advice on stopping goes back to earlier labels.
+
+
+class FamilyModel(Model):
+    margins: MixtureMargins | RbfMargins
+
+    def __init__(
+        self,
+        labeled: Labeled,
+        mixture: Mixture,
+        margins: MixtureMargins | RbfMargins,
+        gram: Gram | None,
+        correct: Mask,
+        as_estimator: Callable[[], Any],
+    ) -> None:
+        self.labeled, self.mixture, self.margins, self.gram = labeled, mixture, margins, gram
+        self.correct, self._make_estimator = correct, as_estimator
+
+    def probabilities(self, segment: Segment) -> Doubles:
+        return self.mixture.probabilities(self.margins.values(segment))
+
+    def verdict(self, sample: Segment) -> Verdict:
+        return Verdict(*leaders(self.margins.values_on(sample)))
+
+    def class_scores(self, sample: Segment) -> Doubles:
+        return class_scores(self.margins.values_on(sample))
+
+    def objections(self) -> Doubles:
+        return self.mixture.objections
+
+    def _as_estimator(self) -> Any:
+        return self._make_estimator()
+
+
+class FamilyTrainer:
+    needs_blas_threads = False
+
+    def __init__(self, pool: Pool, backend: Backend, memory_limit: int) -> None:
+        self._pool, self._backend, self._memory_limit = pool, backend, memory_limit
+        self._geometry = Geometry(pool.whole, layout_of(pool.encoder))
+        scales, is_sparse = self._geometry.scales, pool.features.is_sparse
+        origin = np.zeros(pool.width) if is_sparse else scales.mean
+        self.metric = Rbf(scales.weights, origin, is_sparse, backend, scales.cleaning)
+        self.nearness_weights = scales.weights
+        self._stages = Recent[tuple[Ridges, Gram | None]](_STAGES_KEPT)
+
+    def train(self, labeled: Labeled, current: Model | None) -> FamilyModel:
+        early, pool = labeled.first(last_checkpoint(len(labeled))), self._pool
+        key = early.rows.tobytes() + early.codes.tobytes()
+        ridges, gram = self._stages.get(key, lambda: self._stage(early))
+        mixture, own_values = fitted(self._geometry, ridges, labeled)
+        margins: MixtureMargins | RbfMargins
+        if gram is None:
+            margins = MixtureMargins(mixture, labeled.rows, self._memory_limit)
+        else:
+            centres = Centres(gram.kernel, labeled.rows, pool.features.take(labeled.rows))
+            margins = RbfMargins(centres, mixture.decision)
+        correct = np.equal(leaders(own_values)[0], labeled.codes)
+        names = None if pool.encoder else getattr(pool.raw, "columns", None)
+        estimator = partial(estimator_of, mixture, labeled.classes, pool.width, names, pool.encoder)
+        return FamilyModel(labeled, mixture, margins, gram, correct, estimator)
+
+    def _stage(self, early: Labeled) -> tuple[Ridges, Gram | None]:
+        """Return what lasts until the next checkpoint. A single kernel gets the scanner's block."""
+        members = chosen_members(self._geometry, early, self._backend)
+        ridges = Ridges(Kernels(members), self._backend)
+        if not is_one_kernel(self._geometry, len(early)):
+            return ridges, None
+        ((distance, gamma),) = members[0].terms
+        factors = gamma * (1 if distance.weights is None else distance.weights)
+        return ridges, Gram(self.metric.with_weights(self.metric.weights * factors))
