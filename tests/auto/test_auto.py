@@ -25,11 +25,11 @@ def test_it_is_the_default_and_history_shows_whom_it_trusts():
     asked = run(learner, y, 15)
     history = learner.history
     trust = history.filter(like="p_")
-    assert list(trust) == ["p_coverage", "p_uncertain", "p_quire", "p_psds", "p_random"]
+    assert list(trust) == ["p_coverage", "p_uncertain", "p_quire", "p_psds", "p_random", "p_doubt"]
     assert history["row"].tolist() == asked
     np.testing.assert_allclose(trust.sum(axis=1), 1)
     assert (trust > 0).all(axis=None)
-    assert trust.iloc[0].idxmax() == "p_coverage"
+    assert trust.iloc[0].idxmax() == "p_doubt"
     assert (history["reward"].iloc[5:] > 0).any()
 
 
@@ -131,7 +131,7 @@ def test_it_needs_fewer_labels_than_margin_sampling():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"prior": [1, 2]}, "5 experts but 2 prior weights"),
+        ({"prior": [1, 2]}, "6 experts but 2 prior weights"),
         ({"experts": ["random"], "prior": [0]}, "not all 0"),
         ({"experts": ["random", "quire"], "prior": [1, np.nan]}, "finite"),
         ({"experts": []}, "at least one expert"),

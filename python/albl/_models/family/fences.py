@@ -6,7 +6,7 @@ from albl._rbf.cleaning import Cleaning
 from albl.backends.interface import Doubles, Indices
 
 _FENCE = 3.0  # Times the distance from the median within which nine in ten other values lie.
-_CLOSED_GAP = 0.25  # Of the sum of the ordinary gaps.
+_TIMES_WIDEST, _SHARE_OF_ALL = 3.0, 0.25  # Against the ordinary gaps, a closed one is still plain.
 _CLEARLY = 1.001  # Equal gaps must not differ by rounding, whatever the unit.
 _ROUNDING = 1e-6  # Gaps that come to less than this share of the values may be float32's errors.
 LAST_BITS = 1e-13  # Values that differ by less, relatively, are the same.
@@ -53,7 +53,7 @@ def _closed_gaps(ordered: Doubles) -> Doubles:
     is_wide &= sums[:, :-1] > _ROUNDING * np.abs(ordered[:, [ordered.shape[1] // 2]])
     last = is_wide.argmax(axis=1)
     widest = np.where(is_wide.any(axis=1), gaps[lines, last], np.inf)
-    return np.asarray(np.maximum(widest, _CLOSED_GAP * sums[lines, last]))
+    return np.asarray(np.maximum(_TIMES_WIDEST * widest, _SHARE_OF_ALL * sums[lines, last]))
 
 
 def _without_gaps(

@@ -15,6 +15,7 @@ _QUANTILES = 65
 _WHITENING_FLOOR = 0.1  # Of the mean eigenvalue.
 _LEAST_RELATIVE_SPREAD = 0.05
 _NEIGHBOURS = 8
+_ANCHORS_FOR_A_NEIGHBOUR = 15  # In a small pool, many neighbours would reach into other classes.
 _ROUNDS = 3
 _OWN_SHARE = 0.3
 _SOFT_EDGE = 0.02
@@ -155,7 +156,7 @@ class Smoothed(Form):
 
         An anchor's share fades out past the last neighbour, so ties and last bits decide nothing.
         """
-        last, parts = min(_NEIGHBOURS, len(self._anchors)) - 1, []
+        last, parts = min(_NEIGHBOURS - 1, len(self._anchors) // _ANCHORS_FOR_A_NEIGHBOUR), []
         for part in slices(len(plain), 16 * CELLS_IN_CACHE // len(self._anchors) + 1):
             farness = self._halves - plain[part] @ self._anchors.T
             edge = np.partition(farness, last)[:, last]
