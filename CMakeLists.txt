@@ -56,5 +56,5 @@ check_cxx_source_compiles("
 if(ALBL_X86_64 AND MSVC)
   add_variant(avx2 /arch:AVX2)
 elseif(ALBL_X86_64)
-  add_variant(avx2 -mavx2 -mfma)
+  add_variant(avx2 -mavx2 -mfma -mf16c)
 endif()

@@ -1,11 +1,18 @@
 #include "albl/kernel_columns.hpp"
 
+#include <type_traits>
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 #include "albl/parallel.hpp"
 
 namespace albl::ALBL_VARIANT {
 namespace {
 
 constexpr Index kChunkRows = 1024;
+constexpr Index kCellsInFirstCache = 2048;
+constexpr Index kFewCentres = 4;
 
 // The lower clamps keep exp away from denormal numbers, which are slow.
 void store_exp(const Vector<double>& exponents, double* out) {
@@ -22,18 +29,70 @@ void store_exp(const Vector<Real>& exponents, Cell* out) {
   }
 }
 
+void widen(const HalfBits* bits, Index size, float* out) {
+  Index i = 0;
+#ifdef __AVX2__  // Every such processor has F16C too.
+  for (; i + 8 <= size; i += 8) {
+    const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(bits + i));
+    _mm256_storeu_ps(out + i, _mm256_cvtph_ps(halves));
+  }
+#endif
+  for (; i < size; ++i) out[i] = static_cast<float>(Eigen::numext::bit_cast<Eigen::half>(bits[i]));
+}
+
+// Fills `out` with rows of the tile from `begin` on, as the product should see them.
+template <typename Stored, typename Real>
+void read_rows(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits, Index begin,
+               MatrixOut<Real> out) {
+  for (Index i = 0; i < out.rows(); ++i) {
+    const auto clip = [&](const auto& row) {
+      out.row(i) = row.cwiseMax(limits.row(0)).cwiseMin(limits.row(1));
+    };
+    if constexpr (std::is_same_v<Stored, Real>) {
+      clip(tile.row(begin + i));
+    } else {
+      widen(tile.row(begin + i).data(), tile.cols(), out.row(i).data());
+      if (limits.rows() > 0) clip(out.row(i));
+    }
+  }
+}
+
+// Returns directions x rows. For a few directions memory is the limit, so the rows are read in
+// strips that stay in the first cache.
+template <typename Stored, typename Real>
+Matrix<Real> products_with(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits,
+                           const MatrixIn<Real>& directions) {
+  if constexpr (std::is_same_v<Stored, Real>) {
+    if (limits.rows() == 0) return directions * tile.transpose();
+  }
+  const bool are_few = directions.rows() <= kFewCentres;
+  const Index step = are_few ? std::max<Index>(kCellsInFirstCache / tile.cols(), 8) : tile.rows();
+  Matrix<Real> products(directions.rows(), tile.rows()), strip(step, tile.cols());
+  for (Index begin = 0; begin < tile.rows(); begin += step) {
+    const Index size = std::min(step, tile.rows() - begin);
+    read_rows<Stored, Real>(tile, limits, begin, strip.topRows(size));
+    if (!are_few) return directions * strip.transpose();
+    for (Index j = 0; j < directions.rows(); ++j) {
+      products.row(j).segment(begin, size).noalias() =
+          directions.row(j) * strip.topRows(size).transpose();
+    }
+  }
+  return products;
+}
+
 }  // namespace
 
-template <typename Real, typename Out>
-void kernel_columns(const MatrixIn<Real>& tile, const MatrixIn<Real>& directions,
-                    const VectorIn<double>& offsets, const VectorIn<double>& norms,
-                    MatrixOut<Out> out, int threads) {
+template <typename Stored, typename Real, typename Out>
+void kernel_columns(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits,
+                    const MatrixIn<Real>& directions, const VectorIn<double>& offsets,
+                    const VectorIn<double>& norms, MatrixOut<Out> out, int threads) {
   const Index centres = directions.rows();
   threads = threads_for(1.0 * tile.rows() * centres * (tile.cols() + 20), threads);
   const Index chunk = centres > 32 ? kChunkRows / 4 : kChunkRows;
   parallel_for(tile.rows(), chunk, threads, [&](Index begin, Index end) {
     const Index size = end - begin;
-    const Matrix<Real> products = directions * tile.middleRows(begin, size).transpose();
+    const Matrix<Real> products =
+        products_with<Stored, Real>(tile.middleRows(begin, size), limits, directions);
     const Vector<Real> row_norms = norms.segment(begin, size).template cast<Real>();
     Vector<Real> exponents(size);
     for (Index j = 0; j < centres; ++j) {
@@ -43,14 +102,13 @@ void kernel_columns(const MatrixIn<Real>& tile, const MatrixIn<Real>& directions
   });
 }
 
-template void kernel_columns<float, Cell>(const MatrixIn<float>&, const MatrixIn<float>&,
-                                          const VectorIn<double>&, const VectorIn<double>&,
-                                          MatrixOut<Cell>, int);
-template void kernel_columns<double, Cell>(const MatrixIn<double>&, const MatrixIn<double>&,
-                                           const VectorIn<double>&, const VectorIn<double>&,
-                                           MatrixOut<Cell>, int);
-template void kernel_columns<double, double>(const MatrixIn<double>&, const MatrixIn<double>&,
-                                             const VectorIn<double>&, const VectorIn<double>&,
-                                             MatrixOut<double>, int);
+#define ALBL_KERNEL_COLUMNS(Stored, Real, Out)                                                    \
+  template void kernel_columns<Stored, Real, Out>(const MatrixIn<Stored>&, const MatrixIn<Real>&, \
+                                                  const MatrixIn<Real>&, const VectorIn<double>&, \
+                                                  const VectorIn<double>&, MatrixOut<Out>, int)
+ALBL_KERNEL_COLUMNS(HalfBits, float, Cell);
+ALBL_KERNEL_COLUMNS(float, float, Cell);
+ALBL_KERNEL_COLUMNS(double, double, Cell);
+ALBL_KERNEL_COLUMNS(double, double, double);
 
 }  // namespace albl::ALBL_VARIANT

@@ -2,16 +2,21 @@
 // distance, so that the tile is read as it is, without centring or scaling a copy:
 //
 //   out(j, i) = exp(min(0, tile_i . directions_j + offsets_j - norms_i))
+// Values are first clipped to `limits`, a line of lowest and one of highest values, if there are
+// any.
 #pragma once
 
 #include "albl/types.hpp"
 
 namespace albl::ALBL_VARIANT {
 
-// Real is float or double; Out is Cell for the block, or double for exact values.
-template <typename Real, typename Out>
-void kernel_columns(const MatrixIn<Real>& tile, const MatrixIn<Real>& directions,
-                    const VectorIn<double>& offsets, const VectorIn<double>& norms,
-                    MatrixOut<Out> out, int threads);
+// The bits of a float16, which C++17 lacks.
+using HalfBits = std::uint16_t;
+
+// Stored is Real, or HalfBits for float. Out is Cell for the block, or double for exact values.
+template <typename Stored, typename Real, typename Out>
+void kernel_columns(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits,
+                    const MatrixIn<Real>& directions, const VectorIn<double>& offsets,
+                    const VectorIn<double>& norms, MatrixOut<Out> out, int threads);
 
 }  // namespace albl::ALBL_VARIANT

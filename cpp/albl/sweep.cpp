@@ -29,6 +29,10 @@ Index pair_index(Index a, Index b, Index classes) {
   return low * (2 * classes - low - 1) / 2 + high - low - 1;
 }
 
+Index sums_of(const SvmTerms& svm) {
+  return svm.own_class.size() > 0 ? svm.intercepts.size() : svm.weights.cols();
+}
+
 // One-vs-one bundles hold one class each: a labelled row then costs classes - 1 products per row
 // of the pool, not one for each pair of classes.
 std::vector<Bundle> make_bundles(const std::vector<const Cell*>& columns, const SvmTerms& svm,
@@ -63,7 +67,7 @@ std::vector<Bundle> make_bundles(const std::vector<const Cell*>& columns, const 
         add_target(one_vs_one ? pair_index(group, w + (w >= group), width + 1) : w, svm.weights, w);
       }
       for (Index w = 0; w < quire.weights.cols(); ++w) {
-        add_target(svm.intercepts.size() + w, quire.weights, w);
+        add_target(sums_of(svm) + w, quire.weights, w);
       }
     }
   }
@@ -104,12 +108,39 @@ void add_bundle(const Bundle& bundle, Index begin, Matrix<float>& sums) {
   }
 }
 
+void finish_margins(MatrixOut<float> sums, Index begin, SvmTerms& svm) {
+  const auto bound = [&](MatrixOut<float> values, Index first) {
+    values.colwise() += svm.intercepts.matrix();
+    bound_margins(values, svm.weights.cols() + 1, svm.own_class.size() > 0, svm.error,
+                  svm.bounds.segment(first, values.cols()),
+                  svm.predicted.segment(first, values.cols()));
+  };
+  if (svm.mix.size() == 0) {
+    if (svm.totals.size() > 0) svm.totals.middleCols(begin, sums.cols()) = sums;
+    return bound(sums, begin);
+  }
+  const Index step = std::max<Index>(kSumsInCache / svm.mix.rows(), 32);
+  Matrix<float> values;
+  for (Index offset = 0; offset < sums.cols(); offset += step) {
+    const Index size = std::min(step, sums.cols() - offset);
+    values.resize(svm.mix.rows(), size);
+    for (Index c = 0; c < values.rows(); ++c) {
+      auto totals = svm.totals.row(c).segment(begin + offset, size);
+      for (Index k = 0; k < sums.rows(); ++k) {
+        totals += svm.mix(c, k) * sums.row(k).segment(offset, size);
+      }
+      values.row(c) = totals;
+    }
+    bound(values, begin + offset);
+  }
+}
+
 }  // namespace
 
 void sweep(const std::vector<const Cell*>& columns, Index rows, SvmTerms& svm, QuireTerms& quire,
            int threads) {
   const std::vector<Bundle> bundles = make_bundles(columns, svm, quire);
-  const Index decisions = svm.intercepts.size();
+  const Index decisions = sums_of(svm);
   const Index outputs = decisions + quire.weights.cols();
   const Index chunk = std::clamp<Index>(kSumsInCache / (outputs + 1) / 32 * 32, 32, 8192);
   const double products = 1.0 * columns.size() * (svm.weights.cols() + quire.weights.cols());
@@ -118,11 +149,7 @@ void sweep(const std::vector<const Cell*>& columns, Index rows, SvmTerms& svm, Q
     const Index size = end - begin;
     Matrix<float> sums = Matrix<float>::Zero(outputs, size);
     for (const Bundle& bundle : bundles) add_bundle(bundle, begin, sums);
-    if (decisions > 0) {
-      sums.topRows(decisions).colwise() += svm.intercepts.matrix();
-      bound_margins(sums.topRows(decisions), svm.weights.cols() + 1, svm.own_class.size() > 0,
-                    svm.error, svm.bounds.segment(begin, size), svm.predicted.segment(begin, size));
-    }
+    if (decisions > 0) finish_margins(sums.topRows(decisions), begin, svm);
     if (quire.targets > 0) {
       bound_quire(sums.middleRows(decisions, quire.targets),
                   sums.bottomRows(quire.weights.cols() - quire.targets),

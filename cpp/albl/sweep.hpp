@@ -12,6 +12,10 @@ namespace albl::ALBL_VARIANT {
 // `weights` has a line per column of the block. For one-vs-one, a line holds that labelled row's
 // weight against each other class, and `own_class` says which class it is of; else `own_class` is
 // empty. No intercepts means no SVM in this pass.
+//
+// `totals`, unless it is empty, keeps each decision function's sums from one pass to the next. With
+// a `mix`, decision functions x weights, the pass adds mix * sums to them and does not replace
+// them. A new label changes a ridge regression by one such sum, however many classes there are.
 struct SvmTerms {
   MatrixIn<float> weights;
   VectorIn<float> intercepts;
@@ -19,6 +23,8 @@ struct SvmTerms {
   float error;
   VectorOut<float> bounds;
   VectorOut<std::int32_t> predicted;
+  MatrixIn<float> mix;
+  MatrixOut<float> totals;
 };
 
 // The first `targets` weights of a line give the means, and the rest the new lines of F k.

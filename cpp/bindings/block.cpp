@@ -1,3 +1,5 @@
+#include <optional>
+
 #include "albl/kernel_columns.hpp"
 #include "albl/quire.hpp"
 #include "albl/shortlist.hpp"
@@ -8,26 +10,32 @@ namespace albl::ALBL_VARIANT {
 namespace {
 
 // The terms arrive as named tuples, field by field.
-using SvmFields = std::tuple<MatrixIn<float>, VectorIn<float>, VectorIn<std::int32_t>, float,
-                             VectorOut<float>, VectorOut<std::int32_t>>;
+using SvmFields =
+    std::tuple<MatrixIn<float>, VectorIn<float>, VectorIn<std::int32_t>, float, VectorOut<float>,
+               VectorOut<std::int32_t>, MatrixIn<float>, Slice<Matrix<float>>>;
 using QuireFields =
     std::tuple<MatrixIn<float>, Index, float, float, float, VectorOut<float>, VectorOut<float>>;
 
-template <typename Real, typename Out>
+template <typename Stored, typename Real, typename Out>
 void bind_kernel_columns(py::module_& module) {
   module.def(
       "kernel_columns",
-      [](MatrixIn<Real> tile, MatrixIn<Real> directions, VectorIn<double> offsets,
-         VectorIn<double> norms, Slice<Matrix<Out>> out, int threads) {
-        require(tile.cols() == directions.cols(), "tile and directions differ in width");
+      [](MatrixIn<Stored> tile, MatrixIn<Real> directions, VectorIn<double> offsets,
+         VectorIn<double> norms, Slice<Matrix<Out>> out, int threads,
+         const std::optional<Matrix<Real>>& limits) {
+        require(tile.cols() == directions.cols() && tile.cols() > 0,
+                "tile and directions differ in width");
+        require(!limits || (limits->rows() == 2 && limits->cols() == tile.cols()),
+                "limits must be a lowest and a highest value for each feature");
         require(offsets.size() == directions.rows(), "each direction needs an offset");
         require(norms.size() == tile.rows(), "each row needs a norm");
         require(out.rows() == directions.rows() && out.cols() == tile.rows(),
                 "out must be directions x rows");
-        kernel_columns<Real, Out>(tile, directions, offsets, norms, lines_of(out), threads);
+        kernel_columns<Stored, Real, Out>(tile, limits.value_or(Matrix<Real>()), directions,
+                                          offsets, norms, lines_of(out), threads);
       },
       "tile"_a.noconvert(), "directions"_a, "offsets"_a, "norms"_a, "out"_a, "threads"_a,
-      WithoutGil());
+      "limits"_a = py::none(), WithoutGil());
 }
 
 std::vector<const Cell*> column_starts(const std::vector<py::array_t<Cell>>& panels, Index rows) {
@@ -49,8 +57,15 @@ void check_terms(const SvmTerms& svm, const QuireTerms& quire, Index columns, In
             "each column needs a class");
     require(svm.intercepts.size() == width * (width + 1) / 2, "each pair needs an intercept");
   } else {
-    require(svm.intercepts.size() == width, "each decision function needs an intercept");
+    const Index decisions = svm.mix.size() > 0 ? svm.mix.rows() : width;
+    require(svm.intercepts.size() == decisions, "each decision function needs an intercept");
   }
+  require(svm.mix.size() == 0 ||
+              (svm.mix.cols() == width && svm.own_class.size() == 0 && svm.totals.size() > 0),
+          "a mix needs a column for each sum, and totals");
+  require(svm.totals.size() == 0 ||
+              (svm.totals.rows() == svm.intercepts.size() && svm.totals.cols() == rows),
+          "totals must be decision functions x rows");
   require(width == 0 || (svm.bounds.size() == rows && svm.predicted.size() == rows),
           "the SVM's outputs need an entry per row");
   require(0 <= quire.targets && quire.targets <= quire.weights.cols(), "targets is out of range");
@@ -61,9 +76,10 @@ void check_terms(const SvmTerms& svm, const QuireTerms& quire, Index columns, In
 }  // namespace
 
 void bind_block(py::module_& module) {
-  bind_kernel_columns<float, Cell>(module);
-  bind_kernel_columns<double, Cell>(module);
-  bind_kernel_columns<double, double>(module);
+  bind_kernel_columns<HalfBits, float, Cell>(module);
+  bind_kernel_columns<float, float, Cell>(module);
+  bind_kernel_columns<double, double, Cell>(module);
+  bind_kernel_columns<double, double, double>(module);
 
   module.def(
       "sweep",
@@ -71,7 +87,9 @@ void bind_block(py::module_& module) {
          QuireFields quire_fields, int threads) {
         require(rows > 0, "a sweep needs rows");
         const std::vector<const Cell*> columns = column_starts(panels, rows);
-        auto svm = std::apply([](auto&... field) { return SvmTerms{field...}; }, svm_fields);
+        auto& [weights, intercepts, own_class, error, bounds, predicted, mix, totals] = svm_fields;
+        SvmTerms svm{weights, intercepts, own_class, error,
+                     bounds,  predicted,  mix,       lines_of(totals)};
         auto quire = std::apply([](auto&... field) { return QuireTerms{field...}; }, quire_fields);
         check_terms(svm, quire, static_cast<Index>(columns.size()), rows);
         py::gil_scoped_release release;

@@ -12,11 +12,12 @@ from sklearn.exceptions import NotFittedError
 
 from albl._data.pool import Pool
 from albl._labels.labeled import Labeled
+from albl._labels.status import Askable
 from albl._models.base import Model, Trainer
 from albl._scan.pool_scan import PoolScan
 from albl._scan.scanner import Criterion
 from albl.backends import Backend
-from albl.backends.interface import Doubles, Indices, Mask
+from albl.backends.interface import Doubles, Indices
 from albl.backends.threads import blas_threads
 
 T = TypeVar("T")
@@ -80,7 +81,7 @@ class Engine:
             self._margins[1].flags.writeable = False
         return self._margins[1]
 
-    def lowest(self, criterion_of: CriterionOf, available: Mask, count: int) -> Indices:
+    def lowest(self, criterion_of: CriterionOf, askable: Askable, count: int) -> Indices:
         """Return the available rows that score lowest by ``criterion_of(model)``, lowest first.
 
         What was wanted of the last model is taken to be wanted of this one, and may join the pass.
@@ -97,4 +98,4 @@ class Engine:
         expected = [
             self._criteria[one] for one in self._wanted_before if one not in self._wanted_now
         ]
-        return self._scan.lowest(criterion, available, count, expected)
+        return self._scan.lowest(criterion, askable, count, expected)

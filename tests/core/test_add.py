@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from albl import ActiveLearner, _saving
-from albl._data import growth
+from albl._data import tiled
 from support import blobs, one_per_class, only, run
 
 X, y = blobs(90, classes=3)
@@ -39,7 +39,7 @@ FORMS = {
 @pytest.mark.parametrize("estimator", [None, "svm"])
 @pytest.mark.parametrize("form", FORMS)
 def test_three_parts_load_as_one(form, estimator, strategy, tmp_path, monkeypatch):
-    monkeypatch.setattr(growth, "TILE_CELLS", 0)  # So that each part is a segment of its own.
+    monkeypatch.setattr(tiled, "_SMALL_CELLS", 0)  # So that each part is a segment of its own.
     whole = FORMS[form]()
     learner = ActiveLearner(whole[:40], strategy=strategy, estimator=estimator, random_state=0)
     run(learner, y, 4, batch=2)
@@ -54,7 +54,7 @@ def test_three_parts_load_as_one(form, estimator, strategy, tmp_path, monkeypatc
 
 
 def test_a_memmap_is_not_copied(tmp_path, monkeypatch):
-    monkeypatch.setattr(growth, "TILE_CELLS", 100)
+    monkeypatch.setattr(tiled, "_SMALL_CELLS", 100)
     np.save(tmp_path / "pool.npy", X[:60])
     first = np.load(tmp_path / "pool.npy", mmap_mode="r")
     learner = ActiveLearner(first, one_per_class(y[:60]), estimator=LogisticRegression())

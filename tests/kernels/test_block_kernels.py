@@ -41,6 +41,42 @@ def test_kernel_columns_are_rbf_values(name, seed, rows, features, centres, thre
         assert not values[:, [0, -1]].any()
 
 
+@each_backend
+@given(seeds, st.integers(1, 1500), st.integers(1, 300), st.integers(1, 7), st.booleans())
+def test_kernel_columns_read_halves_and_clip(name, seed, rows, features, centres, clips):
+    backend, rng = backends.load(name, 2), np.random.default_rng(seed)
+    X, Z = (rng.normal(size=(size, features)) / features**0.5 for size in (rows, centres))
+    X = X.astype(np.float16)
+    limits = np.sort(rng.normal(size=(2, features)).astype(np.float32) / features**0.5, axis=0)
+    seen = X.astype(np.float64).clip(*limits) if clips else X.astype(np.float64)
+    terms = (2 * Z).astype(np.float32), -(Z**2).sum(axis=1), (seen**2).sum(axis=1)
+    for tile in (X.view(np.uint16), X.astype(np.float32)):
+        out = np.zeros((centres, rows), backend.cell)
+        backend.kernels.kernel_columns(tile, *terms, out, 2, limits if clips else None)
+        values = out / (65535 if backend.cell == np.uint16 else 1)
+        np.testing.assert_allclose(values, np.exp(-cdist(Z, seen, "sqeuclidean")), atol=2e-5)
+
+
+@each_backend
+@given(seeds, st.sampled_from([1, 90, 20_000]), st.integers(2, 9), st.integers(1, 3))
+def test_sweep_adds_a_mix_of_sums_to_its_totals(name, seed, rows, classes, sums):
+    backend, rng = backends.load(name, 2), np.random.default_rng(seed)
+    kernel = np.rint(rng.random((12, rows)) * 65535) / 65535
+    first, change, mix, intercepts = (
+        rng.standard_normal(shape, np.float32)
+        for shape in [(12, classes), (12, sums), (classes, sums), classes]
+    )
+    outputs = np.empty(rows, np.float32), np.empty(rows, np.int32)
+    totals = np.zeros((classes, rows + 1), np.float32)[:, 1:]
+    full = SvmTerms(first, intercepts, np.empty(0, np.int32), 0.0, *outputs, totals=totals)
+    for svm in (full, full._replace(weights=change, mix=mix)):
+        backend.kernels.sweep([stored(kernel, backend)], rows, svm, QuireTerms.absent(12), 2)
+    expected = (first + change @ mix.T).T @ kernel
+    np.testing.assert_allclose(totals, expected, atol=1e-4)
+    gaps = np.diff(np.sort(expected.T + intercepts))[:, -1]
+    np.testing.assert_allclose(outputs[0], gaps, atol=2e-4)
+
+
 def judged(values, classes, one_vs_one):
     """Return one row's class and margin, the slow way."""
     if len(values) == 1:

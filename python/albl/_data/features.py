@@ -1,15 +1,17 @@
 """A checked matrix that is read a tile at a time, be it an array, a memmap or sparse."""
 
-from collections.abc import Iterator
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from albl._data.stacked import Stacked
+from albl._data.tiled import Stored, Tiled
 from albl.backends.interface import Array, Indices
 
-Matrix: TypeAlias = Any  # A dense array, or SciPy's csr_array.
+T = TypeVar("T")
+Matrix: TypeAlias = Any  # A dense array, a Tiled one, or SciPy's csr_array.
 
 TILE_CELLS = 2**22
 CELLS_IN_CACHE = 2**16
@@ -28,14 +30,20 @@ class Features:
         )
 
     def check_values(self, hint_for_nan: str) -> None:
-        for part in self.parts():
-            tile = self.tile(part, self.dtype)
-            values = tile.data if self.is_sparse else tile
-            if (
-                values.size
-                and not -_LARGEST < float(values.min()) <= float(values.max()) < _LARGEST
-            ):
-                raise ValueError(_first_fault(sparse.coo_array(tile), part.start, hint_for_nan))
+        check = partial(_fault_in, hint_for_nan=hint_for_nan)
+        faults = self.data.map(check) if isinstance(self.data, Tiled) else [check(self.data, 0)]
+        if fault := next(filter(None, faults), None):
+            raise ValueError(fault)
+
+    def fold(self, step: Callable[[T, Matrix], T], state: T) -> T:
+        """Pass a state through ``step(state, matrix)`` of each stretch, where the rows are."""
+        return (
+            self.data.fold(step, state) if isinstance(self.data, Tiled) else step(state, self.data)
+        )
+
+    @property
+    def is_remote(self) -> bool:
+        return isinstance(self.data, Tiled) and self.data.is_remote
 
     @property
     def dtype(self) -> type[np.floating[Any]]:
@@ -73,9 +81,20 @@ def spread_out(size: int, most: int) -> Indices:
 
 def as_matrix(X: Any) -> Matrix:
     """Return the user's numbers as an array or a CSR array, or say what is wrong with them."""
-    if isinstance(X, Stacked):
+    if isinstance(X, Tiled):
         return X
+    if Stored.suits(X):
+        check_stored(X)
+        return Stored(X)
     return _as_csr(X) if sparse.issparse(X) else _as_array(X)
+
+
+def check_stored(X: Any) -> None:
+    _check_shape(X.shape)
+    if np.isnan(X.shape).any():
+        raise ValueError("the size of X is unknown; call X.compute_chunk_sizes() first")
+    if X.dtype.kind not in "biuf":
+        raise ValueError(f"X must hold real numbers, not {X.dtype}")
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:
@@ -120,6 +139,16 @@ def _as_csr(X: Any) -> Matrix:
         own.indices = own.indices.astype(np.int32, copy=False)
         own.indptr = own.indptr.astype(np.int32, copy=False)
     return own
+
+
+def _fault_in(matrix: Matrix, first_row: int, hint_for_nan: str) -> str | None:
+    features = Features(matrix)
+    for part in features.parts():
+        tile = features.tile(part, features.dtype)
+        values = tile.data if features.is_sparse else tile
+        if values.size and not -_LARGEST < float(values.min()) <= float(values.max()) < _LARGEST:
+            return _first_fault(sparse.coo_array(tile), first_row + part.start, hint_for_nan)
+    return None
 
 
 def _first_fault(tile: Any, first_row: int, hint_for_nan: str) -> str:

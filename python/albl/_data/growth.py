@@ -2,31 +2,29 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pandas.api import types
 from scipy import sparse
 
 from albl._data import frames
-from albl._data.features import TILE_CELLS
+from albl._data.features import as_matrix
 from albl._data.pool import Pool
-from albl._data.stacked import Stacked
+from albl._data.tiled import Tiled, stacked
 
 
 def joined(pool: Pool, X: Any) -> Any:
     """Return the pool's rows and then those of X, or say why they do not belong together."""
     if isinstance(pool.given, pd.DataFrame):
         return _joined_frames(pool, X)
-    added = pool.new_rows(X).features
-    if pool.features.is_sparse:
-        return sparse.vstack([pool.raw, sparse.csr_array(added.data)], format="csr")
-    rows = added.data.toarray() if added.is_sparse else added.data
-    *parts, last = pool.raw.parts if isinstance(pool.raw, Stacked) else [pool.raw]
-    if (last.shape[0] + added.size) * pool.width <= TILE_CELLS:  # Each segment has its overhead.
-        parts.append(np.concatenate([last[:], rows[:]]))
+    if pool.features.is_remote and not sparse.issparse(X):
+        rows = as_matrix(frames.numbers(X))  # The workers will check the values.
+        pool.check_width(rows.shape[1])
     else:
-        parts += [last, rows]
-    return Stacked(parts) if len(parts) > 1 else parts[0]
+        rows = pool.new_rows(X).features.data
+    if pool.features.is_sparse:
+        return sparse.vstack([pool.raw, sparse.csr_array(rows[:])], format="csr")
+    rows = rows.toarray() if sparse.issparse(rows) else rows
+    return pool.raw.followed_by(rows) if isinstance(pool.raw, Tiled) else stacked([pool.raw], rows)
 
 
 def _joined_frames(pool: Pool, X: Any) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from albl._data import frames
 from albl._data.features import Features, as_matrix
 from albl._data.moments import moments
 from albl._data.segment import Segment
-from albl._data.stacked import Stacked
+from albl._data.tiled import Stacked
 from albl.backends.interface import Doubles, Indices
 from albl.tables.features import make_transformer
 
@@ -65,7 +65,7 @@ class Pool:
         size = self.size * self.width * np.dtype(features.dtype).itemsize
         if type(features.data) is not np.ndarray or isinstance(self.given, np.memmap):
             return 0
-        if size > room:
+        if size > room or features.data.dtype == np.float16:  # The kernels read that as it is.
             return 0
         before, features.data = features.data, features.tile(slice(None), features.dtype)
         return 0 if np.may_share_memory(before, features.data) else size
@@ -88,6 +88,10 @@ class Pool:
         features = self._encode(X)
         return Segment(features.size, lambda: self._like_raw(features), lambda: features)
 
+    def check_width(self, width: int) -> None:
+        if width != self.width:
+            raise ValueError(f"X has {width} features, but the pool has {self.width}")
+
     def _encode(self, X: Any) -> Features:
         if self.encoder and isinstance(X, pd.DataFrame) and not len(X):
             return Features(np.empty((0, self.width)))
@@ -97,8 +101,7 @@ class Pool:
             else frames.numbers(frames.aligned(X, self.given))
         )
         features = Features(as_matrix(numbers))
-        if features.width != self.width:
-            raise ValueError(f"X has {features.width} features, but the pool has {self.width}")
+        self.check_width(features.width)
         features.check_values("; the pool had no gaps, so fill this one in")
         return features
 

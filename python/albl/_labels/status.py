@@ -1,12 +1,13 @@
 """Which rows are labelled, pending, skipped or open to a question."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from albl._labels.labeled import Label
-from albl.backends.interface import Indices
+from albl.backends.interface import Indices, Mask
 
 _GUESSES = 32
 
@@ -81,11 +82,11 @@ class Askable:
         self.status = status
         # Questions that were skipped. Other skipped rows were just set aside, as for a test.
         self.declined = sorted(status.skipped.keys() & asked) if status.skipped else []
-        self.mask, self.count, self._candidates = status.open, status.open_count, candidates
+        self.mask, self.count, self.candidates = status.open, status.open_count, candidates
         if candidates is not None:
-            self._candidates = np.unique(candidates[status.open[candidates]])
-            self.mask, self.count = np.zeros(len(status.open), bool), len(self._candidates)
-            self.mask[self._candidates] = True
+            self.candidates = np.unique(candidates[status.open[candidates]])
+            self.mask, self.count = np.zeros(len(status.open), bool), len(self.candidates)
+            self.mask[self.candidates] = True
 
     def take(self, row: int) -> None:
         self.status.ask(row)
@@ -97,10 +98,42 @@ class Askable:
         self.mask[rows] = True
         self.count += len(rows)
 
+    def within(self, span: slice) -> Callable[[], Mask]:
+        """Return how to get a stretch of the mask. Pickled, it does not grow with the pool."""
+        return _Stretch(self, span)
+
     def uniform(self, rng: np.random.Generator) -> int:
         """Return one of the rows at random, without a pass over the pool while many are left."""
-        among = self._candidates
+        among = self.candidates
         guesses = rng.integers(len(self.mask if among is None else among), size=_GUESSES)
         guesses = guesses if among is None else among[guesses]
         hits = guesses[self.mask[guesses]]
         return int(hits[0] if len(hits) else rng.choice(np.flatnonzero(self.mask)))
+
+
+class _Stretch:
+    def __init__(self, askable: Askable, span: slice) -> None:
+        self._askable, self._span = askable, span
+
+    def __call__(self) -> Mask:
+        return self._askable.mask[self._span]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        askable, start, stop = self._askable, self._span.start, self._span.stop
+        status, usual = askable.status, askable.candidates is None
+        if askable.candidates is None:
+            rows = np.array([*status.labels, *status.pending, *status.skipped], np.int64)
+        else:
+            rows = askable.candidates[askable.mask[askable.candidates]]
+        return partial, (
+            _mask_but_for,
+            stop - start,
+            usual,
+            rows[(start <= rows) & (rows < stop)] - start,
+        )
+
+
+def _mask_but_for(size: int, usual: bool, exceptions: Indices) -> Mask:
+    mask = np.full(size, usual)
+    mask[exceptions] = not usual
+    return mask

@@ -10,6 +10,7 @@ from albl._data.features import TILE_CELLS
 from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Label, Labeled
+from albl._models import linear
 from albl._models.base import Model
 from albl._models.estimators import fit_if_ready, margins_of, probabilities_of
 from albl._models.scaling import default_weights
@@ -75,10 +76,13 @@ class GivenEstimator:
         return default_weights(self._pool)
 
     def train(self, labeled: Labeled, current: Model | None) -> Model | None:
-        examples = self._pool.take(labeled.rows[labeled.by_row]).given
+        taken = self._pool.take(labeled.rows[labeled.by_row])
+        examples = taken.given
         fitted = fit_if_ready(self._estimator, examples, labeled, self._pool, self._classes)
         if fitted is None:
             return None
         step = min(_ROWS_PER_CALL, TILE_CELLS // self._pool.features.cells_per_row + 1)
-        margins = EstimatorMargins(fitted, labeled.classes, step)
+        margins: Margins = EstimatorMargins(fitted, labeled.classes, step)
+        if self._pool.encoder is None:
+            margins = linear.direct(fitted, margins, taken)
         return EstimatorModel(fitted, labeled, examples, margins)

@@ -1,8 +1,10 @@
 """The default SVM's kernel weights before there are labels: scaling and gamma in one."""
 
+from functools import partial
+
 import numpy as np
 
-from albl._data.features import CELLS_IN_CACHE, spread_out
+from albl._data.features import CELLS_IN_CACHE, Features, Matrix, spread_out
 from albl._data.pool import Pool
 from albl.backends.interface import Doubles
 
@@ -53,6 +55,12 @@ def _share_off_median(pool: Pool) -> Doubles:
         differing += zeros * (median != 0)
     else:
         median = np.sort(some, axis=0)[count // 2]
-        for part in features.parts(cells=CELLS_IN_CACHE):
-            differing += np.count_nonzero(features.tile(part) != median, axis=0)
+        differing = features.fold(partial(_count_differing, median=median), differing)
     return np.asarray(np.maximum(differing, 1) / pool.size)
+
+
+def _count_differing(counts: Doubles, matrix: Matrix, median: Doubles) -> Doubles:
+    features = Features(matrix)
+    for part in features.parts(cells=CELLS_IN_CACHE):
+        counts = counts + np.count_nonzero(features.tile(part) != median, axis=0)
+    return counts

@@ -7,7 +7,7 @@ from typing import Any
 from albl._embedding.setup import Embedding
 from albl._files import replacing
 from albl._saving import document, strategies
-from albl._saving.fingerprint import fingerprint
+from albl._saving.fingerprint import OF_A_SAMPLE, fingerprint, sample_fingerprint
 from albl._state.learner_state import LearnerState, Resources, Setup
 
 
@@ -77,10 +77,14 @@ def outline_of(strategy: Any) -> str:
 
 
 def _fingerprint(state: LearnerState) -> str:
-    return state.engine.cache(fingerprint, lambda: fingerprint(state.engine.pool))
+    pool = state.engine.pool
+    digest = sample_fingerprint if pool.features.is_remote else fingerprint
+    return state.engine.cache(fingerprint, lambda: digest(pool))
 
 
 def _has_fingerprint(state: LearnerState, saved: str) -> bool:
+    if saved.startswith(OF_A_SAMPLE):
+        return saved == sample_fingerprint(state.engine.pool)
     return saved == _fingerprint(state) or saved == fingerprint(state.engine.pool, spelled=True)
 
 

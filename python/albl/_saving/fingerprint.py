@@ -4,9 +4,19 @@ import hashlib
 
 from pandas.api import types
 
-from albl._data.features import CELLS_IN_CACHE
+from albl._data.features import CELLS_IN_CACHE, spread_out
 from albl._data.pool import Pool
 from albl.tables.vectors import as_matrix, vector_width
+
+OF_A_SAMPLE = "sample:"
+_SAMPLE_ROWS = 2000
+
+
+def sample_fingerprint(pool: Pool) -> str:
+    """For a pool on a cluster, whose rows are too many to bring here."""
+    sample = pool.features.take(spread_out(pool.size, _SAMPLE_ROWS))
+    values = sample.toarray() if pool.features.is_sparse else sample
+    return OF_A_SAMPLE + hashlib.sha256(values.astype("<f8", copy=False).data).hexdigest()
 
 
 def fingerprint(pool: Pool, *, spelled: bool = False) -> str:

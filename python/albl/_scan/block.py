@@ -51,6 +51,13 @@ class Block:
         kept_errors = self.errors[: len(self._stored)]
         self.errors = np.concatenate([kept_errors, *(c.errors for c in self._missing.values())])
 
+    @property
+    def spare_bytes(self) -> int:
+        """What is left of the memory limit."""
+        return (
+            (self._capacity - len(self._rows)) * self._features.size * self._backend.cell.itemsize
+        )
+
     def sweep(self, svm: SvmTerms, quire: QuireTerms) -> None:
         """Compute the missing columns and fill the terms' outputs, in one pass."""
         count, kept = len(self._rows), min(len(self._rows), self._capacity)
@@ -102,5 +109,9 @@ class Block:
             grouped = np.zeros((groups.max() + 1, *parts.shape[1:]))
             np.add.at(grouped, groups, parts)
             worst, squares, size = 2 * grouped.max(axis=(0, 1))
-        adding = SINGLE_EPS * (2 + np.sqrt(len(weights)) / 3) * (size + 1)
-        return float(min(worst, 4 * np.sqrt(squares)) + adding)
+        return float(min(worst, 4 * np.sqrt(squares)) + error_of_adding(len(weights), size))
+
+
+def error_of_adding(count: int, size: float) -> float:
+    """Return how far off a float32 sum of ``count`` terms is, whose sizes add up to ``size``."""
+    return float(SINGLE_EPS * (2 + np.sqrt(count) / 3) * (size + 1))

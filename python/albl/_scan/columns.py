@@ -42,9 +42,26 @@ class Columns:
     def fill(self, part: slice, out: Array) -> None:
         """Write the columns' values for these rows into the first rows of ``out``."""
         count, directions = len(self._offsets), self._directions
-        tile = self._kernel.cleaned(self._features.tile(part, directions.dtype))
+        tile, limits = self._tile(part)
         if self._features.is_sparse:
             tile, directions = tile @ directions.T.toarray(order="C"), np.eye(count)
         self._backend.kernels.kernel_columns(
-            tile, directions, self._offsets, self._norms[part], out[:count], self._backend.threads
+            tile,
+            directions,
+            self._offsets,
+            self._norms[part],
+            out[:count],
+            self._backend.threads,
+            limits,
         )
+
+    def _tile(self, part: slice) -> tuple[Matrix, Array | None]:
+        """Return the rows and their limits. The kernel clips, and widens float16, as it reads."""
+        features, cleaning, dtype = self._features, self._kernel.cleaning, self._directions.dtype
+        if features.is_sparse or (cleaning and cleaning.bends):
+            return self._kernel.cleaned(features.tile(part, dtype)), None
+        most = np.finfo(dtype).max
+        limits = cleaning and np.clip([cleaning.low, cleaning.high], -most, most).astype(dtype)
+        if features.data.dtype == np.float16 and dtype == np.float32:
+            return features.tile(part, np.float16).view(np.uint16), limits
+        return features.tile(part, dtype), limits

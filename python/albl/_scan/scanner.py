@@ -65,7 +65,7 @@ class Scanner:
     def lowest(
         self,
         criterion: Criterion,
-        available: Mask,
+        available: Callable[[], Mask],
         count: int,
         seed: int,
         expected: Iterable[Criterion] = (),
@@ -75,7 +75,7 @@ class Scanner:
             other.announce(self)
         bounds, exact = criterion.bounds(self), self._kept(criterion).of
         kernels = self.backend.kernels
-        rows, scores = select.contenders(kernels, bounds, exact, available, count)
+        rows, scores = select.contenders(kernels, bounds, exact, available(), count)
         return select.best(rows + self.start, scores, count, seed)
 
     def _kept(self, criterion: Criterion) -> "_Scores":

@@ -12,6 +12,7 @@ from albl._rbf.kernel import Rbf
 from albl._scan.block import Block
 from albl._scan.columns import SINGLE_EPS
 from albl._scan.scanner import Scanner
+from albl._scan.totals import RunningTotals
 from albl.backends.interface import Doubles, QuireTerms, Singles, SvmTerms
 
 BYTES_PER_ROW = 32  # Norms, bounds, predictions, variances and masks.
@@ -37,6 +38,7 @@ class Sweeper:
         self.block = Block(features, kernel, memory_limit - BYTES_PER_ROW * self._size)
         self._margins: SvmTerms | None = None
         self._swept_margins: bytes | None = None
+        self._totals = RunningTotals()
         self._quires: dict[float, _QuireBounds] = {}
         self._expected_margins: MarginSums | None = None
         self._expected_quire: QuireSums | None = None
@@ -83,26 +85,28 @@ class Sweeper:
         svm_terms, quire_terms = SvmTerms.absent(count), QuireTerms.absent(count)
         if margins and _is_due(margins, centres, self._swept_margins):
             self._swept_margins = None  # An interrupted sweep leaves only some rows updated.
-            svm_terms = self._margin_terms(margins.decision)
+            svm_terms = self._margin_terms(margins.decision, centres)
         if quire and _is_due(quire, centres, self._bounds_for(quire).token):
             quire_terms = self._bounds_for(quire).begin(quire, self.block)
         self.block.sweep(svm_terms, quire_terms)
         if margins and len(svm_terms.intercepts):
             self._swept_margins = margins.token
+            self._totals.finish()
         if quire and quire_terms.targets:
             self._bounds_for(quire).finish(quire)
 
-    def _margin_terms(self, decision: DecisionFunction) -> SvmTerms:
+    def _margin_terms(self, decision: DecisionFunction, centres: Centres) -> SvmTerms:
         if self._margins is None:
             bounds, predicted = np.empty(self._size, np.float32), np.empty(self._size, np.int32)
             self._margins = SvmTerms.absent(0)._replace(bounds=bounds, predicted=predicted)
         groups = decision.own_class if decision.one_vs_one else None
-        return self._margins._replace(
+        terms = self._margins._replace(
             weights=np.ascontiguousarray(decision.weights, np.float32),
             intercepts=decision.intercepts.astype(np.float32),
             own_class=decision.own_class,
             error=self.block.error_of_sums(decision.weights, groups),
         )
+        return self._totals.begin(terms, decision, centres.rows, self.block.spare_bytes)
 
 
 def _is_due(sums: MarginSums | QuireSums, centres: Centres, swept: bytes | None) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from albl import _checks, _memory, backends
+from albl import _checks, _cluster, _memory, backends
 from albl._data.growth import joined
 from albl._data.pool import Pool
 from albl._embedding.encoder import encoder_for
@@ -17,7 +17,7 @@ from albl._engine import Engine
 from albl._labels.labeled import Label, Labeled
 from albl._labels.status import Askable, RowStatus
 from albl._models.choice import checked_estimator, trainer_for
-from albl._scan.pool_scan import PoolScan
+from albl._scan.pool_scan import LocalScanners, PoolScan
 from albl._scan.sweeper import BYTES_PER_ROW
 from albl._state.audits import Audits
 from albl._state.stopping import Stopping, StoppingAdvice
@@ -175,15 +175,20 @@ class LearnerState:
         # TF-IDF would make the features sparse, which many a user's estimator does not take.
         keeps_words = isinstance(setup.estimator, str | None)
         encoder = partial(encoder_for, models=setup.embedding.models, keeps_words=keeps_words)
-        return Pool(X, self._memory_limit, encoder)
+        return Pool(_cluster.spread(X), self._memory_limit, encoder)
 
     def _engine_for(self, pool: Pool) -> Engine:
         work = f"a pool of {pool.size:,} rows"
-        _memory.require(BYTES_PER_ROW * pool.size, work, "pass a sample of it")
+        per_row = 1 if pool.features.is_remote else BYTES_PER_ROW
+        _memory.require(per_row * pool.size, work, "pass a sample of it")
         setup, backend = self.setup, self._backend
         room = self._memory_limit - pool.copied_bytes
         trainer = trainer_for(setup.estimator, pool, setup.classes, backend, room)
-        scan = PoolScan(pool.segments(), backend, room, setup.seed)
+        if pool.features.is_remote:
+            scanners = _cluster.scanners(pool.raw, backend.name, self.resources.memory_limit)
+        else:
+            scanners = LocalScanners(pool.segments(), backend, room)
+        scan = PoolScan(scanners, setup.seed)
         return Engine(pool, trainer, scan, backend, setup.seed)
 
     def _view(self, askable: Askable) -> InnerView:

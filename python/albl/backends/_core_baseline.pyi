@@ -13,7 +13,13 @@ from albl.backends.interface import (
 
 def supports_avx2() -> bool: ...
 def kernel_columns(
-    tile: Array, directions: Array, offsets: Doubles, norms: Doubles, out: Array, threads: int
+    tile: Array,
+    directions: Array,
+    offsets: Doubles,
+    norms: Doubles,
+    out: Array,
+    threads: int,
+    limits: Array | None = None,
 ) -> None: ...
 def sweep(
     panels: Sequence[Array], rows: int, svm: SvmTerms, quire: QuireTerms, threads: int

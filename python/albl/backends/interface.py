@@ -14,6 +14,7 @@ Array: TypeAlias = NDArray[Any]
 
 UNSURE = -1
 LOG_FIELDS = 4
+_NO_MATRIX: Singles = np.empty((0, 0), np.float32)
 
 
 class SvmTerms(NamedTuple):
@@ -25,6 +26,8 @@ class SvmTerms(NamedTuple):
     error: float  # Of a decision value.
     bounds: Singles  # Out: at most the row's margin.
     predicted: NDArray[np.int32]  # Out: the row's class, or UNSURE.
+    mix: Singles = _NO_MATRIX  # Decision functions x sums, if the sums are to update the totals.
+    totals: Singles = _NO_MATRIX  # In and out, if wanted: decision functions x rows.
 
     @classmethod
     def absent(cls, columns: int) -> Self:
@@ -32,7 +35,9 @@ class SvmTerms(NamedTuple):
         return cls(np.empty((columns, 0), np.float32), none, no_classes, 0.0, none, no_classes)
 
     def cut(self, rows: slice) -> Self:
-        return self._replace(bounds=self.bounds[rows], predicted=self.predicted[rows])
+        return self._replace(
+            bounds=self.bounds[rows], predicted=self.predicted[rows], totals=self.totals[:, rows]
+        )
 
 
 class QuireTerms(NamedTuple):
@@ -73,8 +78,12 @@ class Kernels(Protocol):
         norms: Doubles,
         out: Array,
         threads: int,
+        limits: Array | None = None,
     ) -> None:
-        """Set ``out[j, i] = exp(min(0, tile[i] @ directions[j] + offsets[j] - norms[i]))``."""
+        """Set ``out[j, i] = exp(min(0, tile[i] @ directions[j] + offsets[j] - norms[i]))``.
+
+        The tile is first clipped to the two lines of ``limits``. As uint16, it holds float16.
+        """
 
     def sweep(
         self, panels: Sequence[Array], rows: int, svm: SvmTerms, quire: QuireTerms, threads: int

@@ -84,6 +84,9 @@ class _Movement(Policy):
         trust = softmax(self._log_prior + _SHARPNESS * standing)
         return np.asarray((1 - _SHARED_EVENLY) * trust + _SHARED_EVENLY / count)
 
+    def ask(self, view: InnerView, count: int) -> list[int]:
+        return super().ask(view.with_shortlist(count), count)
+
     def _draw(self, view: InnerView) -> int:
         p, support = self.probabilities(), view.available_count
         expert = pick(p, view.rng.random())

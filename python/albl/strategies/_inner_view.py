@@ -13,6 +13,7 @@ from albl._labels.labeled import Labeled
 from albl._labels.status import Askable
 from albl._models.base import Model
 from albl._rbf.kernel import Rbf
+from albl._scan.shortlist import LEAST_POOL, Shortlist
 from albl.backends.interface import Doubles, Indices, Mask
 from albl.strategies._advice import Advice
 from albl.strategies._view import PoolView
@@ -61,6 +62,7 @@ class InnerView(PoolView):
         # Saved with the learner and undone with a step. Values are JSON's, and are replaced whole.
         self.notes = notes
         self.drawn_from: dict[int, Advice] = {}  # Of the rows that ``in_turn`` returned.
+        self._shortlist_questions = 0
         self._during_ask: dict[Hashable, Any] = {}
 
     @staticmethod
@@ -72,6 +74,12 @@ class InnerView(PoolView):
         """Return the same view, with that expert's ``cache``."""
         view: Self = copy.copy(self)
         view._owner = number
+        return view
+
+    def with_shortlist(self, questions: int) -> Self:
+        """Return a view that, in a large pool, looks for the lowest rows on a shortlist only."""
+        view: Self = copy.copy(self)
+        view._shortlist_questions = questions if self._askable.count > LEAST_POOL else 0
         return view
 
     @property
@@ -133,3 +141,15 @@ class InnerView(PoolView):
         finally:
             self._askable.give_back(rows)
         return np.array(rows, np.int64)
+
+    def _lowest(self, criterion_of: CriterionOf, count: int) -> Indices:
+        if questions := self._shortlist_questions:
+            pool, model, seed = self._engine.pool, self._engine.fitted, self._engine.seed
+            shortlist = self.during_ask(
+                Shortlist,
+                lambda: Shortlist(pool, model.margins, self._askable, questions, seed, self.notes),
+            )
+            criterion = self.during_ask(criterion_of, lambda: criterion_of(model))
+            if len(rows := shortlist.lowest(criterion, count)) == count:
+                return rows
+        return super()._lowest(criterion_of, count)

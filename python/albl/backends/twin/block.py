@@ -14,9 +14,17 @@ _FEW_SUMS = 3
 
 
 def kernel_columns(
-    tile: Array, directions: Array, offsets: Doubles, norms: Doubles, out: Array, threads: int
+    tile: Array,
+    directions: Array,
+    offsets: Doubles,
+    norms: Doubles,
+    out: Array,
+    threads: int,
+    limits: Array | None = None,
 ) -> None:
-    exponents = directions @ tile.T
+    if tile.dtype == np.uint16:
+        tile = tile.view(np.float16).astype(np.float32)
+    exponents = directions @ (tile if limits is None else tile.clip(*limits)).T
     exponents += offsets.astype(tile.dtype)[:, None]
     exponents -= norms.astype(tile.dtype, copy=False)
     # The lower limit keeps exp away from denormal numbers, which are slow.
@@ -29,7 +37,7 @@ def sweep(
 ) -> None:
     one_vs_one = len(svm.own_class) > 0
     weights = quire.weights if one_vs_one else np.hstack([svm.weights, quire.weights])
-    own_lines = 0 if one_vs_one else len(svm.intercepts)
+    own_lines = 0 if one_vs_one else svm.weights.shape[1]
     outputs = len(svm.intercepts) + quire.weights.shape[1]
     step = min(max(256, _SUMS_AT_ONCE // (outputs + 1)), _ROWS_IN_CACHE)
     for begin in range(0, rows, step):
@@ -42,6 +50,10 @@ def sweep(
                 if one_vs_one
                 else sums[:own_lines]
             )
+            if svm.mix.size:
+                values = svm.mix @ values + svm.totals[:, part]
+            if svm.totals.size:
+                svm.totals[:, part] = values
             values += svm.intercepts[:, None]
             bound_margins(values, svm.cut(part))
         if quire.targets:

@@ -1,0 +1,138 @@
+"""Matrices that are no single array in memory, and are read a tile at a time."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from albl.backends.interface import Array, Indices
+
+T = TypeVar("T")
+
+_STORING_LIBRARIES = ("dask", "h5py", "zarr")
+_SMALL_CELLS = _CELLS_KEPT = 2**22
+_LEAST_SLAB_CELLS, _MOST_SLAB_CELLS = 2**22, 2**25
+_ROWS_READ_TOGETHER = 256
+
+
+class Tiled(ABC):
+    """Reads like an array, by slices and by arrays of rows."""
+
+    shape: tuple[int, int]
+    dtype: np.dtype[Any]
+    is_remote = False  # Whether a pass over all rows should run where they are.
+
+    @abstractmethod
+    def read(self, begin: int, end: int) -> Array: ...
+
+    @abstractmethod
+    def take(self, rows: Indices) -> Array: ...
+
+    def __getitem__(self, rows: slice | Indices) -> Array:
+        if isinstance(rows, slice):
+            begin, end, _ = rows.indices(self.shape[0])
+            return self.read(begin, end) if begin < end else self._empty(0)
+        return self.take(rows) if len(rows) else self._empty(0)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self[:], dtype, copy=copy or None)
+
+    def map(self, work: Callable[[Any, int], T]) -> list[T]:
+        """Return ``work(matrix, first row)`` of each stretch, from where the stretch is."""
+        return [work(self, 0)]
+
+    def fold(self, step: Callable[[T, Any], T], state: T) -> T:
+        """Pass a state through ``step(state, matrix)`` of each stretch in turn."""
+        return step(state, self)
+
+    def followed_by(self, rows: Any) -> Any:
+        return stacked([self], rows)
+
+    def _empty(self, count: int) -> Array:
+        return np.empty((count, self.shape[1]), self.dtype)
+
+
+class Stacked(Tiled):
+    """Matrices that follow one another, so that a pool can grow without a copy of what it had."""
+
+    def __init__(self, parts: Sequence[Any]) -> None:
+        self.parts = list(parts)
+        self._starts = np.cumsum([0, *(part.shape[0] for part in parts)])
+        self.shape = (int(self._starts[-1]), int(parts[0].shape[1]))
+        self.dtype = np.result_type(*(part.dtype for part in parts))
+
+    def read(self, begin: int, end: int) -> Array:
+        first, last = self._starts.searchsorted([begin, end - 1], "right") - 1
+        pieces = [
+            self.parts[at][max(begin - self._starts[at], 0) : end - self._starts[at]]
+            for at in range(first, last + 1)
+        ]
+        return np.asarray(np.concatenate(pieces) if last > first else pieces[0], self.dtype)
+
+    def take(self, rows: Indices) -> Array:
+        taken, owners = self._empty(len(rows)), self._starts.searchsorted(rows, "right") - 1
+        for owner in np.unique(owners):
+            taken[owners == owner] = self.parts[owner][rows[owners == owner] - self._starts[owner]]
+        return taken
+
+    def followed_by(self, rows: Any) -> Any:
+        return stacked(self.parts, rows)
+
+
+def stacked(parts: Sequence[Any], rows: Any) -> Any:
+    """Return the parts and then the rows. Small ones are joined: each part has its overhead."""
+    *earlier, last = parts
+    if is_small(last, rows):
+        joined = np.concatenate([last[:], rows[:]])
+        return Stacked([*earlier, joined]) if earlier else joined
+    return Stacked([*parts, rows])
+
+
+def is_small(*matrices: Any) -> bool:
+    return sum(math.prod(matrix.shape) for matrix in matrices) <= _SMALL_CELLS
+
+
+class Stored(Tiled):
+    """An array of h5py, zarr or Dask. Each read is slow, and unpacks whole chunks."""
+
+    def __init__(self, array: Any) -> None:
+        self.array, self.dtype = array, np.dtype(array.dtype)
+        self.shape = (int(array.shape[0]), int(array.shape[1]))
+        chunk = int(np.max(array.chunks[0])) if array.chunks else _ROWS_READ_TOGETHER
+        self._chunk_rows = max(1, min(chunk, _MOST_SLAB_CELLS // self.shape[1]))
+        self._slab = 0, self._empty(0)
+        self._kept: dict[int, Array] = {}  # The labelled rows are wanted in every step.
+
+    @staticmethod
+    def suits(X: Any) -> bool:
+        return type(X).__module__.partition(".")[0] in _STORING_LIBRARIES and hasattr(X, "chunks")
+
+    def read(self, begin: int, end: int) -> Array:
+        first, slab = self._slab
+        if not first <= begin < end <= first + len(slab):
+            step = self._chunk_rows
+            first, last = begin // step * step, max(end, begin + _LEAST_SLAB_CELLS // self.shape[1])
+            slab = np.asarray(self.array[first : math.ceil(last / step) * step])
+            self._slab = first, slab
+        return slab[begin - first : end - first]
+
+    def take(self, rows: Indices) -> Array:
+        wanted = rows.tolist()
+        found = {row: self._kept.pop(row) for row in set(wanted) & self._kept.keys()}
+        if missing := sorted(set(wanted) - found.keys()):
+            found.update(zip(missing, map(np.copy, self._fetch(np.array(missing))), strict=True))
+        self._kept.update(found)
+        for row in list(self._kept)[: -max(_CELLS_KEPT // self.shape[1], 2**13)]:
+            del self._kept[row]
+        return np.array([found[row] for row in wanted])
+
+    def _fetch(self, rows: Indices) -> Array:
+        """Read rows that are sorted, with one read for each chunk."""
+        cuts = np.flatnonzero(np.diff(rows // self._chunk_rows)) + 1
+        groups = np.split(rows, cuts)
+        spans = (np.asarray(self.array[int(near[0]) : int(near[-1]) + 1]) for near in groups)
+        return np.concatenate(
+            [span[near - near[0]] for span, near in zip(spans, groups, strict=True)]
+        )

@@ -1,0 +1,89 @@
+"""One pool on two worker processes."""
+
+import logging
+import os
+import pickle
+
+import dask.array as da
+import numpy as np
+import pytest
+import zarr
+from distributed import Client
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+
+from albl import ActiveLearner
+from albl._data import tiled
+from support import blobs, one_per_class, run
+
+X, y = blobs(24_000, classes=5, features=6)
+X = X.astype(np.float32)
+# Dask's own sockets and threads outlive a killed worker.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+)
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with Client(n_workers=2, threads_per_worker=1, memory_limit="2GB", **options) as client:
+        yield client
+
+
+@pytest.fixture
+def pool(client, tmp_path):
+    zarr.array(X, chunks=(2500, 4), store=tmp_path / "pool.zarr")
+    return da.from_zarr(tmp_path / "pool.zarr")
+
+
+def pair(pool, **options):
+    return [ActiveLearner(form, one_per_class(y), random_state=0, **options) for form in (X, pool)]
+
+
+@pytest.mark.parametrize(
+    ("strategy", "estimator"),
+    [
+        ("auto", None),
+        ("uncertain", None),
+        ("quire", SVC()),
+        ("uncertain", "svm"),
+        ("uncertain", LogisticRegression()),
+    ],
+)
+def test_asks_and_predicts_as_it_does_locally(pool, strategy, estimator, monkeypatch):
+    monkeypatch.setattr(tiled.Stored, "read", lambda *_: pytest.fail("the client read the pool"))
+    local, spread = pair(pool, strategy=strategy, estimator=estimator)
+    for learner in (local, spread):
+        learner.skip(range(10, 15_000, 7))
+    assert run(spread, y, 3, batch=2) == run(local, y, 3, batch=2)
+    few = range(11_000, 13_000, 9)
+    assert spread.ask(2, candidates=few).tolist() == local.ask(2, candidates=few).tolist()
+    np.testing.assert_array_equal(spread.predict(), local.predict())
+    np.testing.assert_allclose(spread.margins(), local.margins(), atol=1e-6)
+
+
+def test_each_worker_keeps_a_share_and_a_lost_one_is_rebuilt(pool, client):
+    local, spread = pair(pool, strategy="uncertain")
+    assert run(spread, y, 3) == run(local, y, 3)
+    shares = [placed.share for placed in spread._state.engine.pool.raw.placed]
+    homes = [address for (address,) in client.who_has(shares).values()]
+    assert len(set(homes)) == 2
+    os.kill(client.run(os.getpid)[homes[0]], 9)
+    assert run(spread, y, 3) == run(local, y, 3)
+    client.wait_for_workers(2)
+
+
+def test_takes_more_rows_and_is_saved(pool, tmp_path):
+    local, spread = pair(pool, strategy="uncertain")
+    more, labels = X[:900] / 2, np.r_[y, y[:900]]
+    for rows in (more[:400], da.from_array(more[400:])):
+        np.testing.assert_array_equal(spread.add(rows), local.add(np.asarray(rows)))
+    with pytest.raises(ValueError, match="NaN in row 24900"):
+        spread.add(more * np.nan)
+    spread.save(tmp_path / "learner")
+    loaded = ActiveLearner.load(tmp_path / "learner", np.r_[X, more])
+    others = [spread, loaded, pickle.loads(pickle.dumps(spread))]
+    assert [run(one, labels, 3) for one in others] == [run(local, labels, 3)] * 3
+    with pytest.raises(ValueError, match="not the pool"):
+        ActiveLearner.load(tmp_path / "learner", da.concatenate([pool + 1, more]))
