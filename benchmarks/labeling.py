@@ -1,6 +1,6 @@
-"""Measure the labeling commands: accuracy, latency, and what survives SIGKILL.
+"""Measure the labeling commands: accuracy and latency.
 
-    python benchmarks/labeling.py FOLDER [accuracy] [latency] [kills]
+    python benchmarks/labeling.py FOLDER [accuracy] [latency]
 
 FOLDER holds adult.csv and banking77.csv, each with the columns `id` and `label`. Latency needs
 Playwright, and Chromium on the PATH.
@@ -13,18 +13,17 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from labeling_kills import ALBL, Kills, serving
+from labeling_page import ALBL, serving
 
 from albl.cli import main as albl_main
 from albl.labeling.project import Project
 
 PLANS = {"adult": (300, 10), "banking77": (1000, 50)}  # Labels in all, and in each file.
-PARTS = ("accuracy", "latency", "kills")
+PARTS = ("accuracy", "latency")
 
 # Resolves to the milliseconds from the next answering key to the frame that shows another row.
 STOPWATCH = """() => { window.stopwatch = new Promise((resolve) => {
@@ -145,7 +144,6 @@ def main() -> int:
     parser.add_argument("--tables", nargs="+", choices=list(PLANS), default=list(PLANS))
     parser.add_argument("--seeds", nargs="+", type=int, default=list(range(5)))
     parser.add_argument("--presses", type=int, default=50)
-    parser.add_argument("--kills", type=int, default=20, help="for each seed")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"unknown part {unknown.pop()!r}")
@@ -156,13 +154,6 @@ def main() -> int:
                 accuracy(data, Path(scratch), args.seeds)
             if "latency" in parts:
                 latency(data, Path(scratch), args.presses)
-        if "kills" in parts:
-            counts = Counter[str]()
-            for seed in args.seeds:
-                project = Job(tables[0], Path(scratch), seed).project
-                counts.update(Kills(project, seed).run(args.kills))
-            print(", ".join(f"{name}: {count}" for name, count in counts.items()))
-            return int(counts["damaged"] + counts["lost or partial"] > 0)
     return 0
 
 

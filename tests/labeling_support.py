@@ -13,8 +13,8 @@ from albl.labeling.project import Project
 ROOT = Path(__file__).parent.parent
 TICKETS = ROOT / "docs" / "examples" / "tickets.csv"
 CLASSES = "account,billing,delivery,product"
-KILLS = runpy.run_path(str(ROOT / "benchmarks" / "labeling_kills.py"))
-field = KILLS["field"]
+_PAGE = runpy.run_path(str(ROOT / "benchmarks" / "labeling_page.py"))
+field, serving = _PAGE["field"], _PAGE["serving"]
 
 _TOPICS = {
     "account": "log in|password|account|newsletter",

@@ -24,7 +24,7 @@ def test_added_rows_are_asked_and_exported_and_the_rest_stays(albl, project):
     after = albl.status()
     assert (after["rows"], after["pending"], answers()) == (120, 3, given)
     assert after["accuracy"]["estimate"] == before["accuracy"]["estimate"]
-    assert "before 40 added rows. It is out of date" in albl("status p.albl")
+    assert "Since then: 40 added rows. It is out of date" in albl("status p.albl")
     assert len(albl.label(200)) == 90
     albl("export p.albl -o all.csv")
     assert [{name: row[name] for name in ALL[0]} for row in read_rows("all.csv")] == ALL[:120]

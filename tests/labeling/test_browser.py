@@ -3,10 +3,10 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from labeling_support import KILLS, answers, read_rows, tell, write_rows
+from labeling_support import answers, read_rows, serving, tell, topic, write_rows
 
 playwright = pytest.importorskip("playwright.sync_api")
-expect, serving = playwright.expect, KILLS["serving"]
+expect = playwright.expect
 
 MARKUP = "<img src=x onerror=\"document.title='run'\">{{ 7 * 7 }}"
 MANY = ["top_up_failed", "card_arrival", "card_lost", *"abcdefgh"]
@@ -323,3 +323,22 @@ def test_keys_work_on_other_layouts(project, page, visit):
         page.wait_for_timeout(160)
         page.dispatch_event("body", "keydown", {"key": key, "code": code})
         assert list(at_rest(page).values()) == expected
+
+
+def test_review_and_rename_by_key(albl, project, page, visit):
+    truth = {row["id"]: topic(row["message"]) for row in read_rows("data.csv")[:30]}
+    tell(albl, truth, "--by ann")
+    tell(albl, dict.fromkeys(["0001", "0002", "0003"], "legal"), "--by bob --new-classes")
+    visit("review")
+    expect(page.locator("#doubt")).to_have_text(f"ann: {truth['0001']}; bob: legal")
+    assert [press(page, key) for key in ("ArrowRight", "Enter", "2")] == ["0001", "0002", "0003"]
+    assert answers() == truth | {"0001": "legal", "0002": "legal", "0003": "billing"}
+    assert albl.status()["disagreements"] == 1
+
+    with page.expect_navigation():
+        page.get_by_role("link", name="Classes").click()
+    page.get_by_label("New name for legal").fill("account")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Merge").click()
+    expect(page.get_by_role("status")).to_have_text("legal is now account.")
+    assert answers()["0002"] == "account"

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from labeling_support import answers, tell, write_rows
+from labeling_support import answers, read_rows, tell, topic, write_rows
 
 
 def annotation(*labels, user=1, day=1, control="label", cancelled=False):
@@ -28,6 +28,36 @@ def export(*tasks, name="export.json"):
 def tasks(albl, options=""):
     albl(f"ask p.albl -o tasks.json {options}")
     return json.loads(Path("tasks.json").read_text())
+
+
+def test_tasks_match_their_configuration_and_come_back(albl, project):
+    assert "predictions" not in tasks(albl)[0]
+    albl.label(20)
+    albl("export p.albl -o all.csv --probabilities")
+    predicted, sent = {row["id"]: row for row in read_rows("all.csv")}, tasks(albl, "-n 5")
+    config = ElementTree.parse("tasks.label-studio.xml")
+    texts, choices = (
+        {t.get("name"): t.get("value") for t in config.iter("Text")},
+        config.find("Choices"),
+    )
+    assert [choice.get("value") for choice in choices] == list(albl.status()["classes"])
+    for task in sent:
+        row, [prediction] = predicted[task["data"]["id"]], task["predictions"]
+        [result] = prediction["result"]
+        assert all(
+            task["data"][value.removeprefix("$")] == row[name] for name, value in texts.items()
+        )
+        assert (result["from_name"], result["to_name"]) == (
+            choices.get("name"),
+            choices.get("toName"),
+        )
+        assert result["value"] == {"choices": [row["label"]]}
+        assert prediction["score"] == pytest.approx(float(row["confidence"]), abs=1e-4)
+
+    assert "5 left empty" in albl("tell p.albl tasks.json")  # A prediction is no answer.
+    export(*((task["data"], [annotation(topic(task["data"]["message"]))]) for task in sent))
+    assert "Saved 5 new labels" in albl("tell p.albl export.json")
+    assert not any("predictions" in task for task in tasks(albl, "--audit"))
 
 
 def test_awkward_columns_and_no_id(albl):
@@ -99,3 +129,16 @@ def test_label_names_the_column_or_the_control(albl, project):
     Path("a.csv").write_text("id,label,My verdict\n0002,account,product\n")
     albl("tell p.albl a.csv --label 'my verdict'")
     assert answers() == {"0001": "billing", "0002": "product"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[{"id": 1, "label": "a"}]', "not as JSON-MIN"),
+        ('[{"data": ', "not whole"),
+        ("[]", "no task"),
+    ],
+)
+def test_other_json_is_refused(albl, project, text, message):
+    Path("export.json").write_text(text)
+    assert message in albl.refuses("tell p.albl export.json")

@@ -1,5 +1,6 @@
 import threading
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
@@ -7,7 +8,7 @@ from albl.labeling.lookahead import Lookahead
 from albl.labeling.model import ProjectModel
 from albl.labeling.project import Project
 from albl.labeling.web import create_app
-from labeling_support import Tab, execute, read_rows, tell, topic
+from labeling_support import Tab, answers, execute, field, read_rows, tell, topic, write_rows
 
 
 def asked(albl, options):
@@ -59,3 +60,56 @@ def test_two_pages_never_show_one_row(albl, tab_of, monkeypatch, model_keeps_up)
     assert len({*names, *in_a_file}) == 24
     people = albl.status()["people"]
     assert (people["ann"]["answered"], people["bob"]["answered"]) == (7, 7)
+
+
+def test_disagreements_are_listed_until_they_are_reviewed(albl, project):
+    tell(albl, {"0001": "billing", "0002": "billing", "0003": "billing", "0004": "?"}, "--by ann")
+    second = {"0001": "product", "0002": "billing", "0003": "?", "0004": "product"}
+    assert "People disagree on 2 rows" in tell(albl, second, "--by bob")
+    assert "4 already known" in albl("tell p.albl a.csv --by bob")
+    assert albl.status()["people"]["bob"]["answered"] == 4
+
+    assert asked(albl, "--suspects -n 2 --by cy") == ["0001", "0003"]
+    rows = read_rows("batch.csv")
+    assert (rows[0]["current_label"], rows[0]["doubt"]) == ("product", "ann: billing; bob: product")
+    assert not {"0001", "0003"} & set(asked(albl, "--suspects --by ann"))
+    write_rows("review.csv", [rows[0] | {"label": "product"}, rows[1] | {"label": "billing"}])
+    assert "1 changed, 1 confirmed" in albl("tell p.albl review.csv --by cy")
+    assert "2 already known" in albl("tell p.albl review.csv --by cy")
+    assert albl.status()["disagreements"] == 0
+    assert "disagree on 1 row" in tell(albl, {"0001": "account"}, "--by ann")
+
+
+def test_correcting_oneself_or_an_import_is_no_disagreement(albl):
+    Path("data.csv").write_text("id,x,label\n1,1,a\n2,2,b\n3,3,\n")
+    albl("init data.csv p.albl --id id --label label")
+    tell(albl, {"1": "b", "3": "a"}, "--by ann")
+    tell(albl, {"3": "b"}, "--by ann")
+    assert albl.status()["disagreements"] == 0
+
+
+def test_suspects_are_corrected_or_confirmed_in_a_file(albl, mistaken):
+    assert sorted(asked(albl, "--suspects -n 2")) == mistaken
+    assert all(row["doubt"].endswith("next choice: billing") for row in read_rows("batch.csv"))
+    albl("tell p.albl first.csv")  # It holds these rows too, and confirms neither.
+    assert sorted(asked(albl, "--suspects -n 2")) == mistaken
+    assert albl.status()["pending"] == 0
+    verdicts = dict(zip(mistaken, ["billing", "delivery"], strict=True))
+    assert "1 changed, 1 confirmed" in tell(albl, verdicts, name="first.csv")
+    assert not set(mistaken) & set(asked(albl, "--suspects -n 80"))
+
+
+def test_the_review_screen_takes_disagreements_and_then_suspects(albl, mistaken, tab_of):
+    tell(albl, {"0080": "?"}, "--by bob")
+    tab = tab_of("ann")
+    tab.open("/review")
+    assert (tab.row, "bob: ?" in tab.text) == (79, True)
+    seen = []
+    for label in (topic(read_rows("data.csv")[79]["message"]), "billing", "delivery"):
+        seen.append(f"{tab.row + 1:04}")
+        tab.post("/answer", row=tab.row, label=label, reviewed=1, back=field(tab.page, "back"))
+    assert sorted(seen[1:]) == mistaken
+    assert [answers()[name] for name in seen[1:]] == ["billing", "delivery"]
+    assert seen[2] not in tab.text.partition("Stop when")[2]
+    tab.undo()
+    assert (f"{tab.row + 1:04}", "Confirm delivery" in tab.text) == (seen[2], True)

@@ -6,7 +6,7 @@ import pytest
 
 from albl.experiments._sources import _table
 from albl.tables.options import Reading
-from labeling_support import CLASSES, TICKETS, answers, read_rows, topic, write_rows
+from labeling_support import CLASSES, TICKETS, answers, execute, read_rows, topic, write_rows
 
 
 def test_export_has_every_row_in_its_first_order(albl, project):
@@ -126,3 +126,46 @@ def test_init_and_compare_take_no_predictions_from_an_export(albl, project):
     write_rows("all.csv", rows)
     X, y, _ = _table(Path("all.csv"), None, [], ["id,opened"], None, Reading())
     assert (len(y), list(X)) == (19, ["channel", "message", "order_value"])
+
+
+def test_probabilities_are_written_and_never_come_back_as_features(albl, project):
+    albl.label(30)
+    albl("rename p.albl billing 'Card Fees'")
+    albl("export p.albl -o all.parquet --probabilities")
+    albl("predict p.albl data.csv -o new.csv --probabilities")
+    exported, new = pd.read_parquet("all.parquet"), pd.read_csv("new.csv")
+    names = [f"p_{name}" for name in albl.status()["classes"]]
+    assert list(exported)[-5:] == list(new)[-5:] == ["confidence", *names]
+    np.testing.assert_allclose(exported[names], new[names], atol=1e-4)
+    np.testing.assert_allclose(new[names].sum(axis=1), 1, atol=1e-5)
+    assert new["confidence"].equals(new[names].max(axis=1))
+    assert new[names].idxmax(axis=1).tolist() == [f"p_{label}" for label in new["label"]]
+    output = albl("init all.parquet q.albl --id id --label label")
+    assert "confidence" not in output
+    assert "p_" not in output
+
+
+@pytest.mark.parametrize("state", ["x'00'", "substr(state, 1, 200)", "'text'"])
+def test_a_damaged_learner_starts_again_from_the_labels(albl, project, state):
+    albl.label(20)
+    albl("export p.albl -o before.csv")
+    execute(project, f"UPDATE learner SET state = {state}")
+    assert "saved state is damaged" in albl("export p.albl -o after.csv")
+    assert read_rows("after.csv") == read_rows("before.csv")
+    albl.label(5)
+    assert "damaged" not in albl("status p.albl")
+
+
+@pytest.mark.parametrize("cause", ["no such table", "MemoryError", ""])
+def test_given_labels_are_exported_without_a_model(albl, project, monkeypatch, cause):
+    def exhausted(*_):
+        raise MemoryError
+
+    albl.label(20)
+    if cause == "no such table":
+        execute(project, "DROP TABLE learner")
+    else:
+        monkeypatch.setattr("albl.labeling.model.stored_pool", exhausted)
+    output = albl(f"export p.albl -o all.csv {'' if cause else '--no-predictions'}")
+    assert ("the model failed" in output, cause in output) == (bool(cause), True)
+    assert {row["id"]: row["label"] for row in read_rows("all.csv") if row["label"]} == answers()

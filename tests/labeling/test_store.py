@@ -1,4 +1,5 @@
 import sqlite3
+import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
@@ -9,7 +10,7 @@ from albl.labeling.connection import address
 from albl.labeling.model import ProjectModel
 from albl.labeling.project import Project
 from albl.labeling.store import Store
-from labeling_support import KILLS, answers, execute, fill_in, read_rows
+from labeling_support import ROOT, answers, execute, fill_in, read_rows
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
@@ -110,8 +111,10 @@ def test_two_processes_that_draw_at_once_keep_both_draws(albl, project, monkeypa
 
 
 @posix
-def test_kills_lose_no_acknowledged_answer(project):
-    counts = KILLS["Kills"](project).run(2)
-    assert counts["tell killed"] == counts["server killed"] == 1
-    assert counts["acknowledged answers"] >= 20
+def test_kills_lose_no_acknowledged_answer():
+    command = [sys.executable, ROOT / "benchmarks" / "labeling_kills.py", "--kills", "10"]
+    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    counts = {name: int(n) for name, n in (line.split(": ") for line in output.splitlines())}
+    assert counts["kills"] == 10
+    assert counts["acknowledged answers"] >= 10
     assert counts["lost or partial"] == counts["damaged"] == 0

@@ -1,3 +1,4 @@
+import mimetypes
 import socket
 import threading
 from contextlib import closing
@@ -10,7 +11,7 @@ from albl.labeling.model import ProjectModel
 from albl.labeling.project import Project
 from albl.labeling.store import Writer
 from albl.labeling.web import create_app
-from labeling_support import Tab, answers, field, fill_in
+from labeling_support import Tab, answers, field, fill_in, read_rows, topic
 
 
 def test_undo_goes_back_through_answers_and_corrections(app):
@@ -168,3 +169,35 @@ def test_keys_stay_put_as_classes_come_and_go(app):
     tab.post("/answer", row=row, label="billing")
     for name, key in (("account", "1"), ("other", "6"), ("1", "7")):
         assert f'value="{name}" data-key="{key}"' in tab.page
+
+
+def test_the_page_and_status_give_the_same_advice(albl, app, settle):
+    tab, data = Tab(app), read_rows("data.csv")
+    albl.label(20)
+    for turn in range(30):
+        if turn % 6 == 5:  # Corrections and undos change the order of the labels.
+            tab.open(f"/rows/{int(next(iter(answers()))) - 1}")
+            tab.answer("?")
+            settle()
+            tab.undo()
+        tab.open()
+        tab.answer(topic(data[tab.row]["message"]))
+    settle()
+    tab.open("/model")
+    reason = albl.status()["stopping"]["reason"]
+    assert "changed" in reason
+    assert reason in tab.text
+
+
+def test_scripts_have_their_type_whatever_the_system_says(project, lookahead):
+    mimetypes.add_type("text/plain", ".js")
+    client = create_app(Project(project), lookahead).test_client()
+    with client.get("/static/page.js") as response:
+        assert response.mimetype == "text/javascript"
+
+
+@pytest.mark.parametrize("back", ["//example.com", "https://example.com", "/\\example.com"])
+def test_a_form_leads_back_only_within_the_page(app, back):
+    tab = Tab(app)
+    form = {"token": field(tab.page, "token"), "row": 0, "label": "billing", "back": back}
+    assert tab.client.post("/answer", data=form).location == "/"

@@ -53,7 +53,8 @@ def read_answers(
     else:
         table = read_table(path, [project.id_name, label or LABEL], reading)
     # Label Studio's flat exports put its own numbers in place of a column called "id".
-    own_ids = table.find(label_studio.ID)
+    is_users = any(column.name == label_studio.ID for column in project.settings.columns)
+    own_ids = table.find(label_studio.ID) if export or not is_users else None
     id_column = own_ids or table.require(project.id_name)
     label_column = _label_column(project, table, label)
     if label_column == id_column:
@@ -71,7 +72,7 @@ def read_answers(
         reviews = bool(shown and table.cells.at[line, shown])
         lines.append(Answer(line, row, texts[line], person, reviews))
     # Each of its exports has a new name, and repeats all that went before.
-    answers = Answers(table, label_studio.NAME if export or own_ids else path.name, lines)
+    answers = Answers(table, label_studio.NAME if own_ids else path.name, lines)
     _check_same_rows(project, answers, exclude={id_column, label_column})
     return answers
 

@@ -106,11 +106,13 @@ def read_export(
     check_bytes(path, path.stat().st_size)
     try:
         tasks = json.loads(path.read_bytes())
-    except (ValueError, RecursionError):
-        return None  # The reader of tables says what is wrong with it.
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path.name} is not whole JSON: {error}") from None
     tasks = tasks if isinstance(tasks, list) else [tasks]
-    if not tasks or not isinstance(tasks[0], dict) or not isinstance(tasks[0].get("data"), dict):
-        return None
+    if not tasks:
+        raise ValueError(f"{path.name} holds no task")
+    if not isinstance(tasks[0], dict) or not isinstance(tasks[0].get("data"), dict):
+        raise ValueError(f"{path.name} holds no tasks of {NAME}; export as JSON, not as JSON-MIN")
     found = []
     for number, task in enumerate(tasks, start=1):
         try:

@@ -41,7 +41,7 @@ class Lookahead:
         self._ahead = _FEWEST_AHEAD
         self._worker = ThreadPoolExecutor(1)
         self._job: Future[None] | None = None
-        self._suspects: list[int] = []
+        self._suspects: dict[int, str] = {}
         self.outlook = Outlook()
         self._model.update()  # A project that cannot be used fails here, in the terminal.
         self._refresh()
@@ -85,7 +85,7 @@ class Lookahead:
         free = (row for row in rows if row not in ledger.answers and row not in ledger.questions)
         return next(map(int, free), None)
 
-    def suspects(self, *, afresh: bool) -> list[int]:
+    def suspects(self, *, afresh: bool) -> dict[int, str]:
         """Return the labels that the model doubts. Only a new or a finished list waits for it."""
         ledger = self._project.ledger()
         if afresh or not review.queue(ledger, self._suspects, self._project.by):

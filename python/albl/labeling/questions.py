@@ -49,7 +49,7 @@ def ask_for_review(project: Project, count: int, path: Path) -> int:
         writer.append(Entry("file", "review", row) for row in rows)
     added = {
         review.CURRENT: [ledger.answer(row) for row in rows],
-        review.DOUBT: [review.doubt(ledger, row) for row in rows],
+        review.DOUBT: [review.doubt(ledger, row, doubted.get(row)) for row in rows],
     }
     write_questions(project, model, rows, path, added)
     return len(rows)

@@ -1,6 +1,9 @@
 """Which answers deserve a second look: disagreements, then the labels that the model doubts."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from albl.labeling.ledger import REVIEWED, Ledger
 from albl.tables.labels import SKIP
@@ -39,16 +42,23 @@ def confirmed(ledger: Ledger) -> set[int]:
     }
 
 
-def suspects(model: "ProjectModel", count: int) -> list[int]:
-    """Return unconfirmed rows whose labels the model doubts, worst first."""
-    settled = confirmed(model.update())
+def suspects(model: "ProjectModel", count: int) -> dict[int, str]:
+    """Return unconfirmed rows whose labels the model doubts, worst first, with its next choice."""
+    ledger = model.update()
     if not model.can_predict:
-        return []
-    rows = model.learner.suspects(count + len(settled)).tolist()
-    return [row for row in rows if row not in settled][:count]
+        return {}
+    settled, learner = confirmed(ledger), model.learner
+    rows = [row for row in learner.suspects(count + len(settled)) if row not in settled][:count]
+    if not rows:
+        return {}
+    chances = model.probabilities(learner.own_rows(np.array(rows)))
+    return {
+        int(row): str(line.drop(ledger.labels[row]).idxmax())
+        for row, (_, line) in zip(rows, chances.iterrows(), strict=True)
+    }
 
 
-def queue(ledger: Ledger, doubted: list[int], person: str) -> list[int]:
+def queue(ledger: Ledger, doubted: Iterable[int], person: str) -> list[int]:
     """Return what is left for this person to review, in order."""
     settled = confirmed(ledger)
     rows = [
@@ -59,9 +69,9 @@ def queue(ledger: Ledger, doubted: list[int], person: str) -> list[int]:
     return [row for row in dict.fromkeys(rows) if not (person and row in taken)]
 
 
-def doubt(ledger: Ledger, row: int) -> str:
+def doubt(ledger: Ledger, row: int, next_choice: str | None) -> str:
     """Say why a row is up for review."""
     answers = opinions(ledger, row)
     if len(set(answers.values())) < 2:
-        return "The model doubts this label."
+        return f"The model doubts this label. Its next choice: {next_choice}"
     return "; ".join(f"{name or 'No name'}: {text}" for name, text in answers.items())

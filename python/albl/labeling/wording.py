@@ -22,7 +22,7 @@ if TYPE_CHECKING:  # No command should load another's modules.
     from albl.labeling.renaming import Renaming
     from albl.labeling.telling import Told
 
-CONFIDENCE_HEADS = ("Confidence", "Rows kept", "Right")
+CONFIDENCE_HEADS = ("Confidence", "Kept", "Right")
 MOST_AUDITS = 5
 _MOST_CHANGES = 20
 
@@ -178,7 +178,7 @@ def _audits(status: Mapping[str, Any]) -> list[str]:
     lines = [f"Accuracy: {accuracy(audited)}", f"  {audit_age(audited)}"]
     if table := confidence_table(audited):
         lines += ["  If rows below a confidence go to a person:"]
-        lines += ["    {:>10}  {:>9}  {}".format(*line) for line in [CONFIDENCE_HEADS, *table]]
+        lines += ["    {:>10}  {:>4}  {}".format(*line) for line in [CONFIDENCE_HEADS, *table]]
     lines += [f"  Earlier: {earlier_audit(one)}" for one in status["earlier_audits"][:MOST_AUDITS]]
     return [*lines, f"  {waiting} `albl ask --cancel-audit` gives it up."] if waiting else lines
 
@@ -206,7 +206,7 @@ def earlier_audit(audited: Mapping[str, Any]) -> str:
 def audit_age(audited: Mapping[str, Any]) -> str:
     changes = {"more label": audited["labels_since"], "added row": audited["added"]}
     since = " and ".join(counted(number, noun) for noun, number in changes.items() if number)
-    taken = f"Taken {_when(audited)}" + (f", before {since}." if since else ".")
+    taken = f"Taken {_when(audited)}." + (f" Since then: {since}." if since else "")
     if not audited["repeat_after"]:
         return f"{taken} It is out of date: repeat it."
     return f"{taken} Repeat it after {counted(audited['repeat_after'], 'more label')}."

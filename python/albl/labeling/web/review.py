@@ -19,5 +19,5 @@ def register(app: Flask, site: Site) -> None:
             "review.html",
             row,
             others=others,
-            doubts={row: doubt(ledger, row) for row in rows},
+            doubts={row: doubt(ledger, row, doubted.get(row)) for row in rows},
         )
