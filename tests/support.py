@@ -5,7 +5,6 @@ import numpy as np
 from albl import Advice, datasets
 
 BACKENDS = ["native", "numpy"]
-NEED_PROBABILITIES = ("entropy", "least-confident", "badge")
 
 
 def blobs(rows=120, classes=2, features=4, seed=0):

@@ -12,8 +12,9 @@ from sklearn.svm import SVC
 
 from albl import ALBL, ActiveLearner, Committee, FixedComb, Quire, Uncertain
 from albl.blending._named import NAMED
-from support import BACKENDS, NEED_PROBABILITIES, LastRow, LastRows, blobs, one_per_class, only, run
+from support import BACKENDS, LastRow, LastRows, blobs, one_per_class, only, run
 
+NEED_PROBABILITIES = ("entropy", "least-confident", "badge")
 STRATEGIES = {
     **{name: name for name in NAMED},
     "committee": Committee(members=2),
@@ -33,8 +34,6 @@ def strategy(request):
 @pytest.fixture(params=BACKENDS)
 def make(request, strategy):
     def make(X, y=None, **options):
-        if strategy in NEED_PROBABILITIES:
-            options.setdefault("estimator", LogisticRegression())
         return ActiveLearner(
             X, y, strategy=strategy, backend=request.param, random_state=0, **options
         )
@@ -117,10 +116,9 @@ def test_rows_that_came_in_parts_are_asked_as_if_loaded_whole(make, strategy, tm
     run(learner, y, 3)
     learner.add(X[40:], only(y[40:], [3]))
     learner.save(tmp_path / "learner")
-    estimator = LogisticRegression() if strategy in NEED_PROBABILITIES else None
     twins = [
         learner,
-        ActiveLearner.load(tmp_path / "learner", X, strategy=strategy, estimator=estimator),
+        ActiveLearner.load(tmp_path / "learner", X, strategy=strategy),
     ]
     for twin in twins:
         twin.tell(waiting, y[waiting])

@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from albl import ActiveLearner
 from albl.blending._named import NAMED
-from support import BACKENDS, NEED_PROBABILITIES, blobs
+from support import BACKENDS, blobs
 
 X, _ = blobs(22, classes=3)
 FIRST_ROWS = 16
@@ -20,7 +20,7 @@ some_rows = st.lists(st.integers(0, len(X) - 1), max_size=4, unique=True)
 
 class Labelling(RuleBasedStateMachine):
     @initialize(
-        strategy=st.sampled_from([name for name in NAMED if name not in NEED_PROBABILITIES]),
+        strategy=st.sampled_from(list(NAMED)),
         start=st.booleans(),
     )
     def create(self, strategy, start):

@@ -69,7 +69,7 @@ def test_a_folder_of_sets_with_two_models_and_batch_sizes(tmp_path, capsys, blob
     assert compare("sets", "heart", "--label=kind", *options, *strategies) == 0
     printed = capsys.readouterr()
     assert "left out 'README.md'" in printed.err
-    assert printed.out.startswith("With the default model, batches of 3. No strategy is clearly")
+    assert printed.out.startswith("With the default model, batches of 3, no strategy is clearly")
     curves, ranks = pd.read_csv("out/curves.csv"), pd.read_csv("out/ranks.csv")
     assert set(curves["dataset"]) == {"near", "far", "heart"}
     sums = ranks.groupby(["estimator", "batch_size"])["rank"].sum()
@@ -95,6 +95,12 @@ def test_stand_ins_and_log_loss_are_shown(capsys):
     assert "mean log loss: The log loss on the test set" in printed
     assert "Lower is better" in printed
     assert "stand-ins: Rows per run that were drawn at random" in printed
+
+
+@pytest.mark.parametrize("options", [[], ["--standardize"]])
+def test_a_handicap_of_the_baselines_is_pointed_out(capsys, options):
+    assert compare("heart", "--strategies=coreset", "--batch-size=6", *options) == 0
+    assert ("may handicap" in capsys.readouterr().err) == (not options)
 
 
 def test_a_failed_strategy_is_reported_and_the_rest_is_kept(tmp_path, capsys):

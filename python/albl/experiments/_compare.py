@@ -8,11 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from albl._embedding.columns import without_vectors
 from albl._embedding.encoder import encoder_for
 from albl.experiments import _figures
 from albl.experiments._dataset import Dataset, prepare
@@ -21,16 +19,15 @@ from albl.experiments._latex import latex_table
 from albl.experiments._output import execute_into, write_csv
 from albl.experiments._page import Page
 from albl.experiments._plan import Run, plan
-from albl.experiments._protocol import Protocol, require_count, split
+from albl.experiments._protocol import Protocol, require_count
 from albl.experiments._ranks import average_ranks, mean_areas, wilcoxon_tests
 from albl.experiments._replay import DEFAULT
 from albl.experiments._report import Report
 from albl.experiments._runner import RunsFailed
+from albl.experiments._setting import describe
 from albl.experiments._statistics import by_condition
 from albl.experiments._tables import one_backend
-from albl.tables.messages import quoted
 
-_CLASSES_SHOWN = 6
 _FILES = ("curves.csv", "curves.png", "table.tex", "ranks.csv", "tests.csv", "ranks.png")
 _MODELS = (DEFAULT, "svm")
 
@@ -77,7 +74,7 @@ def compare(
     scheduler: str | None,
 ) -> tuple[str, RunsFailed | None]:
     """Do the runs, and write the report and its files. Return its text, and any failure."""
-    setting = _describe(datasets, experiment)
+    setting = describe(datasets, experiment)
     logging.getLogger("albl").info("%s", setting)
     curves, failed = execute_into(out, experiment, n_jobs, scheduler)
 
@@ -162,47 +159,3 @@ def _first_lines(experiment: Sequence[Run]) -> dict[str, str]:
         for name, strategy in own.items()
         if not isinstance(strategy, str)
     }
-
-
-def _describe(datasets: Sequence[Dataset], experiment: Sequence[Run]) -> str:
-    settings = experiment[0].settings
-    protocol = settings.protocol
-    setups = [split(data, protocol, settings.seed) for data in datasets]
-    sizes = dict.fromkeys(run.settings.protocol.batch_size for run in experiment)
-    batches = f" in batches of {' or '.join(map(str, sizes))}" * (max(sizes) > 1)
-    noise = f", {100 * protocol.label_noise:g}% of them wrong" * (protocol.label_noise > 0)
-    first = {0: "no labels", 1: "one label of each class"}.get(
-        protocol.first_labels, f"{protocol.first_labels} labels of each class"
-    )
-    budget, scoring = _span(setup.budget for setup in setups), settings.scoring_estimator
-    return (
-        f"{_describe_data(datasets)}\n"
-        f"Each run holds out {_span(len(setup.test) for setup in setups)} rows, "
-        f"starts with {first}, and asks for {budget} more{batches}{noise}."
-        + f" The scores are those of {scoring}, trained on the same labels."
-        * (scoring is not None)
-    )
-
-
-def _describe_data(datasets: Sequence[Dataset]) -> str:
-    shape = (
-        f"{_span(data.X.shape[0] for data in datasets)} rows, "
-        f"{_span(_width(data) for data in datasets)} columns, "
-        f"{_span(len(data.classes) for data in datasets)} classes"
-    )
-    if len(datasets) > 1:
-        return f"{len(datasets)} data sets: {shape}."
-    (data,) = datasets
-    counts = np.bincount(data.codes)
-    commonest = np.argsort(-counts, kind="stable")[:_CLASSES_SHOWN]
-    classes = [f"{quoted(str(data.classes[code]))} {counts[code]:,}" for code in commonest]
-    return f"{data.name}: {shape} ({', '.join(classes)}{', ...' * (len(counts) > _CLASSES_SHOWN)})."
-
-
-def _width(data: Dataset) -> int:
-    return int((without_vectors(data.X) if data.embedding else data.X).shape[1])
-
-
-def _span(counts: Iterable[int]) -> str:
-    ordered = sorted(counts)
-    return " to ".join(f"{count:,}" for count in dict.fromkeys([ordered[0], ordered[-1]]))

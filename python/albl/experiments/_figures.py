@@ -17,6 +17,7 @@ from matplotlib.ticker import MaxNLocator
 
 from albl.experiments._glossary import describe_condition
 from albl.experiments._metrics import scale_of
+from albl.experiments._ranks import paired_areas
 from albl.experiments._scores import ESTIMATES
 from albl.experiments._statistics import by_condition, conditions
 
@@ -34,7 +35,7 @@ _COLORS = {
     "comb": "#56B4E9",
     "albl-train": "#5D3A9B",
 }
-_SPARE = ("#882255", "#999933", "#332288", "#44AA99", "#AA4499", "#663300", "#88CCEE", "#EE3377")
+_SPARE = ("#882255", "#999933", "#332288", "#EE7733", "#AA4499", "#663300", "#88CCEE", "#EE3377")
 _STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -117,6 +118,9 @@ def panels_of(curves: pd.DataFrame, metric: str) -> list[Panel]:
 def _mean_of_sets(curves: pd.DataFrame, metric: str, condition: dict[str, Any]) -> pd.DataFrame:
     """Average each seed's curves over the data sets. One that ends early keeps its last score."""
     names = curves["dataset"].unique()
+    if len(names) > 1 and len(paired := paired_areas(curves, metric)):  # Runs may have failed.
+        curves = curves.merge(paired.index.to_frame(index=False))
+        names = curves["dataset"].unique()
     wide = curves.pivot(index="queries", columns=["strategy", "seed", "dataset"], values=metric)
     means = wide.ffill().T.groupby(["strategy", "seed"], sort=False).mean().stack().rename(metric)
     subject = names[0] if len(names) == 1 else f"mean of {len(names)} data sets"

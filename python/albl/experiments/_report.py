@@ -55,8 +55,7 @@ class Report:
         check(scored, metric, baseline)
         self._runs = _by_title(scored)
         self._answers = [
-            f"With {title}. " * bool(title) + verdict(runs, metric, baseline)
-            for title, runs in self._runs.items()
+            _under(title, verdict(runs, metric, baseline)) for title, runs in self._runs.items()
         ]
         self._ranks = {
             title: rank_table(runs, metric, baseline)
@@ -124,6 +123,10 @@ class Report:
             page.text(_BARS)
             p_value = friedman_of(areas)["p_value"].item()
             page.text(f"Friedman's test of whether any strategies differ gives p = {p_value:.2g}.")
+
+
+def _under(title: str, sentence: str) -> str:
+    return f"With {title}, {sentence[0].lower()}{sentence[1:]}" if title else sentence
 
 
 def _by_title(curves: pd.DataFrame) -> dict[str, pd.DataFrame]:

@@ -32,7 +32,9 @@ class Committee:
     def advise_batch(self, pool: PoolView, n: int) -> Indices:
         model, X = pool.model, pool.X
         # A pipeline's encoding is shared, so that the pool is encoded once and not by each member.
-        has_encoding = type(model) is Pipeline and len(model) > 1
+        has_encoding = (
+            isinstance(model, Pipeline) and len(model) > 1 and hasattr(model[:-1], "transform")
+        )
 
         def examples(rows: Indices) -> Any:
             return model[:-1].transform(_take(X, rows)) if has_encoding else _take(X, rows)

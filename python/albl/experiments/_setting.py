@@ -1,0 +1,84 @@
+"""What a comparison was run on, in words."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from albl._embedding.columns import without_vectors
+from albl.experiments._dataset import Dataset
+from albl.experiments._plan import Run
+from albl.experiments._protocol import split
+from albl.tables.messages import quoted
+
+_CLASSES_SHOWN = 6
+_BY_DISTANCE = ("badge", "coreset", "probcover", "typiclust")
+_ROWS_FOR_SPREAD, _UNEVEN_SPREAD = 10_000, 10
+
+
+def describe(datasets: Sequence[Dataset], experiment: Sequence[Run]) -> str:
+    settings = experiment[0].settings
+    protocol = settings.protocol
+    setups = [split(data, protocol, settings.seed) for data in datasets]
+    sizes = dict.fromkeys(run.settings.protocol.batch_size for run in experiment)
+    batches = f" in batches of {' or '.join(map(str, sizes))}" * (max(sizes) > 1)
+    noise = f", {100 * protocol.label_noise:g}% of them wrong" * (protocol.label_noise > 0)
+    first = {0: "no labels", 1: "one label of each class"}.get(
+        protocol.first_labels, f"{protocol.first_labels} labels of each class"
+    )
+    budget, scoring = _span(setup.budget for setup in setups), settings.scoring_estimator
+    return (
+        f"{_describe_data(datasets)}\n"
+        f"Each run holds out {_span(len(setup.test) for setup in setups)} rows, "
+        f"starts with {first}, and asks for {budget} more{batches}{noise}."
+        + f" The scores are those of {scoring}, trained on the same labels." * (scoring is not None)
+        + _handicap(experiment)
+    )
+
+
+def _handicap(experiment: Sequence[Run]) -> str:
+    """Warn if baselines get distances that one column decides, while our models scale theirs."""
+    runs = [run for run in experiment if run.strategy_name in _BY_DISTANCE]
+    unscaled = {run.data for run in runs if not run.settings.protocol.standardize}
+    if not any(map(_has_uneven_columns, unscaled)):
+        return ""
+    names = ", ".join(dict.fromkeys(run.strategy_name for run in runs))
+    return (
+        "\nThe columns differ widely in scale, which may handicap strategies that measure "
+        f"distances ({names}); add --standardize for a fair comparison."
+    )
+
+
+def _has_uneven_columns(data: Dataset) -> bool:
+    if isinstance(data.X, np.ndarray):
+        spreads = data.X[:_ROWS_FOR_SPREAD].std(axis=0, dtype=float)
+    elif isinstance(data.X, pd.DataFrame) and all(map(is_numeric_dtype, data.X.dtypes)):
+        spreads = data.X[:_ROWS_FOR_SPREAD].astype(float).std(skipna=False).to_numpy()
+    else:
+        return False
+    return bool(spreads.max() > _UNEVEN_SPREAD * np.quantile(spreads, 0.25))
+
+
+def _describe_data(datasets: Sequence[Dataset]) -> str:
+    shape = (
+        f"{_span(data.X.shape[0] for data in datasets)} rows, "
+        f"{_span(_width(data) for data in datasets)} columns, "
+        f"{_span(len(data.classes) for data in datasets)} classes"
+    )
+    if len(datasets) > 1:
+        return f"{len(datasets)} data sets: {shape}."
+    (data,) = datasets
+    counts = np.bincount(data.codes)
+    commonest = np.argsort(-counts, kind="stable")[:_CLASSES_SHOWN]
+    classes = [f"{quoted(str(data.classes[code]))} {counts[code]:,}" for code in commonest]
+    return f"{data.name}: {shape} ({', '.join(classes)}{', ...' * (len(counts) > _CLASSES_SHOWN)})."
+
+
+def _width(data: Dataset) -> int:
+    return int((without_vectors(data.X) if data.embedding else data.X).shape[1])
+
+
+def _span(counts: Iterable[int]) -> str:
+    ordered = sorted(counts)
+    return " to ".join(f"{count:,}" for count in dict.fromkeys([ordered[0], ordered[-1]]))
