@@ -102,6 +102,16 @@ void kernel_columns(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits,
   });
 }
 
+Matrix<double> scaled_rows(const MatrixIn<double>& rows, const MatrixIn<double>& limits,
+                           const VectorIn<double>& origin, const VectorIn<double>& factors) {
+  Matrix<double> scaled(rows.rows(), rows.cols());
+  for (Index i = 0; i < rows.rows(); ++i) {
+    const auto clipped = rows.row(i).cwiseMax(limits.row(0)).cwiseMin(limits.row(1));
+    scaled.row(i) = (clipped.array() - origin.transpose()) * factors.transpose();
+  }
+  return scaled;
+}
+
 #define ALBL_KERNEL_COLUMNS(Stored, Real, Out)                                                    \
   template void kernel_columns<Stored, Real, Out>(const MatrixIn<Stored>&, const MatrixIn<Real>&, \
                                                   const MatrixIn<Real>&, const VectorIn<double>&, \

@@ -19,4 +19,8 @@ void kernel_columns(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits,
                     const MatrixIn<Real>& directions, const VectorIn<double>& offsets,
                     const VectorIn<double>& norms, MatrixOut<Out> out, int threads);
 
+// Returns the rows clipped, less the origin, and times the factors: four passes in one.
+Matrix<double> scaled_rows(const MatrixIn<double>& rows, const MatrixIn<double>& limits,
+                           const VectorIn<double>& origin, const VectorIn<double>& factors);
+
 }  // namespace albl::ALBL_VARIANT

@@ -82,6 +82,18 @@ void bind_block(py::module_& module) {
   bind_kernel_columns<double, double, double>(module);
 
   module.def(
+      "scaled_rows",
+      [](MatrixIn<double> rows, MatrixIn<double> limits, VectorIn<double> origin,
+         VectorIn<double> factors) {
+        const Index width = rows.cols();
+        require(limits.rows() == 2 && limits.cols() == width && origin.size() == width &&
+                    factors.size() == width,
+                "each feature needs two limits, an origin and a factor");
+        return scaled_rows(rows, limits, origin, factors);
+      },
+      "rows"_a, "limits"_a, "origin"_a, "factors"_a, WithoutGil());
+
+  module.def(
       "sweep",
       [](const std::vector<py::array_t<Cell>>& panels, Index rows, SvmFields svm_fields,
          QuireFields quire_fields, int threads) {

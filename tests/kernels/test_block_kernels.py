@@ -77,6 +77,17 @@ def test_sweep_adds_a_mix_of_sums_to_its_totals(name, seed, rows, classes, sums)
     np.testing.assert_allclose(outputs[0], gaps, atol=2e-4)
 
 
+@each_backend
+@given(seeds, st.integers(1, 50), st.integers(1, 40))
+def test_scaled_rows_are_numpys_to_the_bit(name, seed, rows, features):
+    rng = np.random.default_rng(seed)
+    X, limits = rng.normal(size=(rows, features)), np.sort(rng.normal(size=(2, features)), axis=0)
+    limits[:, 0] = -np.inf, np.inf
+    origin, factors = rng.normal(size=(2, features))
+    scaled = backends.load(name, 1).kernels.scaled_rows(X, limits, origin, factors)
+    np.testing.assert_array_equal(scaled, (X.clip(*limits) - origin) * factors)
+
+
 def judged(values, classes, one_vs_one):
     """Return one row's class and margin, the slow way."""
     if len(values) == 1:

@@ -11,6 +11,8 @@ from albl._labels.labeled import common_prefix
 from albl._rbf.kernel import Rbf
 from albl.backends.interface import Doubles, Indices
 
+_FEW_CENTRES = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Centres:
@@ -27,8 +29,8 @@ class Centres:
     def values_on(self, sample: Segment) -> Doubles:
         """Return kernel values, centres x sample, at the cost of the centres that are new to it.
 
-        They come from ``distances``, so a row right on the boundary falls on the same side of it
-        in both backends and after loading.
+        A few centres can put a row right on the boundary. Their values come from ``distances``,
+        so that it falls on the same side in both backends and after loading.
         """
         kernel, rows = self.kernel, self.rows
         nothing = None, rows[:0], np.empty((0, sample.size))
@@ -36,7 +38,10 @@ class Centres:
         known = common_prefix(rows, cached_rows) if kernel is cached_kernel else 0
         if known < len(rows):
             features = sample.features.tile(slice(0, sample.size))
-            distances = kernel.distances(self.features[known:], features)
-            values = np.vstack([values[:known], kernel.of_distances(distances)])
+            if len(rows) <= _FEW_CENTRES:
+                new = kernel.of_distances(kernel.distances(self.features[known:], features))
+            else:
+                new = kernel.values(self.features[known:], features)
+            values = np.vstack([values[:known], new]) if known else new
             sample.cache[Centres] = kernel, rows, values
         return np.asarray(values[: len(rows)])

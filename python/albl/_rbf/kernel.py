@@ -37,6 +37,9 @@ class Rbf:
         self.weights, self.origin, self.cleaning = weights, origin, cleaning
         self.is_sparse, self.backend = is_sparse, backend
         self._roots = np.sqrt(weights)
+        # What the kernels can do of the cleaning as they read: all of it, or else nothing.
+        is_clipping = cleaning and not (cleaning.bends or is_sparse)
+        self.limits = np.array([cleaning.low, cleaning.high]) if cleaning and is_clipping else None
         self._is_shifted = bool(origin.any())
 
     @classmethod
@@ -113,6 +116,8 @@ class Rbf:
         return rows - sparse.csr_array(self.origin[None])[np.zeros(rows.shape[0], int)]
 
     def _scaled(self, rows: Matrix) -> Matrix:
+        if self.limits is not None and not sparse.issparse(rows) and len(rows):
+            return self.backend.kernels.scaled_rows(rows, self.limits, self.origin, self._roots)
         rows = self.centred(rows)
         if sparse.issparse(rows):
             data = rows.data * self._roots[rows.indices]

@@ -57,11 +57,11 @@ class Columns:
 
     def _tile(self, part: slice) -> tuple[Matrix, Array | None]:
         """Return the rows and their limits. The kernel clips, and widens float16, as it reads."""
-        features, cleaning, dtype = self._features, self._kernel.cleaning, self._directions.dtype
-        if features.is_sparse or (cleaning and cleaning.bends):
-            return self._kernel.cleaned(features.tile(part, dtype)), None
+        features, kernel, dtype = self._features, self._kernel, self._directions.dtype
+        if features.is_sparse or (kernel.cleaning and kernel.limits is None):
+            return kernel.cleaned(features.tile(part, dtype)), None
         most = np.finfo(dtype).max
-        limits = cleaning and np.clip([cleaning.low, cleaning.high], -most, most).astype(dtype)
+        limits = None if kernel.limits is None else kernel.limits.clip(-most, most).astype(dtype)
         if features.data.dtype == np.float16 and dtype == np.float32:
             return features.tile(part, np.float16).view(np.uint16), limits
         return features.tile(part, dtype), limits

@@ -85,6 +85,11 @@ class Kernels(Protocol):
         The tile is first clipped to the two lines of ``limits``. As uint16, it holds float16.
         """
 
+    def scaled_rows(
+        self, rows: Doubles, limits: Doubles, origin: Doubles, factors: Doubles
+    ) -> Doubles:
+        """Return ``(rows.clip(*limits) - origin) * factors``, the same to the last bit."""
+
     def sweep(
         self, panels: Sequence[Array], rows: int, svm: SvmTerms, quire: QuireTerms, threads: int
     ) -> None:

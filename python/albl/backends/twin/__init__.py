@@ -1,6 +1,6 @@
 """The kernels in NumPy and SciPy. They ignore ``threads``: BLAS brings its own."""
 
-from albl.backends.twin.block import extend_factor, kernel_columns, shortlist, sweep
+from albl.backends.twin.block import extend_factor, kernel_columns, scaled_rows, shortlist, sweep
 from albl.backends.twin.coverage import coverage_gains
 from albl.backends.twin.exp4p import redraw
 from albl.backends.twin.logistic import logistic_gaps
@@ -18,6 +18,7 @@ __all__ = [
     "path_lengths",
     "paths_from",
     "redraw",
+    "scaled_rows",
     "shortlist",
     "sweep",
     "variance_removed",

@@ -24,12 +24,23 @@ def kernel_columns(
 ) -> None:
     if tile.dtype == np.uint16:
         tile = tile.view(np.float16).astype(np.float32)
-    exponents = directions @ (tile if limits is None else tile.clip(*limits)).T
+    if limits is not None:
+        tile = np.maximum(tile, limits[0])
+        np.minimum(tile, limits[1], out=tile)
+    exponents = directions @ tile.T
     exponents += offsets.astype(tile.dtype)[:, None]
     exponents -= norms.astype(tile.dtype, copy=False)
     # The lower limit keeps exp away from denormal numbers, which are slow.
     np.clip(exponents, -600 if out.dtype == np.float64 else -30, 0, out=exponents)
     np.exp(exponents, out=out, dtype=out.dtype, casting="same_kind")
+
+
+def scaled_rows(rows: Doubles, limits: Doubles, origin: Doubles, factors: Doubles) -> Doubles:
+    scaled = np.maximum(rows, limits[0])
+    np.minimum(scaled, limits[1], out=scaled)
+    scaled -= origin
+    scaled *= factors
+    return scaled
 
 
 def sweep(
