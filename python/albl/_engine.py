@@ -99,3 +99,7 @@ class Engine:
             self._criteria[one] for one in self._wanted_before if one not in self._wanted_now
         ]
         return self._scan.lowest(criterion, askable, count, expected)
+
+    def lowest_by(self, criterion: Criterion, askable: Askable, count: int) -> Indices:
+        """Return the same for a criterion that needs no model."""
+        return self._scan.lowest(criterion, askable, count, ())

@@ -91,6 +91,13 @@ class ActiveLearner:
         among = None if candidates is None else self._rows(candidates, "candidates")
         return np.array(self._state.ask(count, among), np.int64)
 
+    def search(self, text: str, n: int = 20) -> Indices:
+        """Return up to ``n`` unlabelled rows that match the text, best first.
+
+        It goes by words, and by meaning too if the text is embedded. No row becomes pending.
+        """
+        return self._state.search(text, _checks.as_count(n, "n", least=0))
+
     def tell(self, rows: Any, labels: Any) -> None:
         """Give labels for any rows, asked for or not. Telling a row again corrects it."""
         self._state.tell(_checks.as_answers(rows, labels, self._size))
@@ -198,7 +205,10 @@ class ActiveLearner:
         return self._state.audits.accuracy()
 
     def stopping_advice(self) -> StoppingAdvice:
-        """Say whether predictions have stopped changing. It never keeps you from asking."""
+        """Say whether predictions have settled or, under ``Find``, whether enough is found.
+
+        It never keeps you from asking.
+        """
         return self._state.stopping_advice()
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -6,8 +6,15 @@ from typing import Any
 from albl.blending import ALBL, Auto, FixedComb
 from albl.blending._experts import STRATEGIES, expert_names
 from albl.blending._named import resolve
+from albl.strategies import Find
 
-_BUILT_IN: dict[str, Any] = {"auto": Auto, "albl": ALBL, "fixedcomb": FixedComb, **STRATEGIES}
+_BUILT_IN: dict[str, Any] = {
+    "auto": Auto,
+    "albl": ALBL,
+    "fixedcomb": FixedComb,
+    "find": Find,
+    **STRATEGIES,
+}
 _FIRST_AUTO = "auto(coverage, uncertain, quire, psds, random)"  # What "auto" was in release 0.1.0.
 
 
@@ -48,5 +55,7 @@ def outline(description: dict[str, Any]) -> str:
     name: str = description.get("own") or description["type"]
     settings = description.get("settings", {})
     name = {"train": "albl-train", "cem": "comb"}.get(settings.get("reward"), name)
+    if "label" in settings:
+        return f"{name}({settings['label']!r})"
     experts = settings.get("experts")
     return f"{name}({', '.join(map(outline, experts))})" if experts else name

@@ -1,11 +1,16 @@
 """What an audit found."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+
+from albl._labels.labeled import Label
+from albl.tables.messages import listing
 
 _Z = 1.959963984540054  # The normal distribution's 97.5% point.
 _CONFIDENCES = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
+_ENOUGH_ROWS = 10  # With fewer, even a perfect record leaves an interval 30 points wide.
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,32 @@ class Kept:
     share: float
     n: int
     right: int
+
+
+@dataclass(frozen=True)
+class Share:
+    """``right`` of ``n`` rows, and the 95% Wilson interval. Without rows there is no estimate."""
+
+    estimate: float | None
+    low: float
+    high: float
+    right: int
+    n: int
+    too_few: bool
+
+    @classmethod
+    def of(cls, right: int, n: int) -> "Share":
+        estimate, low, high = wilson(right, n) if n else (None, 0.0, 1.0)
+        return cls(estimate, low, high, right, n, n < _ENOUGH_ROWS)
+
+
+@dataclass(frozen=True)
+class OfClass:
+    """``precision`` is of the rows predicted as the class, and ``recall`` of those that have it."""
+
+    label: Label
+    precision: Share
+    recall: Share
 
 
 @dataclass(frozen=True)
@@ -34,6 +65,8 @@ class Accuracy:
         The audited rows.
     by_confidence
         What is left if rows below a confidence go to a person. Empty without probabilities.
+    by_class
+        Each class's precision and recall, also of a class that the audit did not meet.
     earlier
         The results of the audits before it, newest first.
     """
@@ -49,6 +82,7 @@ class Accuracy:
     date: str = field(default="", compare=False)
     rows: tuple[int, ...] = field(default=(), repr=False)
     by_confidence: tuple[Kept, ...] = field(default=(), repr=False, compare=False)
+    by_class: tuple[OfClass, ...] = field(default=(), repr=False, compare=False)
     earlier: tuple["Accuracy", ...] = field(default=(), repr=False, compare=False)
 
     @property
@@ -65,6 +99,8 @@ class Accuracy:
             text += f" of the first {self.covered:,} rows, not of the {self.added:,} added since"
         if self.labels:
             text += f", taken {f'on {self.date} ' if self.date else ''}at {self.labels:,} labels"
+        if rare := [str(one.label) for one in self.by_class if one.recall.too_few]:
+            text += f"; too few rows of {listing(rare, 3)} to tell whether the model finds them"
         return text if self.repeat_after else f"{text}; it is time to repeat it"
 
 
@@ -74,6 +110,17 @@ def by_confidence(confidences: Sequence[float], hits: Sequence[bool]) -> tuple[K
         kept = [hit for hit, sure in zip(hits, confidences, strict=True) if sure >= least]
         table.append(Kept(least, len(kept) / len(hits), len(kept), sum(kept)))
     return tuple(table)
+
+
+def by_class(
+    given: Sequence[Label], predicted: Sequence[Label], known: Iterable[Label]
+) -> tuple[OfClass, ...]:
+    right = Counter(label for label, guess in zip(given, predicted, strict=True) if label == guess)
+    had, said = Counter(given), Counter(predicted)
+    return tuple(
+        OfClass(label, Share.of(right[label], said[label]), Share.of(right[label], had[label]))
+        for label in sorted({*known, *said}, key=lambda label: (isinstance(label, str), label))
+    )
 
 
 def wilson(right: int, n: int) -> tuple[float, float, float]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from albl._labels.labeled import Label
 from albl._labels.status import RowStatus
-from albl._state.accuracy import Accuracy, by_confidence, wilson
+from albl._state.accuracy import Accuracy, by_class, by_confidence, wilson
 from albl.backends.interface import Indices
 
 
@@ -94,7 +94,8 @@ class Audits:
         rows = tuple(row for row in audit.predictions if row in labels)
         if not rows:
             return None
-        hits = [labels[row] == audit.predictions[row] for row in rows]
+        given, predicted = [labels[row] for row in rows], [audit.predictions[row] for row in rows]
+        hits = [label == guess for label, guess in zip(given, predicted, strict=True)]
         confidences = [audit.confidences[row] for row in rows if row in audit.confidences]
         return Accuracy(
             *wilson(sum(hits), len(hits)),
@@ -106,6 +107,7 @@ class Audits:
             date=audit.date,
             rows=rows,
             by_confidence=by_confidence(confidences, hits) if len(confidences) == len(rows) else (),
+            by_class=by_class(given, predicted, labels.values()),
         )
 
     def _waiting(self) -> list[int]:

@@ -17,14 +17,19 @@ from albl._engine import Engine
 from albl._labels.labeled import Label, Labeled
 from albl._labels.status import Askable, RowStatus
 from albl._models.choice import checked_estimator, trainer_for
+from albl._models.finder.encoder import find_encoder_for
+from albl._models.finder.model import Finder
 from albl._scan.pool_scan import LocalScanners, PoolScan
 from albl._scan.sweeper import BYTES_PER_ROW
+from albl._search import Search
 from albl._state.audits import Audits
+from albl._state.recall import Trail
 from albl._state.stopping import Stopping, StoppingAdvice
 from albl._state.suspects import suspects
 from albl.backends.interface import Indices
 from albl.backends.threads import thread_count
 from albl.blending import _named
+from albl.strategies import Find
 from albl.strategies._inner_view import InnerView
 
 
@@ -49,11 +54,22 @@ class Setup:
             _checks.as_seed(seed),
         )
 
+    def __post_init__(self) -> None:
+        if self.find and self.classes and self.find.label not in self.classes:
+            raise ValueError(f"Find seeks {self.find.label!r}, which is not among {self.classes}")
+
+    @property
+    def find(self) -> Find | None:
+        return self.strategy if isinstance(self.strategy, Find) else None
+
     def renamed(self, names: Mapping[Label, Label]) -> Self:
         classes = self.classes and list(dict.fromkeys(names.get(old, old) for old in self.classes))
         if classes and len(classes) < 2:
             raise ValueError(f"that would leave only one of the classes {self.classes}")
-        return replace(self, classes=classes, embedding=self.embedding.renamed(names))
+        strategy, embedding = self.strategy, self.embedding.renamed(names)
+        if self.find and self.find.label in names:
+            strategy = replace(self.find, label=names[self.find.label])
+        return replace(self, strategy=strategy, classes=classes, embedding=embedding)
 
 
 class Resources(NamedTuple):
@@ -81,9 +97,18 @@ class LearnerState:
     def ask(self, count: int, candidates: Indices | None) -> list[int]:
         with self._step():
             askable = Askable(self.status, candidates, (draw.row for draw in self.policy.draws))
+            is_from_all = askable.count == self.status.open_count
             rows = self.policy.ask(self._view(askable), min(count, askable.count))
+            if self.setup.find and rows and is_from_all:
+                self._trail.extend(rows)
             self.audits.drop(rows)
         return rows
+
+    def search(self, text: str, count: int) -> Indices:
+        pool, unlabelled = self.engine.pool, self.status.open.copy()
+        unlabelled[list(self.status.pending)] = True
+        search = self.engine.cache(Search, lambda: Search(pool.given, pool.encoder))
+        return search.best(text, unlabelled, count)
 
     def tell(self, answers: Mapping[int, Label]) -> None:
         with self._step():
@@ -99,6 +124,8 @@ class LearnerState:
     def forget(self, rows: list[int]) -> None:
         with self._step():
             self.audits.drop([row for row in rows if row in self.status.pending])
+            if self.setup.find:
+                self._trail.reopen(rows)
             self.status.forget(rows)
             self._withdraw(rows)
 
@@ -133,13 +160,23 @@ class LearnerState:
     @property
     def known_classes(self) -> set[Label]:
         setup, told = self.setup, self.status.labels.values()
-        return {*told, *(setup.classes or ()), *setup.embedding.described, *self.audits.classes}
+        sought = [setup.find.label] if setup.find else []
+        return {
+            *told,
+            *sought,
+            *(setup.classes or ()),
+            *setup.embedding.described,
+            *self.audits.classes,
+        }
 
     def rename(self, names: Mapping[Label, Label]) -> None:
         _checks.check_classes([names.get(old, old) for old in self.known_classes], None)
         with self._step():
             self.setup = self.setup.renamed(names)
-            if self.setup.classes or self.setup.embedding.described:  # The trainer knows them.
+            if self.setup.find:
+                self.policy.experts = [self.setup.find]
+            # The trainer knows these.
+            if self.setup.find or self.setup.classes or self.setup.embedding.described:
                 self.engine = self._engine_for(self.engine.pool)
             self.audits.rename(names)
             labels = self.status.labels
@@ -151,6 +188,8 @@ class LearnerState:
             return suspects(self.engine, self.status.confirmed, count)
 
     def stopping_advice(self) -> StoppingAdvice:
+        if find := self.setup.find:
+            return self._trail.advice(find.label, find.recall)
         engine = self.engine
         with engine.working():
             stopping = engine.cache(Stopping, lambda: Stopping(engine))
@@ -171,10 +210,16 @@ class LearnerState:
         with self.engine.working():
             self.engine.learn(Labeled.of(self.status.labels))
 
+    @property
+    def _trail(self) -> Trail:
+        return Trail(self._notes, self.status)
+
     def _pool_of(self, X: Any, setup: Setup) -> Pool:
         # TF-IDF would make the features sparse, which many a user's estimator does not take.
         keeps_words = isinstance(setup.estimator, str | None)
         encoder = partial(encoder_for, models=setup.embedding.models, keeps_words=keeps_words)
+        if setup.find and setup.estimator is None:
+            encoder = partial(find_encoder_for, models=setup.embedding.models)
         return Pool(_cluster.spread(X), self._memory_limit, encoder)
 
     def _engine_for(self, pool: Pool) -> Engine:
@@ -183,7 +228,11 @@ class LearnerState:
         _memory.require(per_row * pool.size, work, "pass a sample of it")
         setup, backend = self.setup, self._backend
         room = self._memory_limit - pool.copied_bytes
-        trainer = trainer_for(setup.estimator, pool, setup.classes, backend, room)
+        trainer = (
+            Finder(setup.find.label, setup.embedding.descriptions, pool, backend)
+            if setup.find and setup.estimator is None
+            else trainer_for(setup.estimator, pool, setup.classes, backend, room)
+        )
         if pool.features.is_remote:
             scanners = _cluster.scanners(pool.raw, backend.name, self.resources.memory_limit)
         else:
@@ -197,6 +246,8 @@ class LearnerState:
     def _record(self, answers: Mapping[int, Label]) -> None:
         self.status.tell(answers)
         _checks.check_classes(self.status.labels.values(), self.setup.classes)
+        if self.setup.find:
+            self.setup.find.check_labels(answers.values())
         self.engine.learn(Labeled.of(self.status.labels))
 
     def _withdraw(self, rows: list[int]) -> None:
@@ -207,13 +258,13 @@ class LearnerState:
     @contextmanager
     def _step(self) -> Iterator[None]:
         """Undo the block's changes if it raises."""
-        setup, engine = self.setup, self.engine
+        setup, engine, experts = self.setup, self.engine, self.policy.experts
         snapshot, trained = self.snapshot(), (engine.labeled, engine.model)
         try:
             with engine.working():
                 yield
         except BaseException:
-            self.setup, self.engine = setup, engine
+            self.setup, self.engine, self.policy.experts = setup, engine, experts
             engine.labeled, engine.model = trained
             self._restore(snapshot)
             raise

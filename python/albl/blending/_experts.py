@@ -16,6 +16,7 @@ from albl.strategies import (
     Coverage,
     Doubt,
     Entropy,
+    Find,
     LeastConfident,
     ProbCover,
     Quire,
@@ -67,6 +68,10 @@ def as_experts(experts: Iterable[Expert | str]) -> tuple[Expert, ...]:
     checked = tuple(map(as_expert, experts))
     if not checked:
         raise ValueError("a blend needs at least one expert")
+    if any(isinstance(expert, Find) for expert in checked):
+        raise ValueError(
+            "Find has a model and a stop of its own, and works alone: strategy=Find(...)"
+        )
     return checked
 
 

@@ -10,6 +10,7 @@ from albl.strategies._baselines.probcover import ProbCover
 from albl.strategies._baselines.typiclust import TypiClust
 from albl.strategies._coverage import Coverage
 from albl.strategies._doubt import Doubt
+from albl.strategies._find import Find
 from albl.strategies._psds import PSDS
 from albl.strategies._quire import Quire
 from albl.strategies._random import Random
@@ -26,6 +27,7 @@ __all__ = [
     "Coverage",
     "Doubt",
     "Entropy",
+    "Find",
     "LeastConfident",
     "PoolView",
     "ProbCover",

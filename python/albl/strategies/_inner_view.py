@@ -11,8 +11,9 @@ from albl._data.segment import Segment
 from albl._engine import CriterionOf, Engine
 from albl._labels.labeled import Labeled
 from albl._labels.status import Askable
-from albl._models.base import Model
+from albl._models.base import Model, Trainer
 from albl._rbf.kernel import Rbf
+from albl._scan.scanner import Criterion
 from albl._scan.shortlist import LEAST_POOL, Shortlist
 from albl.backends.interface import Doubles, Indices, Mask
 from albl.strategies._advice import Advice
@@ -27,6 +28,10 @@ class PoolFacts:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self.size, self.seed, self.backend = engine.pool.size, engine.seed, engine.backend
+
+    @property
+    def trainer(self) -> Trainer:
+        return self._engine.trainer
 
     @property
     def metric(self) -> Rbf:
@@ -116,6 +121,9 @@ class InnerView(PoolView):
     def lowest(self, criterion_of: CriterionOf, count: int = 1) -> Indices:
         """Return the available rows of lowest score. Pass the same callable in every step."""
         return self._lowest(criterion_of, count)
+
+    def lowest_by(self, criterion: Criterion, count: int) -> Indices:
+        return self._engine.lowest_by(criterion, self._askable, count)
 
     def random_row(self) -> int:
         return self._askable.uniform(self._rng)

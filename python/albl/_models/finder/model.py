@@ -1,0 +1,165 @@
+"""Find's trainer and its model, and that model as a scikit-learn estimator."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from albl._data import frames
+from albl._data.features import Features, Matrix, as_matrix, spread_out
+from albl._data.pool import Pool
+from albl._data.segment import Segment
+from albl._embedding.setup import Description
+from albl._labels.labeled import Label, Labeled
+from albl._models.base import Model
+from albl._models.finder.basis import Basis
+from albl._models.finder.fit import Fit, ranking, stacked
+from albl._models.scaling import default_weights
+from albl._rbf.kernel import Rbf
+from albl._scan.scanner import Criterion, Margins
+from albl.backends import Backend
+from albl.backends.interface import Array, Doubles, Indices, Mask
+
+_UNLABELLED_SAMPLE = 300
+
+
+class Finder:
+    needs_blas_threads = False
+
+    def __init__(
+        self, label: Label, descriptions: Sequence[Description], pool: Pool, backend: Backend
+    ) -> None:
+        self._label, self._pool, self._backend = label, pool, backend
+        self._descriptions = [vector for of, vector in descriptions if of == label]
+
+    @cached_property
+    def metric(self) -> Rbf:
+        return Rbf.for_pool(self._pool, self.nearness_weights, self._backend)
+
+    @cached_property
+    def nearness_weights(self) -> Doubles:
+        return default_weights(self._pool)
+
+    @cached_property
+    def _basis(self) -> Basis:
+        return Basis(self._pool.features, self._pool.encoder)
+
+    def train(self, labeled: Labeled, current: Model | None) -> "FinderModel":
+        pool, order = self._pool, labeled.by_row
+        fit = Fit(
+            self._basis,
+            pool.features.take(labeled.rows[order]),
+            labeled.codes[order],
+            _position(self._label, labeled.classes),
+            self._unlabelled(labeled),
+            pool.size - len(labeled),
+        )
+        classifier = FindClassifier(self._label, pool.encoder)
+        return FinderModel(labeled, fit, classifier.set_fit(fit, labeled.classes, pool.raw))
+
+    def early_ranking(self, labeled: Labeled) -> Criterion | None:
+        """Return where to look while the labels lack the sought class, or lack any other."""
+        rows = self._pool.features.take(np.sort(labeled.rows))
+        if _position(self._label, labeled.classes) is not None:
+            sought, others = rows, self._unlabelled(labeled)  # Nearly all of these are others.
+        elif self._descriptions:
+            encoder, width = self._pool.encoder, self._pool.width
+            sought, others = encoder.described(np.mean(self._descriptions, axis=0), width), rows
+        elif len(labeled) and self._basis.table_share > 0.5:
+            sought, others = rows[:0], rows  # In a table, the rare rows tend to be the odd ones.
+        else:
+            return None
+        both = stacked(sought, others)
+        return ranking(self._basis, both, np.arange(both.shape[0]) < sought.shape[0])
+
+    def _unlabelled(self, labeled: Labeled) -> Matrix:
+        is_unlabelled = np.ones(self._pool.size, bool)
+        is_unlabelled[labeled.rows] = False
+        rows = np.flatnonzero(is_unlabelled)
+        return self._pool.features.take(rows[spread_out(len(rows), _UNLABELLED_SAMPLE)])
+
+
+class FinderModel(Model):
+    def __init__(self, labeled: Labeled, fit: Fit, classifier: "FindClassifier") -> None:
+        self.labeled, self.fit, self._classifier = labeled, fit, classifier
+        self.margins = _Margins(fit)
+
+    @cached_property
+    def correct(self) -> Mask:  # type: ignore[override]
+        predicted = self.margins.classes(Segment.of(self.fit.rows))
+        return np.asarray(predicted[self.labeled.by_row.argsort()] == self.labeled.codes)
+
+    def probabilities(self, segment: Segment) -> Doubles:
+        return self.fit.probabilities(segment)
+
+    def objections(self) -> Doubles:
+        return self.fit.objections()[self.labeled.by_row.argsort()]
+
+    def _as_estimator(self) -> Any:
+        return self._classifier
+
+
+class _Margins(Margins):
+    """The lead of the likeliest class, in probability."""
+
+    def __init__(self, fit: Fit) -> None:
+        super().__init__()
+        self._fit = fit
+
+    def scores(self, segment: Segment) -> Doubles:
+        second, first = np.sort(self._fit.probabilities(segment), axis=1)[:, -2:].T
+        return np.asarray(first - second)
+
+    def classes(self, segment: Segment) -> Indices:
+        return np.asarray(self._fit.probabilities(segment).argmax(axis=1))
+
+
+class FindClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """The model that ``Find`` ranks by. It takes raw rows, and needs no compiled module.
+
+    Parameters
+    ----------
+    label
+        The sought class.
+    encoder
+        What makes features of a DataFrame that is more than numbers.
+    """
+
+    def __init__(self, label: Label, encoder: Any = None) -> None:
+        self.label, self.encoder = label, encoder
+
+    def fit(self, X: Any, y: Any) -> Self:
+        classes, codes = np.unique(y, return_inverse=True)
+        encoder = self.encoder and clone(self.encoder)
+        features = Features(as_matrix(encoder.fit_transform(X) if encoder else frames.numbers(X)))
+        features.check_values("; fill it in")
+        rows, sought = features.take(np.arange(len(codes))), _position(self.label, classes)
+        self.set_fit(Fit(Basis(features, encoder), rows, codes, sought, rows[:0], 0), classes, X)
+        self.encoder_ = encoder
+        return self
+
+    def set_fit(self, fit: Fit, classes: Array, X: Any) -> Self:
+        self.fit_, self.classes_, self.encoder_ = fit, classes, self.encoder
+        self.n_features_in_ = fit.rows.shape[1]
+        self._no_rows = X.iloc[:0].copy() if hasattr(X, "iloc") else None
+        return self
+
+    def predict_proba(self, X: Any) -> Doubles:
+        check_is_fitted(self)
+        encoder = self.encoder_
+        rows = encoder.transform(X) if encoder else frames.numbers(frames.aligned(X, self._no_rows))
+        segment = Segment.of(as_matrix(rows))
+        if (width := segment.features.width) != self.n_features_in_:
+            raise ValueError(f"X has {width} features, but the model has {self.n_features_in_}")
+        segment.features.check_values("; fill it in")
+        return self.fit_.probabilities(segment)
+
+    def predict(self, X: Any) -> Array:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+def _position(label: Label, classes: Array) -> int | None:
+    return next((code for code, one in enumerate(classes.tolist()) if one == label), None)
