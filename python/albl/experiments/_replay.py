@@ -54,11 +54,12 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
     protocol = settings.protocol
     setup = split(data, protocol, settings.seed)
     X, X_test, rows = _pool_and_test(data, protocol, setup)
+    embedding: Any = data.embedding  # The learner takes it, though its signature does not say so.
     new_learner = partial(
         InnerLearner,
         X,
         budget=rows.budget,
-        embed=data.embedding,
+        embed=embedding,
         backend=settings.backend,
         n_jobs=n_jobs,
         memory_limit=memory_limit,
@@ -73,7 +74,8 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
         scored = new_learner(strategy="random", estimator=for_learner(settings.scoring_estimator))
     examiner = Examiner(scored, X_test, data.codes[setup.test], data.classes, settings.scorers)
 
-    points, batches, pool_predictions = [], {}, {}
+    points, pool_predictions = [], {}
+    step_of: dict[int, int] = {}  # Of each row asked for.
     batch, queries, start = rows.first, 0, perf_counter()
     while True:
         labels = data.classes[rows.answers[batch]]
@@ -93,11 +95,11 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
         if not len(following):
             break
         batch, queries, start = following, queries + len(following), perf_counter()
-        batches |= dict.fromkeys(batch.tolist(), queries)
+        step_of |= dict.fromkeys(batch.tolist(), queries)
 
     curve, history = pd.DataFrame(points), learner.history
-    draws = history[history["new"]].set_index("row").loc[list(batches)]
-    asked = _asked(draws, settings.strategy).assign(queries=list(batches.values()))
+    draws = history[history["new"]].set_index("row").loc[list(step_of)]
+    asked = _asked(draws, settings.strategy).assign(queries=list(step_of.values()))
     steps = asked.groupby("queries")
     so_far = steps["stand_in"].sum().cumsum()
     curve["stand_ins"] = so_far.reindex(curve["queries"], fill_value=0).to_numpy()

@@ -40,7 +40,7 @@ def rank_table(curves: pd.DataFrame, metric: str, baseline: str | None) -> pd.Da
     ranks, apart = ranks_of(areas, metric).set_index("strategy"), pairs_told_apart(areas)
     table = pd.DataFrame({"average rank": ranks["rank"].map("{:.2f}".format)})
     table[f"mean {scale.title}"] = ranks["mean"].map(scale.text)
-    if baseline in table.index and curves["seed"].nunique() > 1:
+    if baseline and baseline in table.index and curves["seed"].nunique() > 1:
         counts = win_tie_loss(curves, baseline, metric).set_index("rival")
         tally = counts[["losses", "ties", "wins"]].astype(str).agg("/".join, axis="columns")
         table[f"won/tied/lost vs {baseline}"] = tally.reindex(table.index, fill_value="")
