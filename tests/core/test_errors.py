@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.naive_bayes import MultinomialNB
+from sklearn.linear_model import LinearRegression
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.svm import SVC
 
 from albl import ALBL, PSDS, ActiveLearner, Advice, FixedComb, Quire, _saving
@@ -70,9 +70,9 @@ def test_a_bad_argument_is_named(arguments, cause):
 
 
 def test_an_estimator_that_cannot_read_a_table_gets_a_way_out():
-    table = pd.DataFrame({"colour": ["red", "blue"] * 20})
+    table = pd.DataFrame({"text": ["the parcel is late", "the bill is wrong"] * 20})
     with pytest.raises(ValueError, match="Pipeline that encodes it"):
-        ActiveLearner(table, one_per_class(y), estimator=LogisticRegression())
+        ActiveLearner(table, one_per_class(y), estimator=GaussianNB())
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,13 @@ from albl._data import frames
 from albl._data.features import as_matrix
 from albl._data.pool import Pool
 from albl._data.tiled import Tiled, stacked
+from albl.tables.given import as_frame
 
 
 def joined(pool: Pool, X: Any) -> Any:
     """Return the pool's rows and then those of X, or say why they do not belong together."""
     if isinstance(pool.given, pd.DataFrame):
-        return _joined_frames(pool, X)
+        return _joined_frames(pool, as_frame(X, pool.given.columns if pool.encoder else ()))
     if pool.features.is_remote and not sparse.issparse(X):
         rows = as_matrix(frames.numbers(X))  # The workers will check the values.
         pool.check_width(rows.shape[1])

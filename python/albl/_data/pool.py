@@ -15,6 +15,7 @@ from albl._data.segment import Segment
 from albl._data.tiled import Stacked
 from albl.backends.interface import Doubles, Indices
 from albl.tables.features import make_transformer
+from albl.tables.given import as_frame
 
 _WORTH_A_MESSAGE = 10**8
 
@@ -37,7 +38,7 @@ class Pool:
         encoder_for: Callable[[pd.DataFrame], Any] = make_transformer,
     ) -> None:
         X, encoder, numbers = X if isinstance(X, Encoded) else (X, None, None)
-        self.given = X
+        self.given = X = as_frame(X)
         is_frame = isinstance(X, pd.DataFrame)
         if is_frame and not len(X):
             raise ValueError("X has no rows")
@@ -82,6 +83,7 @@ class Pool:
         """Return rows from outside the pool. What it returned may be passed again, at no cost."""
         if isinstance(X, Segment):
             return X
+        X = as_frame(X, self.given.columns if self.encoder else ())
         if isinstance(X, pd.DataFrame) and isinstance(self.raw, pd.DataFrame):
             # What the cells may hold is up to the model: a user's Pipeline may fill in gaps.
             return Segment(len(X), lambda: frames.aligned(X, self.raw), lambda: self._encode(X))

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from albl._embedding.pictures import has_image_suffix
 from albl._embedding.pretrained import Pretrained
 from albl._embedding.vectors import embed
+from albl.tables.given import as_frame
 from albl.tables.kinds import Column
 from albl.tables.vectors import as_cells
 
@@ -48,7 +49,7 @@ def columns_to_embed(frame: pd.DataFrame) -> dict[Any, Column]:
 
 def kinds_to_embed(X: Any) -> list[str]:
     """Return "text", "image" or both, or say why X has nothing to embed."""
-    if not isinstance(X, pd.DataFrame):
+    if not isinstance(X := as_frame(X), pd.DataFrame):
         raise ValueError("embed needs a DataFrame with texts, or with pathlib.Paths to images")
     columns = columns_to_embed(X)
     kinds = sorted({column.kind for column in columns.values()} & {"text", "image"})

@@ -12,6 +12,7 @@ from albl._embedding.columns import columns_to_embed, vectors_of
 from albl._embedding.pretrained import Pretrained
 from albl._embedding.space import Space, Vectors
 from albl.tables.features import TableFeatures, column_kinds, make_transformer
+from albl.tables.given import as_frame
 from albl.tables.kinds import Column
 from albl.tables.vectors import as_matrix, vector_width
 
@@ -85,7 +86,7 @@ class EmbeddedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return _joined([block for _, _, block in named])
 
     def transform(self, X: pd.DataFrame) -> Any:
-        if not isinstance(X, pd.DataFrame):
+        if not isinstance(X := as_frame(X, self.columns), pd.DataFrame):
             raise ValueError(f"rows must be a DataFrame like the pool, not {type(X).__name__}")
         if missing := [name for name in self.columns if name not in X.columns]:
             raise ValueError(f"the rows lack the column {missing[0]!r}")

@@ -70,19 +70,26 @@ class DefaultSvm(SvmTrainer):
         return partial(_fitted_pipeline, self.kernel_weights(labeled), labeled, examples)
 
 
+def _step(function: Callable[..., Any], **keywords: Any) -> Any:
+    """Return a step that gives arrays, whatever output scikit-learn is set to."""
+    return FunctionTransformer(function, kw_args=keywords).set_output(transform="default")
+
+
 def _fitted_pipeline(weights: Doubles, labeled: Labeled, examples: Examples) -> Any:
     features, count = Features(examples.numbers), len(labeled.classes)
     roots = sparse.diags_array(np.sqrt(weights), format="csr")
     steps = [
         # LIBSVM expands the squared distance, which is exact only near the origin.
-        StandardScaler(with_mean=not features.is_sparse, with_std=False),
-        FunctionTransformer(safe_sparse_dot, kw_args={"b": roots}),
+        StandardScaler(with_mean=not features.is_sparse, with_std=False).set_output(
+            transform="default"
+        ),
+        _step(safe_sparse_dot, b=roots),
     ]
     X, svc = examples.inputs(labeled.by_row), SVC(C=_C, gamma=1.0)
     if count > 2 and count * len(labeled) ** 2 * features.cells_per_row > _SLOW_PRODUCTS:
         # Every class's SVC would compute the same kernel again.
         centres = make_pipeline(*steps).fit_transform(X)
-        steps.append(FunctionTransformer(rbf_kernel, kw_args={"Y": centres, "gamma": 1.0}))
+        steps.append(_step(rbf_kernel, Y=centres, gamma=1.0))
         svc = SVC(C=_C, kernel="precomputed")
     model = make_pipeline(*steps, svc if count == 2 else OneVsRestClassifier(svc))
     return examples.for_raw_rows(fit_quietly(model, X, labeled.labels[labeled.by_row]))

@@ -1,18 +1,23 @@
 """Checking and fitting the user's scikit-learn classifier."""
 
+import logging
 import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, clone, is_classifier
 
 from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Label, Labeled
+from albl._models.feeds import Feed, feeds_for
+from albl._models.numbered import NumberedLabels
 from albl.backends.interface import Array, Doubles
 
 _TRIAL_ROWS = 200
 _ROWS_PER_CALL = 2**14
+_AS_GIVEN = Feed()
 
 
 def checked_clone(estimator: Any, pool: Pool, seed: int) -> Any:
@@ -33,7 +38,7 @@ def checked_clone(estimator: Any, pool: Pool, seed: int) -> Any:
             own.set_params(**{key: "ovr"})  # A margin needs a value per class.
     # scikit-learn checks parameters only in fit, with an error that is of both these types.
     # Any other failure may come from the made-up labels.
-    error = _trial(own, pool, np.arange(2), rows=10)
+    error = _trial(own, pool, feeds_for(pool)[0], np.arange(2), rows=10)
     if isinstance(error, ValueError) and isinstance(error, TypeError):
         raise ValueError(f"estimator is invalid: {error}") from error
     return own
@@ -58,8 +63,30 @@ def clone_for(estimator: Any, labels: Array) -> Any:
     return own
 
 
+def feed_for(estimator: Any, pool: Pool, declared: list[Label] | None) -> Feed:
+    """Return the first shape of the pool's rows on which the estimator can be trained."""
+    feeds = feeds_for(pool)
+    if len(feeds) == 1:
+        return feeds[0]
+    # A table's few gaps decide whether an estimator can take it.
+    gaps = pool.raw.isna().to_numpy().argmax(axis=0)
+    classes = np.array(declared or [0, 1])
+    for feed in feeds:
+        if _trial(estimator, pool, feed, classes, _TRIAL_ROWS, np.unique(gaps)) is None:
+            if feed.is_encoded and feed != feeds[0]:
+                name = type(estimator).__name__
+                logging.getLogger("albl").info("%s gets the library's features of the table", name)
+            return feed
+    return feeds[0]
+
+
 def fit_if_ready(
-    estimator: Any, examples: Any, labeled: Labeled, pool: Pool, declared: list[Label] | None
+    estimator: Any,
+    examples: Any,
+    labeled: Labeled,
+    pool: Pool,
+    feed: Feed,
+    declared: list[Label] | None,
 ) -> Any | None:
     """Return a fitted clone, or None if the estimator needs more labels, as 5-NN does with two."""
     try:
@@ -67,9 +94,12 @@ def fit_if_ready(
     except (ValueError, IndexError) as error:
         classes = np.array(declared) if declared else labeled.classes
         is_early = np.bincount(labeled.codes, minlength=len(classes)).min() < _TRIAL_ROWS // 2
-        if is_early and _trial(estimator, pool, classes, _TRIAL_ROWS, labeled.rows) is None:
+        if is_early and _trial(estimator, pool, feed, classes, _TRIAL_ROWS, labeled.rows) is None:
             return None
-        hint = ". It gets the table as it is, so give a Pipeline that encodes it, or estimator=None"
+        hint = (
+            ". It takes neither the table nor the library's features, which are sparse for text; "
+            "give a Pipeline that encodes it, or estimator=None"
+        )
         raise ValueError(
             f"estimator {type(estimator).__name__} cannot be trained on the labelled rows: "
             f"{str(error).rstrip('.')}{hint if pool.encoder else ''}"
@@ -91,21 +121,25 @@ def margins_of(fitted: Any, X: Any) -> Doubles:
     return np.asarray(np.nan_to_num(gaps, nan=0.0, posinf=1e38))
 
 
-def probabilities_of(fitted: Any, segment: Segment) -> Doubles:
+def probabilities_of(fitted: Any, segment: Segment, feed: Feed = _AS_GIVEN) -> Doubles:
     if not hasattr(fitted, "predict_proba"):
         raise TypeError(
             "this estimator gives no probabilities; use the default, estimator=None, "
             "or a classifier that has predict_proba"
         )
-    parts = (fitted.predict_proba(part.given) for part in segment.parts(_ROWS_PER_CALL))
+    parts = (fitted.predict_proba(feed(part)) for part in segment.parts(_ROWS_PER_CALL))
     return np.concatenate([np.empty((0, len(fitted.classes_))), *parts])
 
 
 def _fit_and_try(estimator: Any, X: Any, y: Array) -> Any:
     with np.errstate(all="ignore"):  # One label per class gives many a variance of 0 / 0.
-        fitted = fit_quietly(clone_for(estimator, y), X, y)
-        fitted.predict(X[:1])
-        margins_of(fitted, X[:1])
+        try:
+            fitted = fit_quietly(clone_for(estimator, y), X, y)
+        except ValueError:  # XGBoost, for one, takes only the labels 0 to k - 1.
+            fitted = fit_quietly(NumberedLabels(clone_for(estimator, y)), X, y)
+        first = X.iloc[:1] if isinstance(X, pd.Series) else X[:1]
+        fitted.predict(first)
+        margins_of(fitted, first)
     if unknown := set(np.asarray(getattr(fitted, "classes_", ())).tolist()).difference(y.tolist()):
         raise ValueError(
             f"it keeps a class that no row has, {min(unknown)!r}, so it does not learn"
@@ -114,14 +148,14 @@ def _fit_and_try(estimator: Any, X: Any, y: Array) -> Any:
 
 
 def _trial(
-    estimator: Any, pool: Pool, classes: Any, rows: int, including: Any = ()
+    estimator: Any, pool: Pool, feed: Feed, classes: Any, rows: int, including: Any = ()
 ) -> Exception | None:
     """Fit on made-up labels, and return what went wrong."""
     spread = np.linspace(0, pool.size - 1, max(rows, 10 * len(classes)))  # Rows may repeat.
     sample = np.concatenate([spread, including]).astype(np.int64)
     try:
         with warnings.catch_warnings(action="ignore"):
-            _fit_and_try(estimator, pool.take(sample).given, np.resize(classes, len(sample)))
+            _fit_and_try(estimator, feed(pool.take(sample)), np.resize(classes, len(sample)))
     except Exception as error:
         return error
     return None

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import make_pipeline
 
 from albl._data.features import TILE_CELLS
 from albl._data.pool import Pool
@@ -12,7 +13,8 @@ from albl._data.segment import Segment
 from albl._labels.labeled import Label, Labeled
 from albl._models import linear
 from albl._models.base import Model
-from albl._models.estimators import fit_if_ready, margins_of, probabilities_of
+from albl._models.estimators import feed_for, fit_if_ready, margins_of, probabilities_of
+from albl._models.feeds import Feed
 from albl._models.scaling import default_weights
 from albl._rbf.kernel import Rbf
 from albl._scan.scanner import Margins
@@ -23,9 +25,10 @@ _ROWS_PER_CALL = 2**14
 
 
 class EstimatorMargins(Margins):
-    def __init__(self, fitted: Any, classes: Array, rows_per_call: int) -> None:
+    def __init__(self, fitted: Any, feed: Feed, classes: Array, rows_per_call: int) -> None:
         super().__init__()
-        self._fitted, self._classes, self._rows_per_call = fitted, classes, rows_per_call
+        self._fitted, self._feed = fitted, feed
+        self._classes, self._rows_per_call = classes, rows_per_call
 
     def scores(self, segment: Segment) -> Doubles:
         return self._in_parts(lambda X: margins_of(self._fitted, X), segment)
@@ -37,14 +40,23 @@ class EstimatorMargins(Margins):
         return codes.astype(np.int64)
 
     def _in_parts(self, method: Callable[[Any], Array], segment: Segment) -> Doubles:
-        results = (method(part.given) for part in segment.parts(self._rows_per_call))
+        results = (method(self._feed(part)) for part in segment.parts(self._rows_per_call))
         return np.concatenate([np.empty(0), *results])
 
 
 class EstimatorModel(Model):
-    def __init__(self, fitted: Any, labeled: Labeled, examples: Any, margins: Margins) -> None:
+    def __init__(
+        self,
+        fitted: Any,
+        labeled: Labeled,
+        examples: Any,
+        margins: Margins,
+        feed: Feed,
+        encoder: Any,
+    ) -> None:
         self.labeled, self.margins = labeled, margins
         self._fitted, self._examples = fitted, examples
+        self._feed, self._encoder = feed, encoder if feed.is_encoded else None
 
     @cached_property
     def correct(self) -> Mask:  # type: ignore[override]
@@ -52,10 +64,10 @@ class EstimatorModel(Model):
         return np.asarray(predicted == self.labeled.labels)
 
     def probabilities(self, segment: Segment) -> Doubles:
-        return probabilities_of(self._fitted, segment)
+        return probabilities_of(self._fitted, segment, self._feed)
 
     def _as_estimator(self) -> Any:
-        return self._fitted
+        return make_pipeline(self._encoder, self._fitted) if self._encoder else self._fitted
 
 
 class GivenEstimator:
@@ -75,14 +87,20 @@ class GivenEstimator:
     def nearness_weights(self) -> Doubles:
         return default_weights(self._pool)
 
+    @cached_property
+    def _feed(self) -> Feed:
+        return feed_for(self._estimator, self._pool, self._classes)
+
     def train(self, labeled: Labeled, current: Model | None) -> Model | None:
         taken = self._pool.take(labeled.rows[labeled.by_row])
-        examples = taken.given
-        fitted = fit_if_ready(self._estimator, examples, labeled, self._pool, self._classes)
+        examples = self._feed(taken)
+        fitted = fit_if_ready(
+            self._estimator, examples, labeled, self._pool, self._feed, self._classes
+        )
         if fitted is None:
             return None
         step = min(_ROWS_PER_CALL, TILE_CELLS // self._pool.features.cells_per_row + 1)
-        margins: Margins = EstimatorMargins(fitted, labeled.classes, step)
+        margins: Margins = EstimatorMargins(fitted, self._feed, labeled.classes, step)
         if self._pool.encoder is None:
             margins = linear.direct(fitted, margins, taken)
-        return EstimatorModel(fitted, labeled, examples, margins)
+        return EstimatorModel(fitted, labeled, examples, margins, self._feed, self._pool.encoder)

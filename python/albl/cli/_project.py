@@ -16,7 +16,7 @@ def add_output(parser: argparse.ArgumentParser, *, required: bool = True, more: 
         type=Path,
         required=required,
         metavar="FILE",
-        help=f"the .csv, .tsv, .xlsx or .parquet file to write{more}",
+        help=f"the .csv, .tsv, .xlsx, .parquet or .jsonl file to write{more}",
     )
 
 

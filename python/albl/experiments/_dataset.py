@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from albl._embedding.setup import Embedding
+from albl.tables.given import as_frame
 from albl.tables.vectors import as_matrix, vector_width
 
 _TILE_VALUES = 1 << 20
@@ -45,7 +46,7 @@ def prepare(name: str, X: Any, y: Any, embedding: Embedding | None = None) -> Da
 
 
 def _features(X: Any) -> Any:
-    if isinstance(X, pd.DataFrame):
+    if isinstance(X := as_frame(X), pd.DataFrame):
         return X
     X = sparse.csr_matrix(X) if sparse.issparse(X) else np.asanyarray(X)
     if X.ndim != 2 or 0 in X.shape:

@@ -14,6 +14,7 @@ from albl._models.base import Model
 from albl._scan.scanner import Criterion
 from albl.backends.interface import Array, Doubles, Indices, Mask
 from albl.strategies._advice import Advice
+from albl.tables.given import form_of
 
 
 class PoolView:
@@ -26,9 +27,12 @@ class PoolView:
 
     @property
     def X(self) -> Any:
-        """The pool: the DataFrame, or else an array or a CSR array."""
+        """The pool: the DataFrame, or else an array, of texts too, or a CSR array."""
         pool = self._engine.pool
-        if isinstance(pool.raw, pd.DataFrame):
+        if form_of(pool.raw) in ("list", "array", "series"):
+            return read_only(pool.raw.iloc[:, 0].to_numpy())
+        # A polars or Arrow table of plain numbers has always been an array here.
+        if isinstance(pool.raw, pd.DataFrame) and (pool.encoder or not form_of(pool.raw)):
             return pool.raw.copy(deep=False)
         if not pool.features.is_sparse:
             return read_only(self._engine.cache("X", lambda: np.asarray(pool.raw)))

@@ -16,6 +16,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from albl.tables.dates import YEAR_FIRST
+from albl.tables.given import as_frame
 from albl.tables.kinds import TEXT_COLUMNS, Column, convert, guess_column
 from albl.tables.text import TextFeatures
 from albl.tables.vectors import vector_width
@@ -48,10 +50,10 @@ def column_kinds(frame: pd.DataFrame) -> dict[Any, Column]:
 
 def _column(name: str, values: pd.Series) -> Column:
     values = values.infer_objects()
-    if types.is_numeric_dtype(values) or types.is_timedelta64_dtype(values):
+    if types.is_numeric_dtype(values) or values.dtype.kind == "m":
         return Column(name, "number", ".")
     if types.is_datetime64_any_dtype(values):
-        return Column(name, "date", "ISO8601")
+        return Column(name, "date", YEAR_FIRST)
     if isinstance(values.dtype, pd.CategoricalDtype):
         return Column(name, "category")
     if width := vector_width(values):
@@ -93,7 +95,7 @@ class TableFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _inputs(self, X: pd.DataFrame) -> list[tuple[str, Any]]:
         """Return what each encoder takes: all numbers, all categories, and each text."""
-        if not isinstance(X, pd.DataFrame):
+        if not isinstance(X := as_frame(X, self.columns), pd.DataFrame):
             raise ValueError(f"rows must be a DataFrame like the pool, not {type(X).__name__}")
         numbers, categories, inputs = [], [], list[tuple[str, Any]]()
         for name, column in self.columns.items():
@@ -150,7 +152,7 @@ def texts_of(values: pd.Series) -> pd.Series:
 
 def _numbers(values: pd.Series, column: Column) -> NDArray[np.float64]:
     values = values.infer_objects()
-    if types.is_timedelta64_dtype(values):
+    if values.dtype.kind == "m":
         values = values.dt.total_seconds()
     elif not types.is_numeric_dtype(values):
         values = convert(texts_of(values.replace({True: 1, False: 0})), column)
@@ -164,6 +166,8 @@ def _date_parts(values: pd.Series, column: Column) -> list[NDArray[np.float64]]:
     """Return the time in years, whether it is a weekend, and the time of day."""
     if not types.is_datetime64_any_dtype(values):
         values = convert(texts_of(values), column)
+    if isinstance(values.dtype, pd.ArrowDtype) and not hasattr(values.dtype.pyarrow_dtype, "tz"):
+        values = values.astype("datetime64[s]")  # An Arrow date has no hour.
     dates = values.dt
     weekend = (dates.day_of_week >= 5).astype(float).where(values.notna())
     parts = (dates.year + dates.day_of_year / 366, weekend, dates.hour + dates.minute / 60)

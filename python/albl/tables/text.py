@@ -53,5 +53,5 @@ def _whole(word: str) -> list[str]:
 
 
 def _commonest(counts: Any) -> Any:
-    texts_with_term = counts.getnnz(axis=0)
+    texts_with_term = np.bincount(counts.tocsr().indices, minlength=counts.shape[1])
     return np.sort(np.argsort(-texts_with_term, kind="stable")[:_MOST_TERMS])

@@ -1,0 +1,34 @@
+"""The shapes in which a user's estimator may get its rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from albl._data.pool import Pool
+from albl._data.segment import Segment
+from albl.tables.given import form_of, in_form
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Gives the rows in a form of ``albl.tables.given``, or else the library's features."""
+
+    form: str | None = None
+    is_encoded: bool = False
+
+    def __call__(self, segment: Segment) -> Any:
+        return segment.features.data if self.is_encoded else in_form(segment.given, self.form)
+
+
+def feeds_for(pool: Pool) -> list[Feed]:
+    """Return what an estimator could mean to get from this pool, the likeliest first."""
+    form = form_of(pool.raw)
+    feeds = [Feed(form), Feed()]
+    if pool.encoder and isinstance(pool.raw, pd.DataFrame) and pool.raw.shape[1] == 1:
+        feeds.append(Feed("series"))  # As a vectorizer takes texts.
+    if pool.encoder or form:
+        # Whoever asks for embeddings wants the estimator to learn from them.
+        is_embedded = getattr(pool.encoder, "models", None)
+        feeds.insert(0 if is_embedded else len(feeds), Feed(is_encoded=True))
+    return list(dict.fromkeys(feeds))
