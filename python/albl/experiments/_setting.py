@@ -33,15 +33,15 @@ def describe(datasets: Sequence[Dataset], experiment: Sequence[Run]) -> str:
         f"Each run holds out {_span(len(setup.test) for setup in setups)} rows, "
         f"starts with {first}, and asks for {budget} more{batches}{noise}."
         + f" The scores are those of {scoring}, trained on the same labels." * (scoring is not None)
-        + _handicap(experiment)
+        + _handicap(datasets, experiment)
     )
 
 
-def _handicap(experiment: Sequence[Run]) -> str:
+def _handicap(datasets: Sequence[Dataset], experiment: Sequence[Run]) -> str:
     """Warn if baselines get distances that one column decides, while our models scale theirs."""
     runs = [run for run in experiment if run.strategy_name in _BY_DISTANCE]
     unscaled = {run.data for run in runs if not run.settings.protocol.standardize}
-    if not any(map(_has_uneven_columns, unscaled)):
+    if not any(map(_has_uneven_columns, unscaled.intersection(datasets))):  # Others are encoded.
         return ""
     names = ", ".join(dict.fromkeys(run.strategy_name for run in runs))
     return (
@@ -57,7 +57,8 @@ def _has_uneven_columns(data: Dataset) -> bool:
         spreads = data.X[:_ROWS_FOR_SPREAD].astype(float).std(skipna=False).to_numpy()
     else:
         return False
-    return bool(spreads.max() > _UNEVEN_SPREAD * np.quantile(spreads, 0.25))
+    of_flags = 0.5  # No column of 0 and 1 spreads further.
+    return bool(spreads.max() > max(_UNEVEN_SPREAD * np.quantile(spreads, 0.25), of_flags))
 
 
 def _describe_data(datasets: Sequence[Dataset]) -> str:
