@@ -19,6 +19,7 @@ from albl._data.features import Features, spread_out
 from albl._data.pool import Pool
 from albl._labels.labeled import Labeled
 from albl._models.estimators import fit_quietly
+from albl._models.gram_svc import ON_GRAM, GramSvc
 from albl._models.relevance import last_checkpoint, reweighted
 from albl._models.scaling import default_weights
 from albl._models.svm import SvmTrainer
@@ -61,7 +62,7 @@ class DefaultSvm(SvmTrainer):
         weights, intercepts = np.zeros((len(labeled), len(classes))), np.empty(len(classes))
         with config_context(assume_finite=True, skip_parameter_validation=True):
             for column, code in enumerate(classes):
-                svc = SVC(C=_C, kernel="precomputed").fit(gram, codes == code)
+                svc = GramSvc(C=_C, **ON_GRAM).fit(gram, codes == code)
                 weights[order[svc.support_], column] = svc.dual_coef_[0]
                 intercepts[column] = svc.intercept_[0]
         return DecisionFunction(weights, intercepts, np.empty(0, np.int32))

@@ -18,6 +18,7 @@ from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
 from albl._models.base import Model, Verdict
 from albl._models.estimators import clone_for, fit_quietly, probabilities_of
+from albl._models.gram_svc import ON_GRAM, GramSvc
 from albl._rbf.centres import Centres
 from albl._rbf.decision import DecisionFunction
 from albl._rbf.gram import Gram
@@ -128,7 +129,7 @@ class GivenSvc(SvmTrainer):
             gamma = 1 / (pool.width * spread) if spread > 1e-200 else 1.0
         super().__init__(pool, np.full(pool.width, float(gamma)), backend)
         self._svc = clone(svc).set_params(gamma=float(gamma))
-        self._on_gram = clone(self._svc).set_params(kernel="precomputed")
+        self._on_gram = GramSvc(**self._svc.get_params() | ON_GRAM)
         if svc.get_params().get("probability") is True:
             self._on_gram.set_params(probability=SVC().probability)
 
@@ -137,7 +138,7 @@ class GivenSvc(SvmTrainer):
         if isinstance(svc.class_weight, dict):
             svc = clone_for(svc, labeled.classes)
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            fit_quietly(svc, gram.take(order, axis=0).take(order, axis=1), labeled.labels[order])
+            svc.fit(gram.take(order, axis=0).take(order, axis=1), labeled.labels[order])
         return DecisionFunction.of_svc(svc, labeled.codes[order]).reordered(np.argsort(order))
 
     def _estimator_maker(self, labeled: Labeled, examples: Examples) -> Callable[[], Any]:

@@ -47,6 +47,8 @@ def best(rows: Indices, scores: Doubles, count: int, seed: int) -> tuple[Indices
     if 0 < count < len(rows):
         is_close = scores <= _tied_up_to(np.partition(scores, count - 1)[count - 1])
         rows, scores = rows[is_close], scores[is_close]
+    if len(rows) == 1:
+        return rows[:count], scores[:count]
     order = np.argsort(scores)
     rows, scores = rows[order], scores[order]
     ranks = np.zeros(len(rows), np.int64)
