@@ -187,6 +187,18 @@ def test_an_earlier_file_settles_only_what_it_showed(tmp_path):
             settle_styles(table, [column], known=True)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "n,text\n,where is it\n1,too late\n2,thanks\n3,no\n",
+        "n,m,colour\n,,red\n1,2,blue\n3,4,red\n5,6,red\n",
+        "text,spam\nbuy now,spam\nwin big,spam\nlunch?,\nsee you,\n",
+    ],
+)
+def test_a_first_row_with_gaps_is_a_row(typed, text):
+    assert len(typed(text)[0]) == 4
+
+
 def test_a_stray_word_among_numbers_is_reported(typed):
     frame, notes = typed("k,x\na,1\na,2\nb,about 3\nb,4\n")
     np.testing.assert_array_equal(frame["x"], [1, 2, np.nan, 4])

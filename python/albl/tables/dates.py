@@ -33,7 +33,7 @@ _LANGUAGES = "en de fr es it pt nl sv da nb fi pl cs ro tr id ru uk el".split() 
 def _vocabulary() -> parser.parserinfo:
     from babel.dates import get_month_names
 
-    class Vocabulary(parser.parserinfo):
+    class Vocabulary(parser.parserinfo):  # type: ignore[misc]
         def month(self, name: str) -> int | None:
             return months.get(name.lower())
 
@@ -44,7 +44,7 @@ def _vocabulary() -> parser.parserinfo:
         name.lower().rstrip("."): month
         for language in reversed(_LANGUAGES)
         for width in ("wide", "abbreviated")
-        for month, name in get_month_names(width, locale=language).items()  # type: ignore[arg-type]
+        for month, name in get_month_names(width, locale=language).items()
     }
     return Vocabulary()
 
@@ -58,7 +58,9 @@ def _day(text: str, style: str) -> datetime | None:
     with suppress(ValueError, OverflowError):
         vocabulary = None if "".join(words).isdigit() else _vocabulary()
         dayfirst = bool(shape[1]) and style == DAY_FIRST
-        day = parser.parse(" ".join(words), vocabulary, dayfirst=dayfirst, default=datetime.min)
+        day: datetime = parser.parse(
+            " ".join(words), vocabulary, dayfirst=dayfirst, default=datetime.min
+        )
         # The parser swaps day and month where only that gives a date.
         if day.year > 1 and (not shape[1] or day.day == int(shape[1 if dayfirst else 3])):
             return day

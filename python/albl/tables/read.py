@@ -117,16 +117,17 @@ def check_one_header(table: Table) -> None:
     values = top.map(lambda text: bool(_VALUE.fullmatch(text)))
     typed = values.iloc[count:].sum() > 9 * (filled & ~values).iloc[count:].sum()
     words = (filled & typed).sum(axis=1)
-    gaps = (top.iloc[:, 0] == "") & (typed & values.iloc[count:].all()).any()
+    gaps = (top.iloc[:, 0] == "") & ((typed & values.iloc[count:].all()).sum() > 1)
     names = top.apply(lambda cells: cells.map(fold) == fold(cells.name)).sum(axis=1)
     names += top.map(lambda text: text.startswith('{"ImportId"')).sum(axis=1)  # From Qualtrics.
-    odd = ~(values & typed).any(axis=1) & (words + gaps + names > 0)
+    recurs = top.apply(lambda cells: cells.duplicated(keep=False)) & filled
+    odd = ~(values & typed | recurs & ~typed).any(axis=1) & (words + gaps + names > 0)
     lines = top.index[odd.cummin()]
     # One stray word is no more than that.
     if (
         not table.header_given
         and len(lines) <= count
-        and (words + 2 * gaps + names)[lines].sum() > 1
+        and (words * (1 + (top.iloc[:, 0] == "")) + 2 * gaps + names)[lines].sum() > 1
     ):
         cell = quoted(next(filter(None, [*top.loc[lines[0], typed], *top.loc[lines[0]]])))
         named = "lines " + " and ".join(map(str, lines)) if len(lines) > 1 else "the line"

@@ -45,15 +45,13 @@ def read_workbook(path: Path, expect: Sequence[str], wanted: str | None) -> Grid
 
 
 def _book(path: Path, file: Any, values: bool) -> Any:
-    from openpyxl.reader.excel import ExcelReader
-    from openpyxl.reader.strings import read_string_table
-
-    reader = ExcelReader(file, read_only=True, data_only=values)
+    excel = import_extra("openpyxl.reader.excel", "Reading xlsx")
+    reader = excel.ExcelReader(file, read_only=True, data_only=values)
     check_bytes(path, sum(part.file_size for part in reader.archive.infolist()))
     reader.read()
     # openpyxl undoes the escape of an underscore alone, and so makes false escapes of the rest.
     if _SHARED in reader.valid_files and b"_x005F_" in (xml := reader.archive.read(_SHARED)):
-        reader.shared_strings[:] = read_string_table(
+        reader.shared_strings[:] = excel.read_string_table(
             io.BytesIO(xml.replace(b"_x005F_", b"_x005f_"))
         )
     return reader.wb
