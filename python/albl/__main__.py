@@ -1,4 +1,4 @@
-from albl.cli import main
+from albl.cli import program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(program())

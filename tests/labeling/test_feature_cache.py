@@ -44,7 +44,7 @@ def test_cached_features_give_the_same_results(albl, export):
     assert Path("cached.csv").read_text() == Path("fresh.csv").read_text()
 
 
-@pytest.mark.parametrize("at", [0, 70, 5000, -100])
+@pytest.mark.parametrize("at", [0, 65, 5000, -100])
 def test_a_damaged_file_is_made_again(export, at):
     result, data = export()[0], bytearray(cache_file().read_bytes())
     cache_file().write_bytes(data[:at])

@@ -44,9 +44,9 @@ class Pool:
             raise ValueError("X has no rows")
         if numbers is None:
             encoder = encoder_for(X) if is_frame and not frames.is_numeric(X) else None
-            numbers = encoder.fit_transform(X) if encoder else frames.numbers(X)
+            numbers = as_matrix(encoder.fit_transform(X) if encoder else frames.numbers(X))
         self.encoder: Any = encoder  # Fitted, if X is a table with more than numbers in it.
-        self.features = Features(as_matrix(numbers))
+        self.features = Features(numbers)
         self.size, self.width = self.features.size, self.features.width
         if not self.size:
             raise ValueError("X has no rows")

@@ -5,6 +5,7 @@ its docstring is its help text.
 """
 
 import argparse
+import gc
 import importlib
 import logging
 import sys
@@ -50,3 +51,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     finally:
         logger.removeHandler(handler)
+
+
+def program() -> int:
+    """Run as a process of its own."""
+    # Looking for cycles among all that the libraries define, as they load and again at the exit,
+    # would take a fifth of a short command.
+    gc.set_threshold(100_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()

@@ -8,11 +8,13 @@ made the features. So a foreign, a stale and a damaged file are all passed over 
 import hashlib
 import hmac
 import json
+import mmap
 import os
 import pickle
 import secrets
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,11 +27,12 @@ import sklearn
 import albl
 from albl._embedding.cache import cache_folder
 from albl._files import replacing
+from albl.backends.threads import thread_count
 from albl.labeling.embedded import stored_vectors
 from albl.labeling.project import Project
 
 _UNUSED_FOR = 30 * 24 * 3600  # Seconds after which a file is deleted.
-_ALIGNMENT = 64
+_ALIGNMENT, _RUN = 64, 1 << 24  # Bytes: of the arrays, and of one thread's share of the hashing.
 _SIGNATURE, _HEADER = 64, 4096  # The bytes of the signature in hex, and with the parts' sizes.
 _SOURCES = sorted(Path(albl.__file__).parent.rglob("*.py"))
 _CODE = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()
@@ -45,19 +48,23 @@ class FeatureCache:
 
     def load(self) -> Any:
         try:
-            data = memoryview(np.fromfile(self._path, np.uint8))
-            signature = self._signer()
-            signature.update(data[_SIGNATURE:])
-            if not hmac.compare_digest(signature.hexdigest().encode(), bytes(data[:_SIGNATURE])):
+            with self._path.open("rb") as file:
+                data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+            header = bytes(data[_SIGNATURE:_HEADER])
+            start, parts = _HEADER, []
+            for size in json.loads(header):
+                parts.append(data[start : start + size])
+                start += size + -size % _ALIGNMENT
+            pickled, *arrays = parts
+            checked = bytes(pickled)  # A copy, which cannot change once it was checked.
+            if not hmac.compare_digest(
+                self._signature(header, checked, *arrays), data[:_SIGNATURE]
+            ):
                 return None
             os.utime(self._path)
-        except (OSError, RuntimeError):
+        except (OSError, RuntimeError, ValueError, TypeError):
             return None
-        start, parts = _HEADER, []
-        for size in json.loads(bytes(data[_SIGNATURE:_HEADER])):
-            parts.append(data[start : start + size])
-            start += size + -size % _ALIGNMENT
-        return pickle.loads(parts[0], buffers=parts[1:])  # The large arrays are not copied.
+        return pickle.loads(checked, buffers=arrays)
 
     def save(self, value: Any) -> None:
         large: list[memoryview] = []
@@ -70,20 +77,18 @@ class FeatureCache:
 
         parts = [memoryview(pickle.dumps(value, 5, buffer_callback=is_small)), *large]
         sizes = json.dumps(list(map(len, parts))).ljust(_HEADER - _SIGNATURE).encode()
-        pieces = [sizes, *(p for part in parts for p in (part, bytes(-len(part) % _ALIGNMENT)))]
+        pieces = [p for part in parts for p in (part, bytes(-len(part) % _ALIGNMENT))]
         with suppress(OSError, RuntimeError):
-            signature = self._signer()
-            for piece in pieces:
-                signature.update(piece)
+            signature = self._signature(sizes, *parts)
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with replacing(self._path) as partial, partial.open("wb") as file:
-                file.writelines([signature.hexdigest().encode(), *pieces])
+                file.writelines([signature, sizes, *pieces])
             for other in self._path.parent.iterdir():
                 if time.time() - other.stat().st_mtime > _UNUSED_FOR:
                     other.unlink()
 
-    def _signer(self) -> hmac.HMAC:
-        """Return a signature that has taken in all that the features depend on."""
+    def _signature(self, *parts: bytes | memoryview) -> bytes:
+        """Sign the parts of a file, together with all that the features depend on."""
         signature, store = hmac.new(_secret(), digestmod="sha256"), self._project.store
         versions = [
             _CODE,
@@ -95,7 +100,12 @@ class FeatureCache:
         signature.update(b"\n".join(cells for (cells,) in rows))
         for vectors in stored_vectors(self._project, self._size).values():
             signature.update(vectors.data)
-        return signature
+        runs = [
+            memoryview(part)[at : at + _RUN] for part in parts for at in range(0, len(part), _RUN)
+        ]
+        with ThreadPoolExecutor(thread_count(None)) as threads:
+            signature.update(b"".join(threads.map(lambda run: hashlib.sha256(run).digest(), runs)))
+        return signature.hexdigest().encode()
 
 
 def _secret() -> bytes:

@@ -161,7 +161,7 @@ class Store:
 
     def _decoded(self, texts: Iterable[str]) -> list[Any]:
         try:
-            return [json.loads(text) for text in texts]
+            return list(json.loads(f"[{','.join(texts)}]"))
         except (ValueError, TypeError) as error:
             raise DamagedError(self.path, error) from error
 
