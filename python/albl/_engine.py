@@ -4,14 +4,14 @@ Only ``labeled`` and ``model`` are state. Everything else is a cache that compar
 theirs when it is used, so an interrupted or undone step needs no repair.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 from sklearn.exceptions import NotFittedError
 
 from albl._data.pool import Pool
-from albl._labels.labeled import Labeled
+from albl._labels.labeled import Label, Labeled
 from albl._labels.status import Askable
 from albl._models.base import Model, Trainer
 from albl._scan.pool_scan import PoolScan
@@ -26,8 +26,16 @@ CriterionOf = Callable[[Model], Criterion]
 
 class Engine:
     def __init__(
-        self, pool: Pool, trainer: Trainer, scan: PoolScan, backend: Backend, seed: int
+        self,
+        pool: Pool,
+        trainer: Trainer,
+        scan: PoolScan,
+        backend: Backend,
+        seed: int,
+        described: Collection[Label] = (),
     ) -> None:
+        """The trainer needs no label to predict the classes that are ``described``."""
+        self._described = described
         self.pool, self.trainer, self.backend, self.seed = pool, trainer, backend, seed
         self.labeled = Labeled.of({})
         self.model: Model | None = None
@@ -53,6 +61,7 @@ class Engine:
 
     def train(self, labeled: Labeled) -> Model | None:
         """Return a model of any labels, or None if they are too few. The state stays as it is."""
+        labeled = labeled.including(self._described)
         return self.trainer.train(labeled, self.model) if len(labeled.classes) > 1 else None
 
     def learn(self, labeled: Labeled) -> None:

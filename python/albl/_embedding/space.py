@@ -44,13 +44,22 @@ class Space:
 
     def transform(self, vectors: Vectors) -> tuple[Vectors, Vectors]:
         plain = self.plain(vectors)
-        return plain, self.smoothed(plain, self.neighbours)
+        return plain, self._smoothed(plain, self.neighbours)
+
+    def places_of(self, descriptions: Vectors) -> Vectors:
+        """Return where among the smoothed rows the descriptions of the classes belong.
+
+        Names differ from texts in their manner, too. Their own mean shows that manner, and does so
+        the better the more there are.
+        """
+        manner = (descriptions.mean(axis=0) - self.centre) * (1 - 1 / len(descriptions))
+        return self._smoothed(self.plain(descriptions - manner), 2 * self.neighbours)
 
     def plain(self, vectors: Vectors) -> Vectors:
         centred = np.nan_to_num(vectors - self.centre, copy=False) / np.float32(self._radius)
         return self._scaled(centred)
 
-    def smoothed(self, plain: Vectors, neighbours: int) -> Vectors:
+    def _smoothed(self, plain: Vectors, neighbours: int) -> Vectors:
         return self._mixed(plain, self._nearest(plain, neighbours) @ self._smoothed_once)
 
     def _nearest(self, plain: Vectors, count: int) -> Any:

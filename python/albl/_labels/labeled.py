@@ -1,6 +1,6 @@
 """The labels at one moment, as arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeAlias
@@ -32,6 +32,15 @@ class Labeled:
         """Return the labels as they were when there were this many."""
         present, codes = np.unique(self.codes[:count], return_inverse=True)
         return type(self)(self.rows[:count], codes, self.classes[present])
+
+    def including(self, classes: Collection[Label]) -> Self:
+        """Return the same labels, among classes of which some may have no row."""
+        if not classes:
+            return self
+        wider = np.array(sorted({*self.classes.tolist(), *classes}))
+        return type(self)(
+            self.rows, np.flatnonzero(np.isin(wider, self.classes.tolist()))[self.codes], wider
+        )
 
     @property
     def labels(self) -> Array:

@@ -1,8 +1,10 @@
 """Which trainer serves an ``estimator`` argument."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from albl._data.pool import Pool
+from albl._embedding.setup import Description
 from albl._labels.labeled import Label
 from albl._models.base import Trainer
 from albl._models.default_svm import DefaultSvm
@@ -24,10 +26,15 @@ def checked_estimator(estimator: Any, pool: Pool, seed: int) -> Any:
 
 
 def trainer_for(
-    estimator: Any, pool: Pool, classes: list[Label] | None, backend: Backend, memory_limit: int
+    estimator: Any,
+    pool: Pool,
+    classes: list[Label] | None,
+    backend: Backend,
+    memory_limit: int,
+    descriptions: Sequence[Description] = (),
 ) -> Trainer:
     if estimator is None:
-        return FamilyTrainer(pool, backend, memory_limit)
+        return FamilyTrainer(pool, backend, memory_limit, descriptions)
     if isinstance(estimator, str):
         return DefaultSvm(pool, backend)
     if is_rbf_svc(estimator):

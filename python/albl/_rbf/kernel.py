@@ -3,6 +3,7 @@
 Gamma, scaling and feature relevance are all such weights, so the pool is never rescaled.
 """
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from albl.backends import Backend
 from albl.backends.interface import Doubles
 
 _FEW_PRODUCTS = 2**18
+_FEW_PAIRS, _FEW_COLUMNS = 4096, 128
 _FAR_OFF = 100  # Standard deviations from zero.
 _LARGEST_EXPANDED_NORM = 1e3  # Past it, expanding the square loses more than 1e-12.
 
@@ -70,12 +72,15 @@ class Rbf:
 
         Each entry is the same to the last bit, whatever the backend and the other rows.
         """
+        if self.is_sparse:
+            return self._sparse_distances(a, b, _products)
+        return np.asarray(cdist(self._scaled(a), self._scaled(b), "sqeuclidean"))
+
+    def _sparse_distances(
+        self, a: Matrix, b: Matrix, products: Callable[[Matrix, Matrix], Doubles]
+    ) -> Doubles:
         a, b = self._scaled(a), self._scaled(b)
-        if not self.is_sparse:
-            squares: Doubles = cdist(a, b, "sqeuclidean")
-            return squares
-        products = (a @ b.T).toarray()
-        squares = _squared_lengths(a)[:, None] + _squared_lengths(b) - 2 * products
+        squares = _squared_lengths(a)[:, None] + _squared_lengths(b) - 2 * products(a, b)
         return np.asarray(np.maximum(squares, 0, out=squares))
 
     def values(self, centres: Matrix, rows: Matrix) -> Doubles:
@@ -90,6 +95,8 @@ class Rbf:
                 norms = _squared_lengths(tile)
                 kernels.kernel_columns(tile, 2 * scaled, offsets, norms, out, threads)
                 return out
+        if self.is_sparse and np.prod(shape) > _FEW_PAIRS:
+            return self.of_distances(self._sparse_distances(centres, rows, _mixed_products))
         return self.of_distances(self.distances(centres, rows))
 
     @staticmethod
@@ -124,6 +131,21 @@ class Rbf:
             return sparse.csr_array((data, rows.indices, rows.indptr), rows.shape)
         rows *= self._roots
         return rows
+
+
+def _products(a: Matrix, b: Matrix) -> Doubles:
+    return np.asarray((a @ b.T).toarray())
+
+
+def _mixed_products(a: Matrix, b: Matrix) -> Doubles:
+    """Leave the columns that most rows fill, such as an embedding's, to BLAS."""
+    is_full = 2 * np.bincount(b.indices, minlength=b.shape[1]) > b.shape[0]
+    if is_full.sum() < _FEW_COLUMNS:
+        return _products(a, b)
+    full, rest = np.flatnonzero(is_full), np.flatnonzero(~is_full)
+    return np.asarray(
+        a[:, full].toarray() @ b[:, full].toarray().T + _products(a[:, rest], b[:, rest])
+    )
 
 
 def _squared_lengths(rows: Matrix) -> Doubles:

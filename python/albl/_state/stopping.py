@@ -47,12 +47,14 @@ class Stopping:
             return StoppingAdvice(True, "Every row is labelled or skipped.")
         if engine.model is None:
             return StoppingAdvice(False, "There is no model yet: it needs more labels.")
+        if len(engine.labeled.classes) < 2:
+            return StoppingAdvice(False, "Until two classes have labels, it is too early to tell.")
         checkpoints = _checkpoints(count)
         earlier = self._predictions_at(checkpoints)
         if len(earlier) < _EARLIER_MODELS:
             return StoppingAdvice(False, f"With {count} labels, it is too early to tell.")
 
-        now = engine.labeled.classes[engine.model.margins.classes(self._sample)]
+        now = engine.model.labeled.classes[engine.model.margins.classes(self._sample)]
         # A model knows its own labels, so those rows say nothing of how it does on the others.
         unlabeled = now[~np.isin(self._rows, engine.labeled.rows)]
         if len(np.unique(unlabeled)) < 2:
@@ -77,7 +79,7 @@ class Stopping:
 
     def _predict(self, labeled: Labeled) -> Array | None:
         model = self._engine.train(labeled)
-        return None if model is None else labeled.classes[model.margins.classes(self._sample)]
+        return None if model is None else model.labeled.classes[model.margins.classes(self._sample)]
 
 
 def _checkpoints(count: int) -> list[int]:

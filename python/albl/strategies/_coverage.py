@@ -48,7 +48,7 @@ class _Choices:
             self._parts = [sample, extra]
             self._blocks = [[sample.within, across.T.copy()], [across, extra.within]]
         self._rows = np.concatenate([part.rows for part in self._parts])
-        self._weighing = Weighing(pool.fitted, self._parts)
+        self._weighing = Weighing(pool.guide, self._parts)
         self._to_labeled = np.concatenate([p.covered(pool.labeled) for p in self._parts])
         self._to_unanswered = np.concatenate([p.nearest(pool.unanswered) for p in self._parts])
         self._pending_seen = len(pool.pending)

@@ -112,10 +112,16 @@ class InnerView(PoolView):
 
     @property
     def fitted(self) -> Model | None:
+        """The model, once two classes have labels. Most strategies count on those."""
+        return self._engine.model if len(self.known.classes) > 1 else None
+
+    @property
+    def guide(self) -> Model | None:
+        """The model, even if it rests on the classes' descriptions alone."""
         return self._engine.model
 
     def predictions(self) -> Indices:
-        """Return every row's position in ``known.classes``."""
+        """Return every row's position in the model's classes."""
         return self._engine.predictions()
 
     def lowest(self, criterion_of: CriterionOf, count: int = 1) -> Indices:

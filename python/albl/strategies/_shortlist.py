@@ -19,9 +19,9 @@ _BALANCE_POWER = 8.0
 def extra_rows(pool: InnerView, sample: Sample) -> Indices:
     """Return available rows from outside the sample: the least certain, once there is a model."""
     inside = np.count_nonzero(pool.available[sample.rows])
-    if inside == pool.available_count or (pool.fitted is None and inside >= _EXTRA_ROWS):
+    if inside == pool.available_count or (pool.guide is None and inside >= _EXTRA_ROWS):
         return sample.rows[:0]
-    if pool.fitted is None:
+    if pool.guide is None:
         rows = np.flatnonzero(pool.available)
         rows = pool.rng.choice(rows, min(len(rows), _EXTRA_ROWS), replace=False)
     else:
@@ -46,7 +46,7 @@ class Weighing:
             if len(model.labeled) < _EARLY_LABELS:
                 typical = _size(_lead(scores, scores.argmax(axis=0))[uniform])
                 self._guesses = softmax(_GUESS_SHARPNESS * scores / typical, axis=0)
-                self._counts = np.bincount(model.labeled.codes)
+                self._counts = np.bincount(model.labeled.codes, minlength=len(scores))
         self.gaps = gaps / _size(gaps[uniform])
 
     def weights(self, is_pending: Mask) -> tuple[Doubles, Doubles]:

@@ -13,10 +13,10 @@ from albl import backends
 from albl._data.features import Features, as_matrix
 from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
+from albl._models.family.embedded import geometry_of
 from albl._models.family.fitting import chosen_members, fitted
 from albl._models.family.kernels import Kernels
 from albl._models.family.layout import Layout, layout_of
-from albl._models.family.members import Geometry
 from albl._models.family.mixture import Mixture
 from albl._models.family.ridges import Ridges
 from albl._rbf.decision import leaders
@@ -48,7 +48,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if len(classes) < 2:
             raise ValueError("a classifier needs labels of two classes, and y has one class")
         labeled, backend = Labeled(np.arange(len(y)), codes, classes), backends.load("numpy", 1)
-        geometry = Geometry(Segment.of(as_matrix(X)), _layout)
+        geometry = geometry_of(Segment.of(as_matrix(X)), _layout)
         ridges = Ridges(Kernels(chosen_members(geometry, labeled, backend)), backend)
         self.classes_, self.mixture_ = classes, fitted(geometry, ridges, labeled)[0]
         return self

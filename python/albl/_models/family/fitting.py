@@ -6,7 +6,8 @@ from albl._data.features import spread_out
 from albl._labels.labeled import Labeled
 from albl._models.family.kernels import Kernels, Member
 from albl._models.family.members import Geometry
-from albl._models.family.mixture import Mixture
+from albl._models.family.mixture import Guess, Mixture
+from albl._models.family.prior import Likeness
 from albl._models.family.ridges import CONSTANT, Ridges, class_scores, targets_of
 from albl._rbf.decision import DecisionFunction
 from albl.backends import Backend
@@ -20,7 +21,8 @@ _TIE_BREAK = 1e-10  # A row right on a boundary gets the same class whatever the
 
 def is_one_kernel(geometry: Geometry, labels: int) -> bool:
     """Whether a family chosen by this many labels is a single RBF kernel ridge regression."""
-    return not geometry.has_many_forms or labels >= _LABELS_FOR_ONE_KERNEL
+    is_costly = not geometry.has_many_forms or labels >= _LABELS_FOR_ONE_KERNEL
+    return is_costly and geometry.may_be_one_kernel
 
 
 def chosen_members(geometry: Geometry, labeled: Labeled, backend: Backend) -> list[Member]:
@@ -42,11 +44,20 @@ def chosen_members(geometry: Geometry, labeled: Labeled, backend: Backend) -> li
     return [members[at] for at in sorted(best)]
 
 
-def fitted(geometry: Geometry, ridges: Ridges, labeled: Labeled) -> tuple[Mixture, Doubles]:
+def fitted(
+    geometry: Geometry, ridges: Ridges, labeled: Labeled, likeness: Likeness | None = None
+) -> tuple[Mixture, Doubles]:
     """Return the mixture, and its values for the labelled rows, targets x rows."""
     kernels, targets = ridges.kernels, targets_of(labeled.codes, len(labeled.classes))
-    centres = geometry.rows(labeled.rows).copy(kernels.forms)
-    weights, residuals, trust = ridges.solve(labeled.rows, centres, targets)
+    rows, guess = geometry.rows(labeled.rows), None
+    centres = rows.copy(kernels.forms)
+    if likeness is None:
+        weights, residuals, trust, _ = ridges.solve(labeled.rows, centres, targets)
+    else:
+        to_targets = likeness.to_targets(labeled.classes)
+        guessed = rows[likeness] @ to_targets
+        weights, residuals, trust, heed = ridges.solve(labeled.rows, centres, targets, guessed)
+        guess = Guess(likeness, heed * to_targets)
     weights *= trust[:, None, None]
     intercepts = CONSTANT * weights.sum(axis=(0, 1)) - _TIE_BREAK * np.arange(
         1, 1 + targets.shape[1]
@@ -56,4 +67,6 @@ def fitted(geometry: Geometry, ridges: Ridges, labeled: Labeled) -> tuple[Mixtur
     held_out = class_scores((targets - np.einsum("m,mlt->lt", trust, residuals)).T)
     # A ridge regression misses each of its own targets by the ridge times that row's weight.
     misses = np.einsum("m,mlt->lt", [member.ridge for member in kernels.members], weights)
-    return Mixture(kernels, centres, labeled.codes, decision, trust, held_out), (targets - misses).T
+    return Mixture(kernels, centres, labeled.codes, decision, trust, held_out, guess), (
+        targets - misses
+    ).T

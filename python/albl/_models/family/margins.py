@@ -9,9 +9,9 @@ from albl._data.segment import Segment
 from albl._labels.labeled import common_prefix
 from albl._models.family.forms import Rows, rows_of
 from albl._models.family.kernels import Kernels
-from albl._models.family.members import MOST_ROWS
 from albl._models.family.mixture import Mixture
 from albl._rbf.decision import leaders
+from albl._recent import Recent
 from albl._scan.scanner import Margins
 from albl.backends.interface import Doubles, Indices
 
@@ -19,8 +19,9 @@ from albl.backends.interface import Doubles, Indices
 class MixtureMargins(Margins):
     """A segment keeps the kernel values of as many labelled rows as fit in ``memory_limit``."""
 
-    def __init__(self, mixture: Mixture, rows: Indices, memory_limit: int) -> None:
+    def __init__(self, mixture: Mixture, rows: Indices, memory_limit: int, most_rows: int) -> None:
         super().__init__()
+        self._most_rows = most_rows
         self._mixture, self._rows, self._memory_limit = mixture, rows, memory_limit
 
     def scores(self, segment: Segment) -> Doubles:
@@ -31,16 +32,14 @@ class MixtureMargins(Margins):
 
     def values(self, segment: Segment) -> Doubles:
         """Return targets x rows. Samples of a small pool share one pass over all of it."""
-        if segment.taken_from and segment.taken_from[0].size <= MOST_ROWS:
+        if segment.taken_from and segment.taken_from[0].size <= self._most_rows:
             whole, rows = segment.taken_from
             return self.values(whole)[:, rows]
-        if not 0 < segment.size <= MOST_ROWS:
+        if not 0 < segment.size <= self._most_rows:
             return self._mixture.values_of(segment.features)
-        token, values = segment.cache.get(MixtureMargins, (None, None))
-        if token != self.token:
-            values = self._from_block(segment)
-            segment.cache[MixtureMargins] = self.token, values
-        return np.asarray(values)
+        # Auto's reward compares each model with the one before.
+        kept: Recent[Doubles] = segment.cache.setdefault(MixtureMargins, Recent[Doubles](2))
+        return kept.get(self.token, lambda: self._from_block(segment))
 
     def values_on(self, sample: Segment) -> Doubles:
         return self.values(sample)
@@ -50,7 +49,7 @@ class MixtureMargins(Margins):
             segment.cache[_Block] = _Block()
         block, mixture = segment.cache[_Block], self._mixture
         weights, members = mixture.decision.weights, len(mixture.trust)
-        values = mixture.decision.intercepts[:, None]
+        values = mixture.decision.intercepts[:, None] + mixture.guessed(rows_of(segment))
         for first, tile in block.tiles(rows_of(segment), mixture, self._rows, self._memory_limit):
             lines = tile.reshape(-1, segment.size)
             values = values + weights[first * members :][: len(lines)].T @ lines

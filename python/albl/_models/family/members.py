@@ -35,6 +35,9 @@ class Relevance(NamedTuple):
 class Geometry:
     """The ways to measure a pool. Each is fitted to an evenly spread sample, when first needed."""
 
+    most_rows = MOST_ROWS  # Of a segment that keeps its forms and kernel values.
+    may_be_one_kernel = True
+
     def __init__(self, whole: Segment, layout: Layout | None) -> None:
         self._whole, self.layout = whole, layout
         self.features = features = whole.features
@@ -45,6 +48,10 @@ class Geometry:
         self._variances = self.scales.weights * self.scales.variance  # Of the plain form.
         is_cheap = not self.stays_sparse and features.width <= _MOST_FEATURES
         self.has_many_forms = is_cheap and features.size <= MOST_ROWS
+
+    @property
+    def nearness_weights(self) -> Doubles:
+        return self.scales.weights
 
     def rows(self, rows: Indices) -> Rows:
         if self.has_many_forms:

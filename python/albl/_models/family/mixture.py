@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import softmax
 
 from albl._data.features import TILE_CELLS, Features
-from albl._models.family.forms import Rows
+from albl._models.family.forms import Form, Rows
 from albl._models.family.kernels import Kernels
 from albl._models.family.ridges import class_scores
 from albl._rbf.decision import DecisionFunction
@@ -17,6 +18,13 @@ from albl.backends.interface import Doubles, Indices
 
 _USUAL_SHARPNESS = 5.0
 _PULL_TO_USUAL = 4.0
+
+
+class Guess(NamedTuple):
+    """The part of the values that comes from the classes' descriptions."""
+
+    form: Form
+    weights: Doubles  # The form's columns x targets.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +35,22 @@ class Mixture:
     decision: DecisionFunction  # A line for each centre and member, in which the trust is included.
     trust: Doubles
     held_out: Doubles  # Classes x centres: the scores of each, had it not been labelled.
+    guess: Guess | None = None
+
+    def guessed(self, rows: Rows) -> Doubles | float:
+        """Return targets x rows."""
+        return 0.0 if self.guess is None else (rows[self.guess.form] @ self.guess.weights).T
 
     def values(self, kernel_values: Doubles) -> Doubles:
         """Return targets x rows, from centres x members x rows."""
-        return self.decision.values(kernel_values.reshape(len(self.decision.weights), -1))
+        return self.decision.values(kernel_values.reshape(-1, kernel_values.shape[2]))
 
     def tiles(self, features: Features) -> Iterator[Doubles]:
         """Yield the values of any number of rows, a few at a time."""
-        step = TILE_CELLS // (self.centres.size * self.kernels.cells_per_pair) + 1
+        step = TILE_CELLS // (self.centres.size * self.kernels.cells_per_pair + 1) + 1
         for part in features.parts(step):
-            yield self.values(self.kernels.between(self.centres, Rows.of(features.tile(part))))
+            rows = Rows.of(features.tile(part))
+            yield self.values(self.kernels.between(self.centres, rows)) + self.guessed(rows)
 
     def values_of(self, features: Features) -> Doubles:
         return np.hstack([np.empty((len(self.decision.intercepts), 0)), *self.tiles(features)])

@@ -18,12 +18,15 @@ from albl.backends.interface import Doubles, Indices
 CONSTANT = 0.3  # Added to every kernel: the prior variance of an intercept.
 _EVIDENCE_PER_LABEL = 0.225  # Less than the 1/2 of a likelihood, as the errors are not independent.
 _FEW_LABELS = 200
+_BELIEF = 1.0  # The guesses start with a factor of 1, on the evidence of a few labels.
+_MOST_HEED = 2.0
 
 
 class Solution(NamedTuple):
     weights: Doubles  # Members x labelled rows x targets. Their sum, by CONSTANT, is the intercept.
     residuals: Doubles  # The same shape: each target less the fit of the other rows to it.
     trust: Doubles  # Of each member. It sums to 1.
+    heed: float  # The factor on the guesses, if there are any.
 
 
 class Ridges:
@@ -32,19 +35,33 @@ class Ridges:
         self._rows = np.empty(0, np.int64)  # Those whose lines the factors hold.
         self._factors = [np.empty((0, 0)) for _ in kernels.members]
 
-    def solve(self, rows: Indices, centres: Rows, targets: Doubles) -> Solution:
+    def solve(
+        self, rows: Indices, centres: Rows, targets: Doubles, guesses: Doubles | None = None
+    ) -> Solution:
+        """Fit the targets, less as much of ``guesses`` as makes the held-out errors least."""
         self._extend(rows, centres)
-        size, leave_one_out = len(rows), self._backend.kernels.leave_one_out
+        (weights, residuals), heeds = self._fit(targets), np.zeros(len(self._factors))
+        if guesses is not None:
+            their_weights, theirs = self._fit(guesses)
+            agreement = np.einsum("mlt,mlt->m", residuals, theirs) + _BELIEF
+            heeds = np.clip(
+                agreement / (np.einsum("mlt,mlt->m", theirs, theirs) + _BELIEF), 0, _MOST_HEED
+            )
+            weights -= heeds[:, None, None] * their_weights
+            residuals -= heeds[:, None, None] * theirs
+        errors = np.einsum("mlt,mlt->m", residuals, residuals) + 1e-200
+        prior = np.log([member.prior for member in self.kernels.members])
+        trust = softmax(prior - _EVIDENCE_PER_LABEL * len(rows) * np.log(errors))
+        return Solution(weights, residuals, trust, float(trust @ heeds))
+
+    def _fit(self, targets: Doubles) -> tuple[Doubles, Doubles]:
+        size, leave_one_out = len(targets), self._backend.kernels.leave_one_out
         weights, residuals = np.empty((2, len(self._factors), *targets.shape))
-        for member, factor in enumerate(self._factors):
+        for member, factor in enumerate(self._factors if size else ()):
             leave_one_out(
                 factor[:size, :size], CONSTANT, targets, weights[member], residuals[member]
             )
-        errors = np.einsum("mlt,mlt->m", residuals, residuals) + 1e-200
-        prior = np.log([member.prior for member in self.kernels.members])
-        return Solution(
-            weights, residuals, softmax(prior - _EVIDENCE_PER_LABEL * size * np.log(errors))
-        )
+        return weights, residuals
 
     def _extend(self, rows: Indices, centres: Rows) -> None:
         known, size = common_prefix(rows, self._rows), len(rows)

@@ -1,6 +1,6 @@
 """The family as the learner's trainer and model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,15 +8,17 @@ import numpy as np
 
 from albl._data.pool import Pool
 from albl._data.segment import Segment
+from albl._embedding.setup import Description
 from albl._labels.labeled import Labeled
 from albl._models.base import Model, Verdict
 from albl._models.family.classifier import estimator_of
+from albl._models.family.embedded import geometry_of
 from albl._models.family.fitting import chosen_members, fitted, is_one_kernel
 from albl._models.family.kernels import Kernels
 from albl._models.family.layout import layout_of
 from albl._models.family.margins import MixtureMargins
-from albl._models.family.members import Geometry
 from albl._models.family.mixture import Mixture
+from albl._models.family.prior import Likeness
 from albl._models.family.ridges import Ridges, class_scores
 from albl._models.relevance import last_checkpoint
 from albl._rbf.centres import Centres
@@ -65,23 +67,34 @@ class FamilyModel(Model):
 class FamilyTrainer:
     needs_blas_threads = False
 
-    def __init__(self, pool: Pool, backend: Backend, memory_limit: int) -> None:
+    def __init__(
+        self,
+        pool: Pool,
+        backend: Backend,
+        memory_limit: int,
+        descriptions: Sequence[Description] = (),
+    ) -> None:
         self._pool, self._backend, self._memory_limit = pool, backend, memory_limit
-        self._geometry = Geometry(pool.whole, layout_of(pool.encoder))
+        self._geometry = geometry_of(pool.whole, layout_of(pool.encoder))
+        self._likeness = (
+            Likeness(descriptions, pool.encoder, self._geometry) if descriptions else None
+        )
         scales, is_sparse = self._geometry.scales, pool.features.is_sparse
         origin = np.zeros(pool.width) if is_sparse else scales.mean
         self.metric = Rbf(scales.weights, origin, is_sparse, backend, scales.cleaning)
-        self.nearness_weights = scales.weights
+        self.nearness_weights = self._geometry.nearness_weights
         self._stages = Recent[tuple[Ridges, Gram | None]](_STAGES_KEPT)
 
     def train(self, labeled: Labeled, current: Model | None) -> FamilyModel:
         early, pool = labeled.first(last_checkpoint(len(labeled))), self._pool
         key = early.rows.tobytes() + early.codes.tobytes()
         ridges, gram = self._stages.get(key, lambda: self._stage(early))
-        mixture, own_values = fitted(self._geometry, ridges, labeled)
+        mixture, own_values = fitted(self._geometry, ridges, labeled, self._likeness)
         margins: MixtureMargins | RbfMargins
         if gram is None:
-            margins = MixtureMargins(mixture, labeled.rows, self._memory_limit)
+            margins = MixtureMargins(
+                mixture, labeled.rows, self._memory_limit, self._geometry.most_rows
+            )
         else:
             centres = Centres(gram.kernel, labeled.rows, pool.features.take(labeled.rows))
             margins = RbfMargins(centres, mixture.decision)
