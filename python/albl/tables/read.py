@@ -116,19 +116,15 @@ def check_one_header(table: Table) -> None:
     count, filled = min(3, len(top) // 2), top.map(lambda text: text.lower() not in MISSING)
     values = top.map(lambda text: bool(_VALUE.fullmatch(text)))
     typed = values.iloc[count:].sum() > 9 * (filled & ~values).iloc[count:].sum()
-    words = (filled & typed).sum(axis=1)
-    gaps = (top.iloc[:, 0] == "") & ((typed & values.iloc[count:].all()).sum() > 1)
+    words, unnamed = (filled & typed).sum(axis=1), top.iloc[:, 0] == ""
+    gaps = unnamed & ((typed & values.iloc[count:].all()).sum() > 1)
     names = top.apply(lambda cells: cells.map(fold) == fold(cells.name)).sum(axis=1)
     names += top.map(lambda text: text.startswith('{"ImportId"')).sum(axis=1)  # From Qualtrics.
     recurs = top.apply(lambda cells: cells.duplicated(keep=False)) & filled
-    odd = ~(values & typed | recurs & ~typed).any(axis=1) & (words + gaps + names > 0)
+    odd = ~(values & typed | recurs).any(axis=1) & (words + gaps + names > 0)
     lines = top.index[odd.cummin()]
-    # One stray word is no more than that.
-    if (
-        not table.header_given
-        and len(lines) <= count
-        and (words * (1 + (top.iloc[:, 0] == "")) + 2 * gaps + names)[lines].sum() > 1
-    ):
+    signs = words + names + gaps + unnamed  # One stray word alone is no more than that.
+    if not table.header_given and len(lines) <= count and signs[lines].sum() > 1:
         cell = quoted(next(filter(None, [*top.loc[lines[0], typed], *top.loc[lines[0]]])))
         named = "lines " + " and ".join(map(str, lines)) if len(lines) > 1 else "the line"
         raise table.error(
