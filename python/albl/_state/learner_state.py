@@ -107,7 +107,7 @@ class LearnerState:
     def search(self, text: str, count: int) -> Indices:
         pool, unlabelled = self.engine.pool, self.status.open.copy()
         unlabelled[list(self.status.pending)] = True
-        search = self.engine.cache(Search, lambda: Search(pool.given, pool.encoder))
+        search = self.engine.cache(Search, lambda: Search.of(pool.given, pool.encoder))
         return search.best(text, unlabelled, count)
 
     def tell(self, answers: Mapping[int, Label]) -> None:

@@ -16,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_output(parser, required=False, more=", or .json for Label Studio")
     add_by(parser)
     instead = parser.add_mutually_exclusive_group().add_argument
+    instead("--search", metavar="TEXT", help="the rows that match these words best")
     instead("--audit", action="store_true", help="draw at random, to measure accuracy")
     instead("--cancel-audit", action="store_true", help="give up the open audit; needs no file")
     instead("--suspects", action="store_true", help="review disagreements and doubtful labels")
@@ -29,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     from albl.labeling import wording
     from albl.labeling.audits import cancel_audit
     from albl.labeling.project import Project
-    from albl.labeling.questions import ask, ask_for_review
+    from albl.labeling.questions import ask, ask_by_search, ask_for_review
 
     project, path = Project(args.project, args.by), args.output
     if args.cancel_audit:
@@ -37,6 +38,9 @@ def run(args: argparse.Namespace) -> int:
         wording.show([f"Cancelled the audit, with {rows} to go. The labels that it got stay."])
     if args.suspects:
         wording.show(wording.asked_for_review(path, ask_for_review(project, args.n, path)))
+    elif args.search is not None:
+        matches = ask_by_search(project, args.search, args.n, path)
+        wording.show(wording.searched(path, matches, args.search))
     elif path:
         wording.show(wording.asked(path, ask(project, args.n, path, audit=args.audit), args.audit))
     return 0

@@ -8,6 +8,7 @@ import argparse
 from pathlib import Path
 
 from albl.cli._embedding import add_embedding
+from albl.cli._finding import add_finding, check_compare_flags, replay_search
 from albl.cli._reading import FORMATS, add_reading, reading
 from albl.cli._runs import add_workers, finish, names
 
@@ -45,9 +46,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--batch-size",
         type=_sizes,
-        default="1",
         metavar="N,M",
-        help="labels per question; several sizes are compared apart (default: 1)",
+        help="labels per question; several sizes are compared apart (default: 1; "
+        "with --find, 10, or more in a large table)",
     )
     add(
         "--first-labels",
@@ -82,6 +83,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="the folder for all results (default: %(default)s)",
     )
+    add_finding(parser, "replay a search for this class, and report the share that was read")
     add_embedding(parser)
     add_workers(parser)
     add_reading(parser, kinds=True)
@@ -92,6 +94,7 @@ def run(args: argparse.Namespace) -> int:
     from albl.experiments._compare import compare, plan_comparison
     from albl.experiments._sources import read_all
 
+    check_compare_flags(args)
     protocols = [
         Protocol(
             budget=args.budget,
@@ -101,7 +104,7 @@ def run(args: argparse.Namespace) -> int:
             max_pool=args.max_pool,
             standardize=args.standardize,
         )
-        for size in dict.fromkeys(args.batch_size)
+        for size in dict.fromkeys(args.batch_size or [1])
     ]
     datasets = read_all(
         args.data,
@@ -112,6 +115,8 @@ def run(args: argparse.Namespace) -> int:
         embed=args.embed,
         reading=reading(args),
     )
+    if args.find is not None:
+        return replay_search(args, datasets)
     experiment = plan_comparison(
         datasets,
         args.strategies,

@@ -7,10 +7,13 @@ from albl.cli._project import add_output, add_probabilities, add_project
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_project(parser)
-    add_output(parser)
+    add_output(parser, more=", or .ris for a reference manager")
     either = parser.add_mutually_exclusive_group()
     add_probabilities(either)
     either.add_argument("--no-predictions", action="store_true", help="build no model")
+    parser.add_argument(
+        "--sort", action="store_true", help="after init --find: the finds first, then the likeliest"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -23,6 +26,7 @@ def run(args: argparse.Namespace) -> int:
         args.output,
         probabilities=args.probabilities,
         predictions=not args.no_predictions,
+        sort=args.sort,
     )
     wording.show(wording.exported(args.output, sources))
     return 0

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from albl.cli._embedding import add_embedding
+from albl.cli._finding import add_finding, recall
 from albl.cli._project import add_project, whole_number
 from albl.cli._reading import FORMATS, add_reading, reading
 
@@ -36,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="the seed of all random draws (default: 0)",
     )
+    add_finding(parser, "seek the rows of this class, likeliest first")
     add_embedding(parser)
     add_reading(parser, kinds=True)
 
@@ -55,6 +57,8 @@ def run(args: argparse.Namespace) -> int:
         features=args.features,
         embed=args.embed,
         describe=args.describe,
+        find=args.find,
+        recall=recall(args),
         budget=args.budget,
         seed=args.seed,
         reading=reading(args),

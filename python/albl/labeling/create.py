@@ -43,6 +43,8 @@ def create_project(
     features: Path | None = None,
     embed: Choice | None = None,
     describe: Path | None = None,
+    find: str | None = None,
+    recall: float = 0.95,
     budget: int = 100,
     seed: int = 0,
     reading: Reading = UNGUIDED,
@@ -78,6 +80,7 @@ def create_project(
         lines = table.cells.index
         ids = distinct_ids(table, id_column) if id_column else list(map(str, range(len(lines))))
         entries = _first_entries(table, labels[labels.index.isin(lines)], declared, descriptions)
+        sought = None if find is None else _sought(table, find, entries, bool(declared))
         new.embed(table.cells, columns, embedding)
         named = {entry.label: entry.detail for entry in entries if entry.action == "class"}
         settings = ProjectSettings(
@@ -89,6 +92,8 @@ def create_project(
             seed=seed,
             token=secrets.token_hex(16),
             embedding=embedding.describing(named).state() if embedding.models else None,
+            find=sought,
+            recall=recall,
         )
         rows = zip(ids, table.cells.to_numpy().tolist(), strict=True)
         fill = partial(new.write, lines=lines, first_row=0)
@@ -179,6 +184,26 @@ def _first_entries(
     return entries + [
         answer_entry("init", row, meanings[text]) for row, text in enumerate(cells) if text
     ]
+
+
+def _sought(table: Table, text: str, entries: list[Entry], is_declared: bool) -> str:
+    """Return the class that --find names. If it is new, the log's first entries gain it."""
+    known = Classes(entry.label for entry in entries if entry.action == "class")
+    names, found = list(known.names), known.find(text)
+    if found == SKIP or not text.strip():
+        raise ValueError(f"--find needs the name of a class, not {quoted(text)}")
+    if found:
+        return found
+    if is_declared or len(names) > 1:
+        raise ValueError(
+            f"--find: there is no class {quoted(text)}; the classes are {listing(names)}, "
+            "and --classes can name more"
+        )
+    name = known.add(text)
+    if names:
+        table.notes.append(f"no row is labelled {quoted(name)} yet, only {listing(names)}")
+    entries.insert(0, Entry("init", "class", label=name))
+    return name
 
 
 def _columns(

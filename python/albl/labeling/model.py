@@ -20,6 +20,7 @@ from albl.labeling.ledger import Entry, Ledger, Origin
 from albl.labeling.pools import stored_pool
 from albl.labeling.project import Project
 from albl.labeling.store import SavedLearner
+from albl.strategies import Find
 from albl.tables.messages import printable
 
 _WORTH_CACHING = 0.5  # Seconds spent on the features.
@@ -173,6 +174,7 @@ def _blank_learner(project: Project, pool: Any) -> InnerLearner:
     cached, start = cache.load(), time.monotonic()
     learner = InnerLearner(
         Encoded(pool, *cached) if cached else pool,
+        strategy=Find(settings.find, recall=settings.recall) if settings.find else "auto",
         budget=settings.budget,
         embed=embedding,
         random_state=settings.seed,

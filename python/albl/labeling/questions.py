@@ -12,6 +12,7 @@ from albl.labeling.classes import Classes, successor
 from albl.labeling.ledger import Entry
 from albl.labeling.model import ProjectModel
 from albl.labeling.project import Project
+from albl.labeling.searching import ProjectSearch
 from albl.labeling.sheets import check_no_input, check_output, write_bytes, write_rows
 from albl.tables.labels import LABEL, SKIP
 
@@ -38,6 +39,21 @@ def ask(project: Project, count: int, path: Path, *, audit: bool = False) -> Ask
     return Asked(len(rows), len(open_before.intersection(rows)), held)
 
 
+def ask_by_search(project: Project, text: str, count: int, path: Path) -> int:
+    """Write up to `count` rows that match, which become questions, and return how many."""
+    check_questions_file(project, path)
+    matches = ProjectSearch(project).rows(text, count)
+    with project.writing() as writer:
+        ledger = project.ledger()
+        own = set(ledger.pending_for(project.by))
+        new = [row for row in matches if row not in ledger.answers and row not in ledger.questions]
+        writer.append(Entry("file", "ask", row, detail="search") for row in new)
+    own.update(new)
+    rows = [row for row in matches if row in own]
+    write_questions(project, ProjectModel(project), rows, path)
+    return len(rows)
+
+
 def ask_for_review(project: Project, count: int, path: Path) -> int:
     """Write up to `count` answered rows that deserve a second look, and return how many."""
     check_questions_file(project, path)
@@ -57,6 +73,8 @@ def ask_for_review(project: Project, count: int, path: Path) -> int:
 
 def check_questions_file(project: Project, path: Path) -> None:
     """Refuse a file that questions cannot be written to, before any is drawn."""
+    if path.suffix.lower() == ".ris":
+        raise ValueError("RIS has no column to fill in; write the questions to a table")
     if path.suffix.lower() != label_studio.SUFFIX:
         check_output(path, project.path)
         return

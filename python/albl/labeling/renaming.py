@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from albl.labeling.classes import Classes
+from albl.labeling.finding import sought
 from albl.labeling.ledger import Entry, Ledger, Origin
 from albl.labeling.project import Project
 from albl.tables.labels import SKIP
@@ -44,6 +45,8 @@ def remove(project: Project, name: str, origin: Origin) -> str:
     with project.writing() as writer:
         ledger = project.ledger()
         name = _existing(ledger, name)
+        if name == sought(project.settings, ledger):
+            raise ValueError(f"{quoted(name)} is the class that this project seeks")
         if count := ledger.classes[name]:
             raise ValueError(
                 f"{quoted(name)} is the label of {count:,} of the rows, so it cannot be removed; "

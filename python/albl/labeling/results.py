@@ -10,6 +10,7 @@ import pandas as pd
 from albl._embedding.image_tables import keep_readable
 from albl._embedding.pictures import read_picture
 from albl.labeling.embedded import image_columns, later_table
+from albl.labeling.finding import sought
 from albl.labeling.model import ProjectModel
 from albl.labeling.pools import as_written, feature_columns, new_pool
 from albl.labeling.project import Project
@@ -31,18 +32,22 @@ def export(
     *,
     probabilities: bool = False,
     predictions: bool = True,
+    sort: bool = False,
     model: ProjectModel | None = None,
 ) -> Counter[str]:
     """Write the project's rows, and return how many labels each source gave.
 
-    The given labels are written whatever happens to the model.
+    The given labels are written whatever happens to the model. `sort` puts the finds first, then
+    the rows without a label by their chance of being one, and then the other labelled rows.
     """
     check_output(path, project.path)
+    if sort and not project.settings.find:
+        raise ValueError("--sort goes by the chance of the class that `albl init --find` names")
     model, added = model or ProjectModel(project), {}
     try:
         ledger = model.update() if predictions else project.ledger()
         if predictions and model.can_predict:
-            added = _predictions(model, probabilities)
+            added = _predictions(model, probabilities or sort)
         elif predictions:
             _logger.warning("note: nothing is predicted until rows of two classes are labelled")
     except Exception as error:
@@ -54,7 +59,14 @@ def export(
     added = added or {name: [""] * len(cells) for name in (LABEL, SOURCE, MARGIN)}
     for row, label in ledger.labels.items():
         added[LABEL][row], added[SOURCE][row] = label, GIVEN
-    write_rows(project, cells.iloc[: len(added[LABEL])], added, path)
+    rows = list(range(len(added[LABEL])))
+    if sort:
+        label = sought(project.settings, ledger)
+        chances = list(map(float, added.get(f"{CHANCE}{label}", [0] * len(rows))))
+        groups = {row: -1 if given == label else 1 for row, given in ledger.labels.items()}
+        rows.sort(key=lambda row: (groups.get(row, 0), -chances[row]))
+        added = {name: [column[row] for row in rows] for name, column in added.items()}
+    write_rows(project, cells.iloc[rows], added, path)
     return Counter(added[SOURCE])
 
 

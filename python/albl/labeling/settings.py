@@ -20,6 +20,8 @@ class ProjectSettings:
         Tells this project's pages from those of another that was served at the same address.
     embedding
         The pretrained models, and the vectors of the classes' descriptions, if there are any.
+    find, recall
+        The first name of the sought class, if there is one, and the share of it to find.
     """
 
     columns: list[Column]
@@ -30,6 +32,8 @@ class ProjectSettings:
     seed: int
     token: str
     embedding: dict[str, Any] | None = None
+    find: str | None = None
+    recall: float = 0.95
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> Self:

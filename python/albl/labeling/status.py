@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from albl._state.accuracy import Accuracy
+from albl.labeling.finding import finds
 from albl.labeling.ledger import Ledger
 from albl.labeling.model import ProjectModel
 from albl.labeling.project import Project
@@ -32,6 +33,7 @@ def status(project: Project) -> dict[str, Any]:
             for name in ledger.people
         },
         "disagreements": len(disagreements(ledger)),
+        "find": _find(project, ledger),
         **assessment(model, ledger),
     }
 
@@ -45,7 +47,18 @@ def assessment(model: ProjectModel, ledger: Ledger) -> dict[str, Any]:
         "experts": {name[2:]: float(share) for name in shares for share in shares[name]},
         "accuracy": _audit(audited, ledger) if audited else None,
         "earlier_audits": [_audit(one, ledger) for one in audited.earlier] if audited else [],
-        "stopping": {"stop": advice.stop, "reason": advice.reason},
+        "stopping": asdict(advice),
+    }
+
+
+def _find(project: Project, ledger: Ledger) -> dict[str, Any] | None:
+    if not (so_far := finds(project.settings, ledger)):
+        return None
+    return {
+        "label": so_far.label,
+        "recall": project.settings.recall,
+        "found": so_far.found,
+        "since_last": so_far.since_last,
     }
 
 

@@ -39,6 +39,8 @@ def tell(
     """Record all the answers in a file, or none."""
     answers = read_answers(project, path, reading, label)
     with project.writing() as writer:
+        # --find names one class, and the first answers name the other.
+        new_classes |= bool(project.settings.find) and len(project.ledger().classes) == 1
         telling = _Telling(project, answers, new_classes)
         for answer in answers.lines:
             telling.take(answer)

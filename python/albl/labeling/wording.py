@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # No command should load another's modules.
     from albl.labeling.telling import Told
 
 CONFIDENCE_HEADS = ("Confidence", "Kept", "Right")
+CLASS_HEADS = ("Class", "Precision", "Recall")
 MOST_AUDITS = 5
 _MOST_CHANGES = 20
 
@@ -49,8 +50,20 @@ def created(project: Project) -> list[str]:
         f"Created {project.path.name} with {counted(project.size, 'row')}.",
         *_aligned(readings),
         f"Classes: {listing(list(ledger.classes)) or 'none yet'}",
+        *_on_finding(project),
         *_on_embedding(project),
     ]
+
+
+def _on_finding(project: Project) -> list[str]:
+    settings = project.settings
+    if not settings.find:
+        return []
+    lines = [f"The aim is to find {100 * settings.recall:g}% of the {quoted(settings.find)} rows."]
+    has_text = any(column.kind == "text" for column in settings.columns)
+    if has_text and not project.ledger().classes[settings.find]:
+        lines.append("To find the first, search on the page or with `albl ask --search WORDS`.")
+    return lines
 
 
 def _on_embedding(project: Project) -> list[str]:
@@ -88,6 +101,15 @@ def asked(path: Path, result: "Asked", audit: bool) -> list[str]:
     waiting = f" ({result.again:,} still pending from before)" if result.again else ""
     return [
         f"Wrote {counted(result.rows, 'row')}{purpose} to {path.name}{waiting}.",
+        _next_step(path, "(? skips a row)"),
+    ]
+
+
+def searched(path: Path, rows: int, text: str) -> list[str]:
+    if not rows:
+        return [f"No row without an answer matches {quoted(text)}; {path.name} holds no row."]
+    return [
+        f"Wrote {counted(rows, 'matching row')} to {path.name}.",
         _next_step(path, "(? skips a row)"),
     ]
 
@@ -156,19 +178,29 @@ def standing(status: Mapping[str, Any]) -> list[str]:
         (name, f"{counts['answered']:,} answered, {counts['pending']:,} pending")
         for name, counts in status["people"].items()
     ]
+    find = status["find"]
+    budget = "" if find else f"; budget {status['budget']:,}"
     shares = ", ".join(f"{name} {share:.0%}" for name, share in status["experts"].items())
     return [
         f"{counted(status['rows'], 'row')}: {status['labeled']:,} labeled{imported}, "
-        f"{status['pending']:,} pending, {status['skipped']:,} skipped; "
-        f"budget {status['budget']:,}",
+        f"{status['pending']:,} pending, {status['skipped']:,} skipped{budget}",
         "Classes:" if status["classes"] else "Classes: none yet",
         *_aligned([(name, f"{count:,}") for name, count in status["classes"].items()]),
         *(["People:", *_aligned(people)] if people else []),
         *_disagreements(status["disagreements"]),
-        f"Experts: {shares or 'none asked yet'}",
+        _found(find) if find else f"Experts: {shares or 'none asked yet'}",
         *_audits(status),
         f"Advice: {advice(status['stopping'])}",
     ]
+
+
+def _found(find: Mapping[str, Any]) -> str:
+    since = since_last(find["found"], find["since_last"])
+    return f"Found: {find['found']:,} {quoted(find['label'])}; {since}"
+
+
+def since_last(found: int, rows: int) -> str:
+    return f"{counted(rows, 'row')} {'since the last find' if found else 'read so far'}"
 
 
 def _audits(status: Mapping[str, Any]) -> list[str]:
@@ -176,6 +208,10 @@ def _audits(status: Mapping[str, Any]) -> list[str]:
     if not audited:
         return [f"Accuracy: {waiting or 'not audited; see `albl ask --audit`'}"]
     lines = [f"Accuracy: {accuracy(audited)}", f"  {audit_age(audited)}"]
+    by_class = [CLASS_HEADS, *class_table(audited)]
+    widths = [min(40, max(map(len, column))) for column in zip(*by_class, strict=True)]
+    lines += ["  " + "  ".join(map(str.ljust, line, widths)).rstrip() for line in by_class]
+    lines += [f"  {warning}" for warning in [too_few(audited)] if warning]
     if table := confidence_table(audited):
         lines += ["  If rows below a confidence go to a person:"]
         lines += ["    {:>10}  {:>4}  {}".format(*line) for line in [CONFIDENCE_HEADS, *table]]
@@ -210,6 +246,28 @@ def audit_age(audited: Mapping[str, Any]) -> str:
     if not audited["repeat_after"]:
         return f"{taken} It is out of date: repeat it."
     return f"{taken} Repeat it after {counted(audited['repeat_after'], 'more label')}."
+
+
+def class_table(audited: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+    return [
+        (one["label"], _share(one["precision"]), _share(one["recall"]))
+        for one in audited["by_class"]
+    ]
+
+
+def _share(share: Mapping[str, Any]) -> str:
+    if not share["n"]:
+        return "no row"
+    counts = f"{share['right']:,} of {share['n']:,}"
+    value = "too few" if share["too_few"] else f"{share['estimate']:.0%}"
+    return f"{value} ({counts}; {share['low']:.0%} to {share['high']:.0%})"
+
+
+def too_few(audited: Mapping[str, Any]) -> str:
+    rare = [one["label"] for one in audited["by_class"] if one["recall"]["too_few"]]
+    if not rare:
+        return ""
+    return f"The audit saw too few rows of {listing(rare, 3)} to tell whether the model finds them."
 
 
 def confidence_table(audited: Mapping[str, Any]) -> list[tuple[str, str, str]]:

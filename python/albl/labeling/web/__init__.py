@@ -14,6 +14,7 @@ from albl.labeling.web import (
     audit,
     classes,
     download,
+    finding,
     images,
     past,
     question,
@@ -33,7 +34,8 @@ def create_app(project: Project, lookahead: Lookahead) -> Flask:
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     guard(app, project.settings.token)
     site = Site(project, lookahead)
-    for screen in (question, answering, tabs, past, review, classes, audit, download, images):
+    screens = question, answering, tabs, past, review, classes, audit, download, images, finding
+    for screen in screens:
         screen.register(app, site)
     for kind in (HTTPException, ValueError, OSError):
         app.register_error_handler(kind, _error_page)

@@ -18,12 +18,15 @@ def register(app: Flask, site: Site) -> None:
     name = f"{project.path.stem}-labelled"
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     command = ["albl", "export", str(project.path.absolute()), "-o", f"{name}.csv"]
-    app.jinja_env.globals["export_command"] = join(command)
+    sort = bool(project.settings.find)
+    app.jinja_env.globals["export_command"] = join(command + ["--sort"] * sort)
+    names = {column.name.lower() for column in project.settings.columns}
+    app.jinja_env.globals["has_references"] = {"title", "abstract"} <= names
 
-    @app.get("/export.<any(csv, xlsx):suffix>")
+    @app.get("/export.<any(csv, xlsx, ris):suffix>")
     def download(suffix: str) -> Response:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"{name}.{suffix}")
-            site.lookahead.run(lambda model: export(project, path, model=model))
+            site.lookahead.run(lambda model: export(project, path, sort=sort, model=model))
             data = io.BytesIO(path.read_bytes())
         return send_file(data, as_attachment=True, download_name=path.name)

@@ -1,0 +1,48 @@
+"""Search a project's rows. It needs no model, and sees the columns that are no features too."""
+
+import threading
+
+import numpy as np
+
+from albl._embedding.columns import with_vectors
+from albl._search import Search
+from albl.labeling.embedded import embedding_of, stored_vectors
+from albl.labeling.project import Project
+
+_KINDS = ("text", "category", "unused", "id")
+
+
+def has_text(project: Project) -> bool:
+    return any(column.kind in ("text", "category", "unused") for column in project.settings.columns)
+
+
+class ProjectSearch:
+    """Any thread may use it."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._lock = project, threading.Lock()
+        self._size = 0
+        self._search: Search | None = None
+
+    def rows(self, text: str, count: int) -> list[int]:
+        """Return the best matches without an answer, but for other people's and audits' rows."""
+        project = self._project
+        if not has_text(project):
+            raise ValueError(f"{project.path.name} has no column of text to search")
+        with self._lock:
+            ledger = project.ledger()
+            if self._search is None or self._size != project.size:
+                self._size, self._search = self._built()
+            held = (row for row, entry in ledger.questions.items() if entry.person != project.by)
+            is_free = np.ones(self._size, bool)
+            is_free[[*ledger.answers, *held, *ledger.pending_audit]] = False
+            return list(self._search.best(text, is_free, count).tolist())
+
+    def _built(self) -> tuple[int, Search]:
+        project, columns = self._project, self._project.settings.columns
+        cells = project.cells()[[column.name for column in columns if column.kind in _KINDS]]
+        if not (model := embedding_of(project).models.get("text")):
+            return len(cells), Search(cells)
+        texts = [column.name for column in columns if column.kind == "text"]
+        frame = with_vectors(cells, stored_vectors(project, len(cells)))
+        return len(cells), Search(frame, model, texts)
