@@ -1,6 +1,10 @@
 """The default models themselves, which are downloaded on the first run."""
 
 import json
+import re
+import shlex
+import shutil
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,7 +14,9 @@ from sklearn.datasets import load_sample_image
 from albl._embedding import networks
 from albl._embedding.pretrained import DEFAULTS, choose
 from albl._embedding.vectors import embed
+from albl.cli import main
 from embedding_support import needs_models
+from labeling_support import ROOT, read_rows, topic, write_rows
 
 pytestmark = needs_models
 
@@ -65,3 +71,25 @@ def test_a_model_that_brings_code_is_refused(tmp_path, kind):
     with pytest.raises(ValueError, match=r"^[^\n]*code of its own[^\n]*$"):
         networks.load(choose(tmp_path, [kind])[kind])
     assert not (tmp_path / "ran").exists()
+
+
+def test_the_tutorial_runs_as_written(tmp_path, monkeypatch, capsys):
+    tutorial = (ROOT / "docs" / "embeddings.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "docs" / "examples", "docs/examples")
+    animals = {"cat": "flower.jpg", "dog": "china.jpg"}
+    for folder, margins in (("photos", [0, 10]), ("more-photos", [40])):
+        (tmp_path / folder).mkdir()
+        for (name, photo), margin in product(animals.items(), margins):
+            Image.fromarray(load_sample_image(photo)[margin:]).save(f"{folder}/{name}{margin}.jpg")
+    write_rows("answers.csv", [{"file": f"{name}0.jpg", "label": name} for name in animals])
+    for command in re.findall(r"(?m)^albl (.*)$", tutorial):
+        if command == "label photos.albl":
+            command = "tell photos.albl answers.csv"
+        if not command.startswith("label"):
+            assert main(shlex.split(command)) == 0
+    assert np.mean([r["label"] == topic(r["message"]) for r in read_rows("guessed.csv")]) > 0.8
+    assert [row["label"] for row in read_rows("more-photos.csv")] == list(animals)
+    capsys.readouterr()
+    exec(re.findall(r"(?s)```python\n(.*?)```", tutorial)[0], {})
+    assert capsys.readouterr().out.startswith("['billing']")

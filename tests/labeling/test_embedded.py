@@ -82,6 +82,18 @@ def test_only_new_rows_need_the_model(albl, stand_in, monkeypatch):
     assert model.predict(["cat otter w1", "plum jam w2"]).tolist() == ["animal", "food"]
 
 
+def test_export_without_labels_predicts_and_says_on_what(albl, stand_in):
+    topics = write_texts("a.csv", 200)
+    Path("d.json").write_text('{"A": "dog", "food": "", "tool": "saw drill"}')
+    assert "before the first label" in albl("init a.csv p.albl --id id --embed --describe d.json")
+    albl("rename p.albl A animal")
+    assert "names and descriptions" in albl("export p.albl -o all.csv --probabilities")
+    assert np.mean(labels_in("all.csv") == topics) > 0.9
+    answer(albl, 10, lambda row: topics[row["id"]])
+    assert "descriptions" not in albl("export p.albl -o all.csv")
+    assert set(labels_in("all.csv")) == set(topics)
+
+
 @pytest.mark.parametrize("command", ["add p.albl new.csv", "predict p.albl new.csv -o out.csv"])
 def test_another_revision_is_refused(albl, stand_in, command):
     topics, _ = write_texts("a.csv", 40), write_texts("new.csv", 5, seed=1)
@@ -96,6 +108,7 @@ def test_another_revision_is_refused(albl, stand_in, command):
     [
         ("d.csv", 'class,description\nA,"dog, cat"\nb,soup\n'),
         ("d.csv", "\ufeffDescription;Label\r\ndog, cat;a\r\nsoup;B\r\n"),
+        ("d.tsv", "a\tdog, cat\nb\tsoup\n"),
         ("d.json", '{"a": "dog, cat", "b": "soup"}'),
     ],
 )

@@ -93,6 +93,8 @@ class LearnerState:
         self.audits = Audits(self.status)
         self._rng = np.random.default_rng(setup.seed)
         self._notes: dict[str, Any] = {}
+        with self.engine.working():
+            self.engine.learn(self.engine.labeled)  # Descriptions give a model already.
 
     def ask(self, count: int, candidates: Indices | None) -> list[int]:
         with self._step():
@@ -228,17 +230,19 @@ class LearnerState:
         _memory.require(per_row * pool.size, work, "pass a sample of it")
         setup, backend = self.setup, self._backend
         room = self._memory_limit - pool.copied_bytes
+        is_family = setup.estimator is None and not setup.find
+        descriptions = setup.embedding.descriptions if is_family else ()
         trainer = (
             Finder(setup.find.label, setup.embedding.descriptions, pool, backend)
             if setup.find and setup.estimator is None
-            else trainer_for(setup.estimator, pool, setup.classes, backend, room)
+            else trainer_for(setup.estimator, pool, setup.classes, backend, room, descriptions)
         )
         if pool.features.is_remote:
             scanners = _cluster.scanners(pool.raw, backend.name, self.resources.memory_limit)
         else:
             scanners = LocalScanners(pool.segments(), backend, room)
         scan = PoolScan(scanners, setup.seed)
-        return Engine(pool, trainer, scan, backend, setup.seed)
+        return Engine(pool, trainer, scan, backend, setup.seed, [one.label for one in descriptions])
 
     def _view(self, askable: Askable) -> InnerView:
         return InnerView(self.engine, askable, self._rng, self._notes)

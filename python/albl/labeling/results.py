@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from albl._embedding.columns import with_vectors
 from albl._embedding.image_tables import keep_readable
 from albl._embedding.pictures import read_picture
-from albl.labeling.embedded import image_columns, later_table
+from albl.labeling.embedded import embedding_of, image_columns, later_table
 from albl.labeling.finding import sought
 from albl.labeling.model import ProjectModel
 from albl.labeling.pools import as_written, feature_columns, new_pool
@@ -91,9 +92,9 @@ def predict(
     columns = as_written(table, known)
     rows: object = read_new_vectors(project, features, table)
     if rows is None:
-        rows = new_pool(table, known, columns).assign(
-            **paths.set_axis(images, axis=1).reset_index(drop=True)
-        )
+        files = paths.set_axis(images, axis=1).reset_index(drop=True)
+        frame = new_pool(table, known, columns).assign(**files)
+        rows = with_vectors(frame, embedding_of(project).vectors(frame, known))
         _note_unfamiliar(table, [column.name for column in columns], known, project.cells())
     added = _predictions(model, probabilities, model.prepared(rows))
     if (name := table.find(LABEL)) and not any(table.cells[name]):
