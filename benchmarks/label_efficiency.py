@@ -1,27 +1,28 @@
-"""How many labels each strategy needs: the figures of docs/measurements.md.
+"""How many labels each strategy and model needs: the figures of docs/measurements.md.
 
-    python benchmarks/label_efficiency.py DATA --rare mammography.csv --plot curves.png
+    python benchmarks/label_efficiency.py TUNED --untuned OTHER --plot curves.png
 
-DATA is a folder of numeric CSV files (or .csv.gz) with the class in `label`; several folders may
-be given. For each seed: shuffle; test on the first 20% (at most 1,000 rows); take the next rows
-(at most 1,000) as the pool; standardise on it; start from one random label per class; ask for 100.
+Each is a folder of numeric CSV files (or .csv.gz) with the class in `label`, or several folders.
+For each seed: shuffle; test on the first 20% (at most 1,000 rows); take the next rows (at most
+1,000) as the pool; standardise on it; start from one random label per class; ask for 100.
 """
 
 import argparse
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
 import pandas as pd
 from scipy import stats
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics import f1_score
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from albl import ActiveLearner, Advice, Auto, FixedComb, PoolView
+from albl import Advice, Auto, FixedComb, PoolView
+from albl._inner_learner import InnerLearner
 
 LABELS = 100
 
@@ -36,28 +37,60 @@ class MostCertain:
 @dataclass(frozen=True)
 class Arm:
     strategy: Any
-    default_svm: bool = False
+    estimator: Any = None
     batch: int = 1
     cold: bool = False
-    wrong: float = 0.0
+    wrong: float = 0.0  # The share of answers.
+    dirty: float = 0.0  # The share of rows, test rows included, that are all -9999. No scaling.
+    most_seeds: int = 1000
 
 
-EXPERTS: dict[str, Any] = {name: name for name in ("coverage", "uncertain", "quire", "random")}
+SAME_SVC = SVC(C=1, gamma="auto")
+EXPERTS: dict[str, Any] = {
+    name: name for name in ("doubt", "coverage", "uncertain", "quire", "random")
+}
 EXPERTS["most-certain"] = MostCertain()
 ARMS = {
-    **{name: Arm(expert) for name, expert in EXPERTS.items()},
-    "auto": Arm("auto"),
-    "albl": Arm("albl"),
-    "defaults": Arm("auto", default_svm=True),
-    "bandit": Arm(Auto(EXPERTS.values())),
-    "uniform-mix": Arm(FixedComb(EXPERTS.values())),
-    "auto-tens": Arm("auto", batch=10),
-    "defaults-tens": Arm("auto", default_svm=True, batch=10),
-    "auto-cold": Arm("auto", cold=True),
-    "random-cold": Arm("random", cold=True),
-    "auto-noisy": Arm("auto", wrong=0.1),
-    "random-noisy": Arm("random", wrong=0.1),
+    "defaults": Arm("auto"),
+    "first-release": Arm(Auto(prior=[96, 3, 0.3, 0.3, 0.4]), "svm"),
+    "default-uncertain": Arm("uncertain"),
+    "defaults-tens": Arm("auto", batch=10),
+    "defaults-dirty": Arm("auto", dirty=0.01),
+    # A hundred trees for each label would take hours.
+    "forest-tens": Arm("uncertain", RandomForestClassifier(), batch=10, most_seeds=3),
+    "boosting-tens": Arm("uncertain", GradientBoostingClassifier(), batch=10, most_seeds=3),
+    **{name: Arm(expert, SAME_SVC) for name, expert in EXPERTS.items()},
+    "auto": Arm("auto", SAME_SVC),
+    "albl": Arm("albl", SAME_SVC),
+    "bandit": Arm(Auto(EXPERTS.values()), SAME_SVC),
+    "uniform-mix": Arm(FixedComb(EXPERTS.values()), SAME_SVC),
+    "auto-tens": Arm("auto", SAME_SVC, batch=10),
+    "auto-cold": Arm("auto", SAME_SVC, cold=True),
+    "random-cold": Arm("random", SAME_SVC, cold=True),
+    "auto-noisy": Arm("auto", SAME_SVC, wrong=0.1),
+    "random-noisy": Arm("random", SAME_SVC, wrong=0.1),
 }
+ON_UNTUNED = ("defaults", "first-release")
+COMPARISONS = [
+    ("defaults", "first-release"),
+    ("defaults", "default-uncertain"),
+    ("defaults-tens", "defaults"),
+    ("defaults-dirty", "defaults"),
+    ("defaults-tens", "forest-tens"),
+    ("defaults-tens", "boosting-tens"),
+    ("defaults", "uncertain"),
+    *(("auto", other) for other in ("uncertain", "coverage", "doubt", "albl")),
+    ("auto-tens", "auto"),
+    ("auto-cold", "random-cold"),
+    ("auto-noisy", "random-noisy"),
+]
+
+
+class Curves(NamedTuple):
+    """Percentages on the test rows."""
+
+    accuracy: Any  # Sets x seeds x steps.
+    confidence: Any  # Sets x seeds: the default model's mean, at the last step.
 
 
 def read(path: Path) -> tuple[Any, Any]:
@@ -66,20 +99,28 @@ def read(path: Path) -> tuple[Any, Any]:
 
 
 def curve(X: Any, y: Any, arm: Arm, seed: int) -> list[float]:
-    """Return the test accuracy after each batch. A seed gives every arm the same start."""
+    """Return the test accuracy after each batch, then the confidence.
+
+    A seed gives every arm the same start.
+    """
     rng = np.random.default_rng(seed)
     test, rest = np.split(rng.permutation(len(y)), [min(1000, len(y) // 5)])
     pool = rest[:1000]
-    X, answers = StandardScaler().fit(X[pool]).transform(X), y[pool]
+    answers = y[pool]
     start = [rng.choice(np.flatnonzero(answers == label)) for label in np.unique(answers)]
     is_wrong = rng.random(len(pool)) < arm.wrong
     is_wrong[start] = False
     answers = (answers + is_wrong * rng.integers(1, y.max() + 1, len(pool))) % (y.max() + 1)
+    if arm.dirty:
+        X = X.copy()
+        X[rng.choice(len(X), round(arm.dirty * len(X)), replace=False)] = -9999
+    else:
+        X = StandardScaler().fit(X[pool]).transform(X)
 
-    estimator = None if arm.default_svm else SVC(C=1, gamma="auto")
-    learner = ActiveLearner(
-        X[pool], strategy=arm.strategy, estimator=estimator, random_state=seed, n_jobs=1
+    learner = InnerLearner(
+        X[pool], strategy=arm.strategy, estimator=arm.estimator, random_state=seed, n_jobs=1
     )
+    test_rows = learner.prepared(X[test])
     if not arm.cold:
         learner.tell(start, answers[start])
     accuracies = []
@@ -87,15 +128,17 @@ def curve(X: Any, y: Any, arm: Arm, seed: int) -> list[float]:
         rows = learner.ask(arm.batch)
         learner.tell(rows, answers[rows])
         try:
-            predicted = learner.predict(X[test])
+            predicted = learner.predict(test_rows)
         except NotFittedError:
             predicted = answers[rows[0]]  # The only class so far.
         accuracies.append(100 * float(np.mean(predicted == y[test])))
-    return accuracies
+    chances = np.nan if arm.estimator is not None else learner.predict_proba(test_rows).max(axis=1)
+    return [*accuracies, 100 * float(np.mean(chances))]
 
 
 def curves(path: Path, arm: str, seeds: range, cache: Path | None) -> Any:
-    """Return seeds x steps."""
+    """Return a line for each seed."""
+    seeds = seeds[: ARMS[arm].most_seeds]
     stored = cache / f"{arm} {path.name} {seeds.start}-{seeds.stop}.npy" if cache else None
     if stored and stored.exists():
         return np.load(stored)
@@ -107,78 +150,87 @@ def curves(path: Path, arm: str, seeds: range, cache: Path | None) -> Any:
     return result
 
 
-def rare_class_f1(path: Path, seed: int) -> float:
-    X, y = read(path)
-    learner = ActiveLearner(X, budget=300, random_state=seed)
-    for _ in range(30):
-        rows = learner.ask(10)
-        learner.tell(rows, y[rows])
-    rest = np.setdiff1d(np.arange(len(y)), list(learner.labels))
-    return float(f1_score(y[rest], learner.predict()[rest], average="macro"))
+def measure(paths: list[Path], arms: list[str], args: argparse.Namespace) -> dict[str, Curves]:
+    seeds, results = range(args.first_seed, args.first_seed + args.seeds), {}
+    with joblib.Parallel(args.jobs) as parallel:
+        for arm in arms:
+            tasks = (joblib.delayed(curves)(path, arm, seeds, args.cache) for path in paths)
+            lines = np.array(parallel(tasks))
+            results[arm] = Curves(lines[..., :-1], lines[..., -1])
+            print(f"{arm:18} {results[arm].accuracy.mean():.2f}", flush=True)
+    return results
 
 
-def by_set(results: dict[str, Any], names: list[str]) -> pd.DataFrame:
-    score = {arm: result.mean(axis=2) for arm, result in results.items()}  # Sets x seeds.
-    gain = score["auto"] - score["uncertain"]
-    half = stats.t.ppf(0.975, gain.shape[1] - 1) * stats.sem(gain, axis=1)
-    reached = results["auto"].mean(axis=1) >= results["random"].mean(axis=1)[:, -1:]
-    columns = {
-        "uncertain": score["uncertain"].mean(axis=1),
-        "auto gains": gain.mean(axis=1),
-        "low": gain.mean(axis=1) - half,
-        "high": gain.mean(axis=1) + half,
-        "defaults gain": (score["defaults"] - score["uncertain"]).mean(axis=1),
-        "labels to match random": np.where(reached.any(axis=1), reached.argmax(axis=1) + 1, np.inf),
-    }
-    return pd.DataFrame(columns, names).sort_values("auto gains")
+def gains(results: dict[str, Curves], arm: str, other: str) -> Any:
+    """Return sets x seeds: the mean difference at the steps and seeds that both have."""
+    a, b = results[arm].accuracy, results[other].accuracy
+    every, seeds = b.shape[2] // a.shape[2], min(a.shape[1], b.shape[1])
+    return (a[:, :seeds] - b[:, :seeds, every - 1 :: every]).mean(axis=2)
 
 
-def summary(results: dict[str, Any], sets: pd.DataFrame) -> dict[str, str]:
-    def gain(arm: str, other: str, every: int = 1) -> str:
-        """The mean difference and its standard error over the seeds."""
-        gains = (results[arm] - results[other][:, :, every - 1 :: every]).mean(axis=2)
-        error = np.sqrt(np.square(stats.sem(gains, axis=1)).sum()) / len(gains)
-        return f"{gains.mean():+.2f} ± {error:.2f}"
+def report(results: dict[str, Curves], names: list[str]) -> None:
+    lines, sets = {}, pd.DataFrame(index=names)
+    for arm, other in COMPARISONS:
+        if arm in results and other in results:
+            gain = gains(results, arm, other)
+            error = np.sqrt(np.square(stats.sem(gain, axis=1)).sum()) / len(gain)
+            worst = f"{names[gain.mean(axis=1).argmin()]} {gain.mean(axis=1).min():+.2f}"
+            lines[f"{arm} against {other}"] = f"{gain.mean():+.2f} ± {error:.2f}; worst: {worst}"
+            if other in ("first-release", "uncertain"):
+                sets[f"{arm} - {other}"] = gain.mean(axis=1)
+    if "defaults" in results:
+        accuracy, confidence = results["defaults"]
+        excess = confidence - accuracy[..., -1]
+        sets["accuracy"], sets["overconfidence"] = accuracy.mean(axis=(1, 2)), excess.mean(axis=1)
+        lines["Confidence against accuracy, mean absolute difference"] = (
+            f"{abs(excess.mean(axis=1)).mean():.2f} by set, {abs(excess).mean():.2f} by run"
+        )
+    for arm in ("defaults", "auto"):
+        if arm in results and "random" in results:
+            goal = results["random"].accuracy.mean(axis=1)[:, -1:]
+            reached = results[arm].accuracy.mean(axis=1) >= goal
+            labels = np.where(reached.any(axis=1), reached.argmax(axis=1) + 1, np.inf)
+            lines[f"Labels for {arm} to match random's 100, median"] = f"{np.median(labels):g}"
+    if results.keys() >= {"bandit", "uniform-mix", *EXPERTS}:
+        mean = {arm: result.accuracy.mean() for arm, result in results.items()}
+        best, mix = max(EXPERTS, key=mean.__getitem__), mean["uniform-mix"]
+        lines[f"The bandit, from a uniform mix (0%) to {best} (100%)"] = (
+            f"{(mean['bandit'] - mix) / (mean[best] - mix):.0%}"
+        )
+    print(f"\n{sets.round(1).to_string()}\n")
+    print("".join(f"{name:56} {value}\n" for name, value in lines.items()))
 
-    best = max(EXPERTS, key=lambda name: results[name].mean())
-    mix, bandit, top = (results[arm].mean() for arm in ("uniform-mix", "bandit", best))
-    return {
-        "auto against uncertain": gain("auto", "uncertain"),
-        "auto against coverage": gain("auto", "coverage"),
-        "auto against albl": gain("auto", "albl"),
-        "Sets whose interval lies below -1": ", ".join(sets.index[sets["high"] < -1]) or "none",
-        "All defaults against uncertain": gain("defaults", "uncertain"),
-        "Labels to match random's 100, median": f"{sets['labels to match random'].median():g}",
-        f"Won back of the way from a uniform mix to {best}": f"{(bandit - mix) / (top - mix):.0%}",
-        "Batches of 10 against single queries": gain("auto-tens", "auto", every=10),
-        "The same, with the default SVM": gain("defaults-tens", "defaults", every=10),
-        "From no labels, against random": gain("auto-cold", "random-cold"),
-        "With 10% wrong labels, against random": gain("auto-noisy", "random-noisy"),
-    }
 
-
-def plot(results: dict[str, Any], sets: pd.DataFrame, path: Path) -> None:
+def plot(groups: dict[str, tuple[dict[str, Curves], list[str]]], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(10, 4.6), layout="constrained")
+    figure = Figure(figsize=(10, 5.6), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=[3, 2])
     lines = {
-        "defaults": ("auto, default SVM", "#0072B2", "-"),
-        "auto": ("auto", "#D55E00", "-"),
-        "uncertain": ("uncertain", "#009E73", "--"),
-        "albl": ("albl", "#CC79A7", "-."),
-        "random": ("random", "#666666", ":"),
+        "defaults": ("All defaults", "#0072B2", "-"),
+        "first-release": ("The defaults of 0.1.0", "#D55E00", "-"),
+        "default-uncertain": ("Default model, margin sampling", "#0072B2", "--"),
+        "uncertain": ("SVC, margin sampling", "#009E73", "--"),
+        "random": ("SVC, random", "#666666", ":"),
     }
+    results, names = groups["tuned"]
     for arm, (label, color, style) in lines.items():
-        mean = results[arm].mean(axis=(0, 1))
-        left.plot(np.arange(1, LABELS + 1), mean, style, color=color, label=label)
+        if arm in results:
+            mean = results[arm].accuracy.mean(axis=(0, 1))
+            left.plot(np.arange(1, LABELS + 1), mean, style, color=color, label=label)
     left.set(xlabel="Labels asked for", ylabel="Test accuracy (%)", xlim=(0, LABELS))
-    left.set_title(f"Mean of {len(sets)} data sets")
+    left.set_title(f"Mean of the {len(names)} tuned sets")
     left.legend(frameon=False, loc="lower right")
-    half = sets["high"] - sets["auto gains"]
     right.axvline(0, color="#666666", linewidth=0.8)
-    right.errorbar(sets["auto gains"], sets.index, xerr=half, fmt="o", color="#D55E00", ms=4)
-    right.set(xlabel="Points of mean accuracy, 95% interval", title="auto minus uncertain")
+    for (group, (results, names)), style in zip(groups.items(), ("C0o", "ks"), strict=False):
+        gain = gains(results, "defaults", "first-release")
+        order = gain.mean(axis=1).argsort()
+        half = stats.t.ppf(0.975, gain.shape[1] - 1) * stats.sem(gain, axis=1)
+        means, places = gain.mean(axis=1)[order], np.array(names)[order]
+        right.errorbar(means, places, xerr=half[order], fmt=style, ms=4, label=group)
+    right.set(xlabel="Points of mean accuracy, 95% interval", title="Gain over 0.1.0")
+    right.tick_params(axis="y", labelsize=8)
+    right.legend(frameon=False, loc="upper right")
     for axes in (left, right):
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.2)
@@ -189,34 +241,30 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("data", type=Path, nargs="+", help="folders of data sets")
-    parser.add_argument("--rare", type=Path, help="a table with a rare class: 300 labels in tens")
+    parser.add_argument("tuned", type=Path, nargs="+", help="folders of data sets")
+    parser.add_argument("--untuned", type=Path, nargs="+", default=[], help="reported apart")
+    parser.add_argument("--arms", nargs="+", choices=ARMS, default=list(ARMS))
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--cache", type=Path, help="keep the curves in this folder, to resume")
     parser.add_argument("--plot", type=Path)
     args = parser.parse_args()
-    paths = sorted(path for folder in args.data for path in folder.glob("*.csv*"))
-    if not paths:
-        parser.error("there is no .csv or .csv.gz file in these folders")
-    seeds = range(args.first_seed, args.first_seed + args.seeds)
+    if args.plot and not set(ON_UNTUNED) <= set(args.arms):
+        parser.error(f"--plot needs the arms {' and '.join(ON_UNTUNED)}")
 
-    results = {}
-    with joblib.Parallel(args.jobs) as parallel:
-        for arm in ARMS:
-            tasks = (joblib.delayed(curves)(path, arm, seeds, args.cache) for path in paths)
-            results[arm] = np.array(parallel(tasks))  # Sets x seeds x steps.
-            print(f"{arm:14} {results[arm].mean():.2f}", flush=True)
-    sets = by_set(results, [path.name.partition(".csv")[0] for path in paths])
-    print(f"\n{sets.round(1).to_string()}\n")
-    for measure, value in summary(results, sets).items():
-        print(f"{measure:55} {value}")
-    if args.rare:
-        scores = [rare_class_f1(args.rare, seed) for seed in seeds[:5]]
-        print(f"{f'Macro F1 on {args.rare.name}':55} {np.mean(scores):.3f}")
+    groups = {}
+    for group, folders in {"tuned": args.tuned, "untuned": args.untuned}.items():
+        paths = sorted(path for folder in folders for path in folder.glob("*.csv*"))
+        if folders and not paths:
+            parser.error(f"there is no .csv or .csv.gz file in the {group} folders")
+        if paths:
+            print(f"== The {len(paths)} {group} sets")
+            arms = [arm for arm in args.arms if group == "tuned" or arm in ON_UNTUNED]
+            groups[group] = measure(paths, arms, args), [p.name.partition(".csv")[0] for p in paths]
+            report(*groups[group])
     if args.plot:
-        plot(results, sets, args.plot)
+        plot(groups, args.plot)
 
 
 if __name__ == "__main__":

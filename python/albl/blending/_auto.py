@@ -21,7 +21,7 @@ from albl.strategies._samples import NEAR_DUPLICATE, Sample, Sampler
 
 # PSDS is seldom drawn, so it gets a sample that is quick to set up.
 _EXPERTS = (Coverage(), Uncertain(), Quire(), PSDS(sample_size=300), Random(), Doubt())
-_PRIOR = (15.0, 2.0, 0.3, 0.3, 0.4, 82.0)
+_PRIOR = (0.5, 1.0, 0.1, 0.1, 0.1, 98.2)
 _SHARED_EVENLY = 0.02  # So that an expert who has fallen behind can come back.
 _SHARPNESS = 30.0
 _NEUTRAL_REWARDS = 2.0  # Each expert starts with these, so that one lucky row does not decide.

@@ -15,9 +15,10 @@ from albl.strategies._samples import NEAR_DUPLICATE, Sample, Sampler
 from albl.strategies._shortlist import Weighing, extra_rows
 from albl.strategies._view import PoolView
 
-_CHOICES = 300
+# More classes have more boundaries, each of them nearer: so more rows, and a narrower kernel.
+_CHOICES, _CHOICES_BY_CLASSES = 300, 0.35  # For two classes; and the power of their number.
+_POWER, _POWER_BY_CLASSES = 0.4, 0.25  # The kernel is the nearness to this power.
 _MOST_KNOWN_ROWS = 300
-_WIDTH = 0.4  # The kernel is the nearness to this power.
 _RIDGE, _CONSTANT = 0.2, 0.1
 
 
@@ -52,9 +53,14 @@ class _Choices:
         self._listed = np.concatenate([part.rows for part in parts])
         self._weighing = Weighing(pool.fitted, parts)
         allowed = np.flatnonzero(pool.available[self._listed])
-        self._at = select.best(allowed, self._weighing.gaps[allowed], _CHOICES, facts.seed)[0]
+        pairs = max(len(pool.known.classes) / 2, 1)
+        count, self._power = (
+            int(_CHOICES * pairs**_CHOICES_BY_CLASSES),
+            _POWER * pairs**_POWER_BY_CLASSES,
+        )
+        self._at = select.best(allowed, self._weighing.gaps[allowed], count, facts.seed)[0]
         self.rows = self._listed[self._at]
-        self._process = _Process(pool, facts.features(self.rows))
+        self._process = _Process(pool, facts.features(self.rows), self._power)
         self._process.condition(self._nearest(pool, pool.labeled))
         self._to_unanswered = np.zeros(len(self.rows))
         self._unanswered_seen = 0
@@ -65,7 +71,7 @@ class _Choices:
             self._to_unanswered = np.maximum(self._to_unanswered, values.max(axis=0))
             self._unanswered_seen += len(new)
         allowed = pool.available[self.rows]
-        if (distinct := allowed & (self._to_unanswered <= NEAR_DUPLICATE**_WIDTH)).any():
+        if (distinct := allowed & (self._to_unanswered <= NEAR_DUPLICATE**self._power)).any():
             allowed = distinct
         as_reference, as_candidate = self._weighing.weights(np.isin(self._listed, pool.pending))
         kernels, covariance = pool.facts.backend.kernels, self._process.covariance
@@ -85,10 +91,10 @@ class _Choices:
 class _Process:
     """A Gaussian process's covariance among some rows, given that others are known."""
 
-    def __init__(self, pool: InnerView, features: Matrix) -> None:
+    def __init__(self, pool: InnerView, features: Matrix, power: float) -> None:
         nearness = Sampler.of(pool.facts).nearness
         self._facts, self._features = pool.facts, features
-        self._kernel = nearness.with_weights(nearness.weights * _WIDTH)
+        self._kernel = nearness.with_weights(nearness.weights * power)
         self._known, self._factor = np.empty(0, np.int64), np.empty((0, 0))
         self._prior = np.empty((0, features.shape[0]))  # Known rows x these.
         self.covariance = self._kernel.values(features, features) + _CONSTANT
