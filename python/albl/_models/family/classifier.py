@@ -1,5 +1,6 @@
 """The default model as a scikit-learn estimator."""
 
+from collections import defaultdict
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +21,7 @@ from albl._models.family.layout import Layout, layout_of
 from albl._models.family.mixture import Mixture
 from albl._models.family.ridges import Ridges
 from albl._rbf.decision import leaders
-from albl.backends.interface import Array, Doubles
+from albl.backends.interface import Array, Doubles, Indices
 
 _NUMBERS = {"accept_sparse": "csr", "dtype": (np.float64, np.float32)}
 
@@ -47,8 +48,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes, codes = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise ValueError("a classifier needs labels of two classes, and y has one class")
-        labeled, backend = Labeled(np.arange(len(y)), codes, classes), backends.load("numpy", 1)
-        geometry = geometry_of(Segment.of(as_matrix(X)), _layout)
+        whole, backend = Segment.of(as_matrix(X)), backends.load("numpy", 1)
+        rows = _without_copies(whole.features, codes)
+        labeled, geometry = Labeled(rows, codes[rows], classes), geometry_of(whole, _layout)
         ridges = Ridges(Kernels(chosen_members(geometry, labeled, backend)), backend)
         self.classes_, self.mixture_ = classes, fitted(geometry, ridges, labeled)[0]
         return self
@@ -81,6 +83,20 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, **_NUMBERS)
         return self.mixture_.values_of(Features(as_matrix(X)))
+
+
+def _without_copies(features: Features, codes: Indices) -> Indices:
+    """Return one of each set of equal rows, or all of it if their labels differ.
+
+    A copy, as in a bootstrap, would give away the label of a row that is held out.
+    """
+    copies = defaultdict(list)
+    for row in range(features.size):
+        line = features.tile(slice(row, row + 1))
+        arrays = (line.indices, line.data) if features.is_sparse else (line,)
+        copies[b"".join(array.tobytes() for array in arrays)].append(row)
+    kept = (rows if np.ptp(codes[rows]) else rows[:1] for rows in copies.values())
+    return np.sort(np.concatenate(list(kept)))
 
 
 class TablePipeline(Pipeline):  # type: ignore[misc]

@@ -59,14 +59,12 @@ def fitted(
         weights, residuals, trust, heed = ridges.solve(labeled.rows, centres, targets, guessed)
         guess = Guess(likeness, heed * to_targets)
     weights *= trust[:, None, None]
-    intercepts = CONSTANT * weights.sum(axis=(0, 1)) - _TIE_BREAK * np.arange(
-        1, 1 + targets.shape[1]
-    )
+    tie_breaks = _TIE_BREAK * np.arange(1, 1 + targets.shape[1])
+    intercepts = CONSTANT * weights.sum(axis=(0, 1)) - tie_breaks
     lines = weights.transpose(1, 0, 2).reshape(-1, targets.shape[1])
     decision = DecisionFunction(lines, intercepts, np.empty(0, np.int32))
     held_out = class_scores((targets - np.einsum("m,mlt->lt", trust, residuals)).T)
     # A ridge regression misses each of its own targets by the ridge times that row's weight.
     misses = np.einsum("m,mlt->lt", [member.ridge for member in kernels.members], weights)
-    return Mixture(kernels, centres, labeled.codes, decision, trust, held_out, guess), (
-        targets - misses
-    ).T
+    mixture = Mixture(kernels, centres, labeled.codes, decision, trust, held_out, guess)
+    return mixture, (targets - misses).T

@@ -62,29 +62,33 @@ class Geometry:
         """Return the whole family. The first is the one to trust when the labels cannot tell."""
         mild, sharp = (Distance(self.plain, factors) for factors in relevance)
         plain, narrow, wide = Term(mild), Term(mild, 3), Term(mild, 1 / 4)
-        smoothed, remoteness = Term(Distance(self._smoothed)), Term(Distance(self._remote), 1 / 4)
+        drawn = Distance(self._smoothed)
+        smoothed, remoteness = Term(drawn), Term(Distance(self._remote), 1 / 4)
         blend = {plain: 1.0, smoothed: 1.0}
         members = [
-            Member("plain", {plain: 1}, 0.05, 1),
-            Member("narrow", {narrow: 1}, 0.05, 2),
-            Member("wide", {wide: 3}, 0.4, 0.5),
+            Member("plain", {plain: 1}, 0.05, 0.7),
+            Member("narrow", {narrow: 1}, 0.05, 1.5),
+            Member("wide", {wide: 1.5, Term(drawn, 1 / 4): 1.5}, 0.25, 1),
             Member("smoothed", {smoothed: 2 / 3, narrow: 1 / 3}, 0.05, 1),
             Member("remoteness", {plain: 0.7, remoteness: 0.5}, 0.1, 1),
             *self._as_given(),
         ]
         if share := float(np.interp(self.features.width, _FADING_WIDTHS, (1, 0))):
-            ranks, sharp_ranks = self._rank_distance(None), self._rank_distance(relevance.sharp)
+            ranks, sharp_ranks = (
+                Term(self._rank_distance(None)),
+                self._rank_distance(relevance.sharp),
+            )
             white = Distance(self._whitened)
-            blend |= {Term(ranks): share, Term(white, 1 / 2): share}
+            blend |= {ranks: share, Term(white, 1 / 2): share}
             members += [
-                Member("ranks", {Term(ranks): 1}, 0.04, share),
+                Member("ranks", {ranks: 1}, 0.04, share),
+                Member("smoothed and ranks", {smoothed: 1, ranks: 1}, 0.3, 1.5 * share),
                 Member("few features", {Term(sharp, 3): 0.5, Term(sharp_ranks): 0.5}, 0.05, share),
                 Member("few ranks", {Term(sharp_ranks, 1 / 4): 3}, 0.04, share / 2),
-                Member("whitened", {Term(white, 1 / 8): 3}, 0.03, share / 2),
-                Member("noisy", {Term(white, 1 / 8): 3, Term(ranks): 0.5}, 0.4, share / 2),
+                Member("whitened", {Term(white, 1 / 8): 3}, 0.04, share),
             ]
         total = sum(blend.values())
-        return [Member("blend", {t: f / total for t, f in blend.items()}, 0.1, 2), *members]
+        return [Member("blend", {t: f / total for t, f in blend.items()}, 0.07, 3), *members]
 
     def single_kernels(self, relevance: Relevance) -> list[Member]:
         """Return members that are each one RBF kernel on the cleaned features, to choose among."""

@@ -16,8 +16,8 @@ from albl._models.family.ridges import class_scores
 from albl._rbf.decision import DecisionFunction
 from albl.backends.interface import Doubles, Indices
 
-_USUAL_SHARPNESS = 5.0
-_PULL_TO_USUAL = 4.0
+_USUAL_SHARPNESS, _PULL_TO_USUAL = 3.5, 4.0
+_CLEAN_SHARPNESS, _CAUTION, _LABELS_FOR_HALF_CAUTION = 11.0, 0.27, 1000
 
 
 class Guess(NamedTuple):
@@ -70,7 +70,10 @@ class Mixture:
             expected = (softmax(np.exp(log) * scores, axis=0) * scores).sum()
             return float(np.exp(log) * (given - expected) - _PULL_TO_USUAL * (log - usual))
 
-        return float(np.exp(brentq(slope, usual - 30, usual + 30)))
+        best = float(np.exp(brentq(slope, usual - 30, usual + 30)))
+        # Few held-out labels flatter the model that they chose, the more so if they are noisy.
+        caution = _CAUTION / (1 + len(self.codes) / _LABELS_FOR_HALF_CAUTION)
+        return float(best * min(best / _CLEAN_SHARPNESS, 1) ** caution)
 
     @property
     def objections(self) -> Doubles:

@@ -1,0 +1,176 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from albl import ActiveLearner, Classifier, datasets
+from albl._models.family import fitting, members
+from support import blobs, only, run
+
+
+def table(kind, rows=240):
+    X, y = blobs(rows, classes=2 if kind == "binary" else 3)
+    if kind == "sparse":
+        return sparse.csr_array(X * (X > 0)), y
+    if kind not in ("frame", "mixed", "text"):
+        return X, y
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    if kind == "mixed":
+        frame["kind"] = np.resize(list("pqrst"), rows)
+    if kind == "text":
+        topics = np.array(["card", "loan", "login"])[y]
+        frame["text"] = [f"help with my {topic} x{i * 7919}" for i, topic in enumerate(topics)]
+    return frame, y
+
+
+@parametrize_with_checks([Classifier()])
+def test_classifier_passes_the_checks_of_scikit_learn(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("one_kernel", [False, True])
+@pytest.mark.parametrize("kind", ["binary", "dense", "sparse", "frame", "mixed", "text"])
+def test_model_agrees_with_the_learner_and_can_be_refitted(kind, one_kernel, monkeypatch):
+    if one_kernel:
+        monkeypatch.setattr(members, "MOST_ROWS", 0)
+    X, y = table(kind)
+    y = np.array(list("xyz"))[y]
+    learner = ActiveLearner(X, only(y, range(40)))
+    model = pickle.loads(pickle.dumps(learner.model))
+    assert isinstance(model[-1], Classifier)
+    assert model.classes_.tolist() == learner.classes_.tolist()
+    np.testing.assert_array_equal(model.predict(X), learner.predict())
+    np.testing.assert_allclose(model.predict_proba(X), learner.predict_proba(), atol=1e-6)
+    np.testing.assert_allclose(learner.predict_proba(X), learner.predict_proba(), atol=1e-6)
+    assert (learner.classes_[learner.predict_proba().argmax(axis=1)] == learner.predict()).all()
+    refitted = cross_val_predict(model, X, y, cv=2)
+    assert np.mean(refitted == y) > np.mean(learner.predict() == y) - 0.1
+
+
+def test_a_model_needs_no_compiled_module():
+    X, y = table("mixed")
+    assert b"backends" not in pickle.dumps(ActiveLearner(X, only(y, range(20))).model)
+
+
+def test_scores_are_those_of_the_members_fitted_by_the_definition():
+    X, y = blobs(classes=3)
+    model = Classifier().fit(X[:30], y[:30])
+    mixture, targets = model.mixture_, np.eye(3)[y[:30]] - 1 / 3
+    grams = mixture.kernels.between(mixture.centres, mixture.centres).transpose(1, 0, 2) + 0.3
+    fits, held_out, errors = [], [], []
+    for member, gram in zip(mixture.kernels.members, grams, strict=True):
+        ridged, others = gram + member.ridge * np.eye(30), ~np.eye(30, dtype=bool)
+        fits.append(gram @ np.linalg.solve(ridged, targets))
+        solved = (np.linalg.solve(ridged[rest][:, rest], targets[rest]) for rest in others)
+        held_out.append([gram[i, others[i]] @ weights for i, weights in enumerate(solved)])
+        errors.append(np.square(targets - held_out[-1]).sum())
+    trust = [member.prior for member in mixture.kernels.members] * np.power(errors, -0.225 * 30)
+    trust /= trust.sum()
+    np.testing.assert_allclose(sorted(trust, reverse=True), list(model.trust_.values()))
+    np.testing.assert_allclose(
+        model.decision_function(X[:30]), np.tensordot(trust, fits, 1), 0, 1e-8
+    )
+    np.testing.assert_allclose(mixture.held_out.T, np.tensordot(trust, held_out, 1), 0, 1e-8)
+
+
+def test_trust_goes_to_the_member_that_suits_the_classes():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150, 10))
+    along_a_thin_direction = X[:, :1] * 30 + X
+    trust = Classifier().fit(along_a_thin_direction, X[:, 1] > X[:, 2]).trust_
+    assert trust["whitened"] > 0.9
+    trust = Classifier().fit(X, X[:, 0] * X[:, 1] > 0).trust_
+    assert trust["few features"] > 0.9
+
+
+def test_copies_of_rows_do_not_make_the_model_surer():
+    X, y = blobs(60)
+    once, thrice = Classifier().fit(X, y), Classifier().fit(np.tile(X, (3, 1)), np.tile(y, 3))
+    assert thrice.mixture_.sharpness == pytest.approx(once.mixture_.sharpness, rel=0.2)
+
+
+def test_members_drop_to_three_and_then_to_one(monkeypatch):
+    monkeypatch.setattr(fitting, "_LABELS_FOR_ONE_KERNEL", 300)
+    X, y = blobs(500)
+    learner, counts = ActiveLearner(X), []
+    for labels in (201, 202, 303):
+        learner.tell(np.arange(labels), y[:labels])
+        counts.append(len(learner.model[-1].trust_))
+        np.testing.assert_array_equal(learner.model.predict(X), learner.predict())
+    assert counts == [11, 3, 1]
+
+
+@pytest.mark.parametrize("memory_limit", [0, 400_000, None])
+def test_the_model_is_a_function_of_the_labels(memory_limit):
+    X, y = blobs(classes=3)
+    learner = ActiveLearner(X, memory_limit=memory_limit)
+    for row in range(34):
+        learner.tell([row], [y[row]])
+        if row > 3:
+            learner.margins()
+    for row in (3, 31):  # Before the latest checkpoint, and after it.
+        learner.tell([row], [(y[row] + 1) % 3])
+        learner.margins()
+        learner.tell([row], [y[row]])
+    learner.forget([30])
+    at_once = ActiveLearner(X, only(y, [*range(30), 31, 32, 33]), backend="numpy")
+    np.testing.assert_allclose(learner.margins(), at_once.margins(), atol=1e-10)
+
+
+def test_probabilities_are_calibrated_on_noisy_and_on_clean_classes():
+    for name in ("diabetes", "breast"):
+        X, y = datasets.load(name)
+        learner = ActiveLearner(X, random_state=0)
+        rest = np.setdiff1d(np.arange(len(y)), run(learner, y, 10, batch=10))
+        chances = learner.predict_proba()[rest]
+        np.testing.assert_allclose(chances.sum(axis=1), 1)
+        right = np.mean(learner.predict()[rest] == y[rest])
+        assert chances.max(axis=1).mean() == pytest.approx(right, abs=0.06)
+
+
+def test_it_beats_the_svm_where_its_members_matter():
+    X, y = datasets.load("vehicle")
+    rows = np.random.default_rng(0).permutation(len(y))
+    known, scores = only(y, rows[:100]), []
+    for estimator in (None, "svm"):
+        predicted = ActiveLearner(X, known, estimator=estimator).predict()
+        scores.append(np.mean((predicted == y)[rows[100:]]))
+    assert scores[0] > scores[1] + 0.02
+
+
+@pytest.mark.parametrize("estimator", [None, "svm", LogisticRegression()])
+def test_suspects_are_the_wrong_labels_until_they_are_confirmed(estimator):
+    X, y = blobs(150, classes=3)
+    X, told, wrong = X + 4 * np.eye(4)[y], y.copy(), [5, 17, 40]
+    told[wrong] = (y[wrong] + 1) % 3
+    learner = ActiveLearner(X, only(told, range(90)), estimator=estimator)
+    assert sorted(learner.suspects(3)) == wrong
+    assert len(learner.suspects()) == 10
+    assert len(learner.suspects(0)) == 0
+    learner.tell([5], [told[5]])
+    learner = pickle.loads(pickle.dumps(learner))
+    assert sorted(learner.suspects(2)) == wrong[1:]
+    assert len(learner.suspects(1000)) == 89
+    learner.tell([5], [(y[5] + 2) % 3])
+    assert sorted(learner.suspects(3)) == wrong
+
+
+def test_stopping_is_not_advised_while_all_unlabelled_rows_get_one_class():
+    X = np.random.default_rng(0).normal(size=(400, 3))
+    y = np.arange(400) < 3
+    X[y] += 10
+    learner = ActiveLearner(X, only(y, range(100)))
+    assert learner.predict().tolist() == y.tolist()
+    assert not learner.stopping_advice()
+    assert "one class" in learner.stopping_advice().reason
+
+
+def test_cloning_forgets_the_fit():
+    X, y = blobs()
+    assert not hasattr(clone(ActiveLearner(X, y).model)[-1], "classes_")
