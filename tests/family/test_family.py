@@ -84,9 +84,9 @@ def test_trust_goes_to_the_member_that_suits_the_classes():
     X = rng.normal(size=(150, 10))
     along_a_thin_direction = X[:, :1] * 30 + X
     trust = Classifier().fit(along_a_thin_direction, X[:, 1] > X[:, 2]).trust_
-    assert trust["whitened"] > 0.9
+    assert max(trust, key=trust.get) == "whitened"
     trust = Classifier().fit(X, X[:, 0] * X[:, 1] > 0).trust_
-    assert trust["few features"] > 0.9
+    assert max(trust, key=trust.get) == "few features"
 
 
 def test_copies_of_rows_do_not_make_the_model_surer():

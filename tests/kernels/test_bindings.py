@@ -29,6 +29,8 @@ def good_calls():
         "kernel_columns": [singles(5, 3), singles(4, 3), np.ones(4), np.ones(5), out, 2],
         "sweep": [[out], 5, svm, quire, 2],
         "extend_factor": [square, 1.0, 1, np.eye(4)],
+        "leave_one_out": [np.eye(4), 0.3, np.ones((4, 2)), np.ones((4, 2)), np.ones((4, 2))],
+        "variance_removed": [square, np.ones(4), 0.2],
         "shortlist": [singles(4), flags, 2.0, 2],
         "path_lengths": [square, 2],
         "paths_from": [np.ones(4), square],

@@ -25,6 +25,7 @@ from albl.tables.vectors import vector_width
 _MOST_CATEGORIES = 200
 _MOST_DENSE_COLUMNS = 256
 _FARTHEST = 6.0  # In standard deviations. One wild cell must not hide the rest of its row.
+_DWARFED = 1e-4
 
 
 def make_transformer(frame: pd.DataFrame) -> "TableFeatures":
@@ -132,10 +133,24 @@ class TableFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.hstack(dense, dtype=np.float32)
 
 
+class _Standardiser(StandardScaler):  # type: ignore[misc]
+    """Where a sentinel dwarfs a column's other values, it centres on their median.
+
+    Around the mean, float32 would round them all to one number.
+    """
+
+    def fit(self, X: Any, y: object = None, sample_weight: object = None) -> Self:
+        super().fit(X)
+        low, median, high = np.quantile(X, [0.25, 0.5, 0.75], axis=0)
+        is_dwarfed = (high - low < _DWARFED * self.scale_) & (np.abs(X).max(axis=0) > 1 / _DWARFED)
+        self.mean_ = np.where(is_dwarfed, median, self.mean_)  # type: ignore[has-type]
+        return self
+
+
 def _encoder(kind: str) -> Any:
     if kind == "number":
         imputer = SimpleImputer(strategy="median", keep_empty_features=True)
-        return make_pipeline(imputer, StandardScaler()).set_output(transform="default")
+        return make_pipeline(imputer, _Standardiser()).set_output(transform="default")
     if kind == "category":
         return OneHotEncoder(
             handle_unknown="infrequent_if_exist", max_categories=_MOST_CATEGORIES, dtype=np.float32
