@@ -36,6 +36,9 @@ class InnerLearner(ActiveLearner):
     def rename_if_known(self, old: str, new: str) -> None:
         self._state.rename({old: new})
 
+    def drop_description(self, label: str) -> None:
+        self._state.drop_description(label)
+
     def own_rows(self, rows: Indices) -> Segment:
         """Return rows of the pool in a form that ``predict`` takes."""
         return self._state.engine.pool.take(rows)

@@ -94,6 +94,17 @@ def test_export_without_labels_predicts_and_says_on_what(albl, stand_in):
     assert set(labels_in("all.csv")) == set(topics)
 
 
+def test_a_removed_class_is_not_predicted_from_its_name(albl, stand_in):
+    write_texts("a.csv", 60)
+    albl("init a.csv p.albl --id id --embed --classes animal,food,tool")
+    albl("ask p.albl -o batch.csv")
+    albl("rename p.albl tool --remove")
+    albl("export p.albl -o all.csv")
+    assert set(labels_in("all.csv")) == {"animal", "food"}
+    albl("rename p.albl food --remove")
+    assert "nothing is predicted" in albl("export p.albl -o all.csv")
+
+
 @pytest.mark.parametrize("command", ["add p.albl new.csv", "predict p.albl new.csv -o out.csv"])
 def test_another_revision_is_refused(albl, stand_in, command):
     topics, _ = write_texts("a.csv", 40), write_texts("new.csv", 5, seed=1)

@@ -62,6 +62,10 @@ class Embedding:
         moved = (Description(names.get(old, old), vector) for old, vector in self.descriptions)
         return replace(self, descriptions=tuple(moved))
 
+    def without(self, label: Any) -> Self:
+        kept = (description for description in self.descriptions if description.label != label)
+        return replace(self, descriptions=tuple(kept))
+
     @property
     def described(self) -> Collection[Any]:
         return {description.label for description in self.descriptions}

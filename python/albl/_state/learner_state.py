@@ -185,6 +185,14 @@ class LearnerState:
             labels.update({row: names[old] for row, old in labels.items() if old in names})
             self.engine.learn(Labeled.of(labels))
 
+    def drop_description(self, label: Label) -> None:
+        """Stop predicting a class on the strength of what was said of it."""
+        if label in self.setup.embedding.described:
+            with self._step():
+                self.setup = replace(self.setup, embedding=self.setup.embedding.without(label))
+                self.engine = self._engine_for(self.engine.pool)
+                self.engine.learn(Labeled.of(self.status.labels))
+
     def suspects(self, count: int) -> Indices:
         with self.engine.working():
             return suspects(self.engine, self.status.confirmed, count)

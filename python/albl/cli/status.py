@@ -12,10 +12,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from albl.labeling import wording
+    from albl.labeling import status_wording, wording
     from albl.labeling.project import Project
     from albl.labeling.status import status
 
     found = status(Project(args.project))
-    wording.show(json.dumps(found, indent=2).splitlines() if args.json else wording.standing(found))
+    wording.show(
+        json.dumps(found, indent=2).splitlines() if args.json else status_wording.standing(found)
+    )
     return 0

@@ -61,7 +61,7 @@ def read_answers(
         raise ValueError(f"--label: {id_column!r} is the id column")
     texts = take_labels(table, label_column)
     shown = table.find(CURRENT)
-    ids, first_lines, lines = Ids(project, table.cells[id_column]), {}, []
+    ids, first_lines, lines = Ids(project, table.cells[id_column]), dict[object, int](), []
     for line, text in table.cells[id_column].items():
         try:
             row, person = ids.row(text), people.get(line, "")

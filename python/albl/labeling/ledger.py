@@ -83,6 +83,7 @@ class Ledger:
     named: dict[str, bool] = field(default_factory=dict)
     descriptions: dict[str, str] = field(default_factory=dict)
     renames: list[Entry] = field(default_factory=list)
+    removals: list[Entry] = field(default_factory=list)
     people: dict[str, None] = field(default_factory=dict)
     withdrawn: dict[str, Entry] = field(default_factory=dict)
 
@@ -125,6 +126,8 @@ class Ledger:
                     self.descriptions[entry.label] = entry.detail
             case "remove":
                 self.named[entry.label] = False
+                self.descriptions.pop(entry.label, None)
+                self.removals.append(entry)
             case "rename":
                 self._rename(entry.label, entry.detail)
                 self.renames.append(entry)

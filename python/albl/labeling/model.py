@@ -60,7 +60,7 @@ class ProjectModel:
             if saved.state is not None:
                 self.learner = self._blank.resumed(saved.state)
                 return
-        except (ValueError, LookupError, TypeError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
             logging.getLogger("albl").warning(
                 printable(
                     f"note: the model's saved state is damaged ({error}), so it starts again from "
@@ -72,9 +72,12 @@ class ProjectModel:
     def _take_in(self, ledger: Ledger) -> bool:
         """Tell the learner what the log holds and it lacks, and say whether there was anything."""
         learner = self.learner
-        renames = [entry for entry in ledger.renames if entry.number > self._seen]
-        for entry in renames:
-            learner.rename_if_known(entry.label, entry.detail)
+        changes = [e for e in (*ledger.renames, *ledger.removals) if e.number > self._seen]
+        for entry in sorted(changes, key=lambda entry: entry.number):
+            if entry.action == "rename":
+                learner.rename_if_known(entry.label, entry.detail)
+            else:
+                learner.drop_description(entry.label)
         if cancelled := ledger.last_cancel > self._seen:
             learner.cancel_audit()
         told, skipped = dict(learner.labels), set(learner.skipped.tolist())
@@ -85,7 +88,7 @@ class ProjectModel:
             learner.tell(list(news), list(news.values()))
         if skips := [row for row in ledger.skipped if row not in skipped]:
             learner.skip(skips)
-        return bool(renames or cancelled or withdrawn or news or skips)
+        return bool(changes or cancelled or withdrawn or news or skips)
 
     def draw(self, wanted: int, origin: Origin, *, audit: bool = False) -> None:
         """Draw until `wanted` questions are open for the project's person, or the rows run out."""

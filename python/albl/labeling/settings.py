@@ -38,4 +38,5 @@ class ProjectSettings:
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> Self:
         stored.pop("rows", None)  # Format 1 had a fixed number.
-        return cls(**stored | {"columns": [Column(**column) for column in stored["columns"]]})
+        stored["columns"] = [Column(**column) for column in stored["columns"]]
+        return cls(**stored)

@@ -5,7 +5,7 @@ import mimetypes
 from flask import Flask, render_template
 from werkzeug.exceptions import HTTPException
 
-from albl.labeling import wording
+from albl.labeling import status_wording, wording
 from albl.labeling.classes import MAX_LABEL_CHARACTERS
 from albl.labeling.lookahead import Lookahead
 from albl.labeling.project import Project
@@ -43,6 +43,7 @@ def create_app(project: Project, lookahead: Lookahead) -> Flask:
         project=project,
         settings=project.settings,
         wording=wording,
+        status_wording=status_wording,
         SKIP=SKIP,
         MAX_LABEL_CHARACTERS=MAX_LABEL_CHARACTERS,
     )

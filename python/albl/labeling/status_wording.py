@@ -1,0 +1,125 @@
+"""What `albl status` and the page say of progress, audits and stopping."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from albl.labeling.wording import aligned, counted, disagreements
+from albl.tables.messages import listing, quoted
+
+CONFIDENCE_HEADS = ("Confidence", "Kept", "Right")
+CLASS_HEADS = ("Class", "Precision", "Recall")
+MOST_AUDITS = 5
+
+
+def standing(status: Mapping[str, Any]) -> list[str]:
+    imported = f" ({status['imported']:,} imported)" if status["imported"] else ""
+    people = [
+        (name, f"{counts['answered']:,} answered, {counts['pending']:,} pending")
+        for name, counts in status["people"].items()
+    ]
+    find = status["find"]
+    budget = "" if find else f"; budget {status['budget']:,}"
+    shares = ", ".join(f"{name} {share:.0%}" for name, share in status["experts"].items())
+    return [
+        f"{counted(status['rows'], 'row')}: {status['labeled']:,} labeled{imported}, "
+        f"{status['pending']:,} pending, {status['skipped']:,} skipped{budget}",
+        "Classes:" if status["classes"] else "Classes: none yet",
+        *aligned([(name, f"{count:,}") for name, count in status["classes"].items()]),
+        *(["People:", *aligned(people)] if people else []),
+        *disagreements(status["disagreements"]),
+        _found(find) if find else f"Experts: {shares or 'none asked yet'}",
+        *_audits(status),
+        f"Advice: {advice(status['stopping'])}",
+    ]
+
+
+def _found(find: Mapping[str, Any]) -> str:
+    since = since_last(find["found"], find["since_last"])
+    return f"Found: {find['found']:,} {quoted(find['label'])}; {since}"
+
+
+def since_last(found: int, rows: int) -> str:
+    return f"{counted(rows, 'row')} {'since the last find' if found else 'read so far'}"
+
+
+def _audits(status: Mapping[str, Any]) -> list[str]:
+    audited, waiting = status["accuracy"], open_audit(status["audit_pending"])
+    if not audited:
+        return [f"Accuracy: {waiting or 'not audited; see `albl ask --audit`'}"]
+    lines = [f"Accuracy: {accuracy(audited)}", f"  {audit_age(audited)}"]
+    by_class = [CLASS_HEADS, *class_table(audited)]
+    widths = [min(40, max(map(len, column))) for column in zip(*by_class, strict=True)]
+    lines += ["  " + "  ".join(map(str.ljust, line, widths)).rstrip() for line in by_class]
+    lines += [f"  {warning}" for warning in [too_few(audited)] if warning]
+    if table := confidence_table(audited):
+        lines += ["  If rows below a confidence go to a person:"]
+        lines += ["    {:>10}  {:>4}  {}".format(*line) for line in [CONFIDENCE_HEADS, *table]]
+    lines += [f"  Earlier: {earlier_audit(one)}" for one in status["earlier_audits"][:MOST_AUDITS]]
+    return [*lines, f"  {waiting} `albl ask --cancel-audit` gives it up."] if waiting else lines
+
+
+def open_audit(rows: int) -> str:
+    return f"An audit is open, with {counted(rows, 'row')} to go." if rows else ""
+
+
+def accuracy(audited: Mapping[str, Any]) -> str:
+    return (
+        f"{audited['estimate']:.0%} (95% interval {audited['low']:.0%} to {audited['high']:.0%}, "
+        f"from {counted(audited['n'], 'audited row')})"
+    )
+
+
+def _when(audited: Mapping[str, Any]) -> str:
+    day = f"on {audited['date']}, " if audited["date"] else ""
+    return f"{day}at {counted(audited['labels'], 'label')}"
+
+
+def earlier_audit(audited: Mapping[str, Any]) -> str:
+    return f"{accuracy(audited)} {_when(audited)}"
+
+
+def audit_age(audited: Mapping[str, Any]) -> str:
+    changes = {"more label": audited["labels_since"], "added row": audited["added"]}
+    since = " and ".join(counted(number, noun) for noun, number in changes.items() if number)
+    taken = f"Taken {_when(audited)}." + (f" Since then: {since}." if since else "")
+    if not audited["repeat_after"]:
+        return f"{taken} It is out of date: repeat it."
+    return f"{taken} Repeat it after {counted(audited['repeat_after'], 'more label')}."
+
+
+def class_table(audited: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+    return [
+        (one["label"], _share(one["precision"]), _share(one["recall"]))
+        for one in audited["by_class"]
+    ]
+
+
+def _share(share: Mapping[str, Any]) -> str:
+    if not share["n"]:
+        return "no row"
+    counts = f"{share['right']:,} of {share['n']:,}"
+    value = "too few" if share["too_few"] else f"{share['estimate']:.0%}"
+    return f"{value} ({counts}; {share['low']:.0%} to {share['high']:.0%})"
+
+
+def too_few(audited: Mapping[str, Any]) -> str:
+    rare = [one["label"] for one in audited["by_class"] if one["recall"]["too_few"]]
+    if not rare:
+        return ""
+    return f"The audit saw too few rows of {listing(rare, 3)} to tell whether the model finds them."
+
+
+def confidence_table(audited: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+    return [
+        (
+            f"{kept['confidence']:.2f}" if kept["confidence"] else "any",
+            f"{kept['share']:.0%}",
+            f"{kept['right']:,} of {kept['n']:,} ({kept['right'] / kept['n']:.0%})",
+        )
+        for kept in audited["by_confidence"]
+        if kept["n"]
+    ]
+
+
+def advice(stopping: Mapping[str, Any]) -> str:
+    return f"{'You can stop' if stopping['stop'] else 'Keep going'}. {stopping['reason']}"
