@@ -17,7 +17,7 @@ from albl.backends import Backend
 from albl.backends.interface import Doubles
 
 _FEW_PRODUCTS = 2**18
-_FEW_PAIRS, _FEW_COLUMNS = 4096, 128
+_FEW_PAIRS, _FEW_ROWS, _FEW_COLUMNS = 4096, 16, 128
 _FAR_OFF = 100  # Standard deviations from zero.
 _LARGEST_EXPANDED_NORM = 1e3  # Past it, expanding the square loses more than 1e-12.
 
@@ -134,12 +134,17 @@ class Rbf:
 
 
 def _products(a: Matrix, b: Matrix) -> Doubles:
+    """A few rows are multiplied faster if they are dense. The sums keep their order."""
+    if a.shape[0] <= _FEW_ROWS and b.nnz > a.shape[0] * a.shape[1]:
+        return np.asarray((b @ a.T.toarray("C")).T, order="C")
     return np.asarray((a @ b.T).toarray())
 
 
 def _mixed_products(a: Matrix, b: Matrix) -> Doubles:
-    """Leave the columns that most rows fill, such as an embedding's, to BLAS."""
-    is_full = 2 * np.bincount(b.indices, minlength=b.shape[1]) > b.shape[0]
+    """Leave the columns that many rows fill, an embedding's or those of common words, to BLAS."""
+    if a.shape[0] <= _FEW_ROWS:
+        return _products(a, b)
+    is_full = 8 * np.bincount(b.indices, minlength=b.shape[1]) > b.shape[0]
     if is_full.sum() < _FEW_COLUMNS:
         return _products(a, b)
     full, rest = np.flatnonzero(is_full), np.flatnonzero(~is_full)
