@@ -83,6 +83,11 @@ def test_quotes_in_a_file_that_quotes_nothing_stay(read, delimiter, cell):
     assert rows_of(read("\n".join(map(delimiter.join, rows)), "t.txt")) == rows
 
 
+def test_a_tsv_that_quotes_nothing_may_hold_whole_quotations(read):
+    rows = [["id", "title"], ["a", '"Big" apples'], ["b", '"Pears"'], ["c", '"Plums"']]
+    assert rows_of(read("\n".join(map("\t".join, rows)), "t.tsv")) == rows
+
+
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
@@ -108,6 +113,7 @@ def test_code_pages(read, encoding, text):
         ("a\nx,y\nz,w\n", {"delimiter": ""}, [["a"], ["x,y"], ["z,w"]]),
         ('a,b\n"x,1\ny",2\n', {"quote": ""}, [["a", "b"], ['"x', "1"], ['y"', "2"]]),
         ('"open;x;y\nu,v\na,b\n1,2\n', {"header_row": 3}, [["a", "b"], ["1", "2"]]),
+        ("a,b\nx,'it\\'s, so'\n", {"quote": "'"}, [["a", "b"], ["x", "it's, so"]]),
         ("1,2\n3,4\n", {"header_row": 0}, [["column 1", "column 2"], ["1", "2"], ["3", "4"]]),
         ("a,b\nx,2\nTotal,2\n", {"skip_rows": (range(3, 4),)}, [["a", "b"], ["x", "2"]]),
     ],

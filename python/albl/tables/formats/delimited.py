@@ -52,8 +52,8 @@ def _dialect(text: str, shown: str, reading: Reading, usual: str) -> tuple[str, 
     # A suffix or a header that leaves only one delimiter outranks what the cells hold.
     given = "\t" if usual == "\t" and usual in shown else None if shown[1:] else shown or usual
     given = given if reading.delimiter is None else reading.delimiter or "\0"
-    found, quote, escape = _sniffed(text, given)
-    mark = re.escape(found := given or found)
+    found, quote, escape = _sniffed(text, delim=given, quote=reading.quote)
+    mark = re.escape(found := given or found or usual)
     if reading.quote is not None:
         quote = reading.quote
     elif quote == "'":  # Apostrophes are common in text: they must enclose names or a delimiter.
@@ -61,21 +61,23 @@ def _dialect(text: str, shown: str, reading: Reading, usual: str) -> tuple[str, 
         quote = "'" if re.search(enclosing, text, re.MULTILINE) else '"'
     elif quote != '"':  # One broken quote among many whole ones is damage, and is refused.
         rest, whole = _QUOTED.subn("", text)
+        if found == "\t" and not text.startswith('"'):  # There, few cells need their quotes.
+            whole = sum(bool(re.search('[\t\n"]', cell[1:-1])) for cell in _QUOTED.findall(text))
         quote = "" if len(re.findall(f'(?m)(^|{mark})"', rest)) > whole else '"'
     return found, quote, "\\" if quote and escape == "\\" else None
 
 
-def _sniffed(text: str, delimiter: str | None) -> Any:
+def _sniffed(text: str, **known: str | None) -> Any:
     import duckdb
 
     offline: Any = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=offline) as database:
         (copy := Path(folder, "sample.csv")).write_bytes(f"{text}\n".encode())
-        query = f"{_SNIFF}, delim = ?)" if delimiter else f"{_SNIFF})"
+        query = _SNIFF + "".join(f", {name} = ?" for name in known if known[name]) + ")"
         try:
-            return database.execute(query, [str(copy), *filter(None, [delimiter])]).fetchone()
-        except duckdb.InvalidInputException:
-            raise ValueError("the table's layout is unclear; pass --delimiter") from None
+            return database.execute(query, [str(copy), *filter(None, known.values())]).fetchone()
+        except (duckdb.InvalidInputException, duckdb.BinderException):
+            return None, '"', None  # No guess: the strict reading will name the line at fault.
 
 
 def _below_titles(text: str, expect: Sequence[str]) -> tuple[str, str]:
