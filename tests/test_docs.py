@@ -18,6 +18,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "docs/adapters.md",
         "docs/strategies.md",
         "docs/experiments.md",
+        "docs/experiments-reference.md",
         "docs/migrating.md",
     ],
 )
