@@ -42,6 +42,14 @@ class Labeled:
             self.rows, np.flatnonzero(np.isin(wider, self.classes.tolist()))[self.codes], wider
         )
 
+    def thinned(self, most: int) -> Self:
+        """Return about this many of the labels, evenly spaced, with a row of every class."""
+        if len(self) <= most:
+            return self
+        firsts = np.unique(self.codes, return_index=True)[1]
+        kept = np.union1d(np.arange(0, len(self), -(-len(self) // most)), firsts)
+        return type(self)(self.rows[kept], self.codes[kept], self.classes)
+
     @property
     def labels(self) -> Array:
         return self.classes[self.codes]

@@ -26,7 +26,7 @@ class Model(ABC):
 
     labeled: Labeled
     margins: Margins  # Scores and classifies any rows, here or on a worker.
-    correct: Mask  # Whether it has each of its labelled rows right.
+    correct: Mask | None  # Whether it has each of its labelled rows right, if it knows.
     gram: Gram | None = None  # Of the kernel that ``margins`` sweeps. QUIRE then shares it.
 
     @abstractmethod

@@ -18,9 +18,9 @@ from albl.backends.interface import Doubles, Indices
 LEAST_POOL = 20_000
 _KEPT_ROWS = 500
 _RUN_ROWS = 256
-_FEWEST_RUNS, _MOST_RUNS = 4, 32
+_FEWEST_RUNS, _MOST_RUNS = 4, 128
 _PRODUCTS_PER_QUESTION = 2**27
-_MOST_QUESTIONS_THAT_COUNT = 10
+_MOST_QUESTIONS_THAT_COUNT = 8
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -36,32 +36,35 @@ class Shortlist:
         seed: int,
         notes: dict[str, Any],
     ) -> None:
-        self._askable, self._seed = askable, seed
+        self._pool, self._askable, self._seed = pool, askable, seed
         kept, visited = np.array(notes.get("shortlist", []), np.int64), notes.get("visited", 0)
         among = askable.candidates
         size = pool.size if among is None else len(among)
-        runs = _runs_for(pool, len(askable.status.labels), questions)
+        usual = _runs_for(pool, len(askable.status.labels))
+        runs = max(usual * min(questions, _MOST_QUESTIONS_THAT_COUNT), 4 * questions // _RUN_ROWS)
         fresh = _tour(size, visited, runs, seed)
-        rows = np.union1d(kept, fresh if among is None else among[fresh])
-        self._rows = rows[askable.mask[rows]]
-        self._segment = pool.take(self._rows)
-        self._scores: dict[Criterion, Doubles] = {}
-        notes["visited"] = visited + runs
-        notes["shortlist"] = self.lowest(margins, _KEPT_ROWS + questions).tolist()
+        fresh = fresh if among is None else among[fresh]
+        self._scores: dict[Criterion, tuple[Indices, Doubles]] = {}
+        self._rows = np.union1d(kept, fresh)
+        kept = self.lowest(margins, max(_KEPT_ROWS, usual * _RUN_ROWS // 8) + questions)
+        notes["visited"], notes["shortlist"] = visited + runs, kept.tolist()
+        # Another criterion may cost far more, and wins only a few of a batch's draws.
+        self._rows = np.union1d(kept, fresh[: usual * _RUN_ROWS])
 
     def lowest(self, criterion: Criterion, count: int) -> Indices:
         """Return up to ``count`` of its available rows, lowest score first."""
         if criterion not in self._scores:
-            self._scores[criterion] = criterion.scores(self._segment)
-        free = self._askable.mask[self._rows]
-        return select.best(self._rows[free], self._scores[criterion][free], count, self._seed)[0]
+            rows = self._rows[self._askable.mask[self._rows]]
+            self._scores[criterion] = rows, criterion.scores(self._pool.take(rows))
+        rows, scores = self._scores[criterion]
+        free = self._askable.mask[rows]
+        return select.best(rows[free], scores[free], count, self._seed)[0]
 
 
-def _runs_for(pool: Pool, labels: int, questions: int) -> int:
+def _runs_for(pool: Pool, labels: int) -> int:
     """Return as many runs as a fixed number of a kernel model's products pays for."""
-    per_run = _RUN_ROWS * labels * (pool.features.cells_per_row + 30)
-    runs = min(max(_PRODUCTS_PER_QUESTION // max(per_run, 1), _FEWEST_RUNS), _MOST_RUNS)
-    return max(runs * min(questions, _MOST_QUESTIONS_THAT_COUNT), 4 * questions // _RUN_ROWS)
+    per_run = _RUN_ROWS * (labels + 20) * (pool.features.cells_per_row + 30)
+    return min(max(_PRODUCTS_PER_QUESTION // per_run, _FEWEST_RUNS), _MOST_RUNS)
 
 
 def _tour(size: int, visited: int, count: int, seed: int) -> Indices:

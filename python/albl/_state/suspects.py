@@ -16,6 +16,6 @@ def suspects(engine: Engine, confirmed: Collection[int], count: int) -> Indices:
     objections = engine.fitted.objections()
     if objections is None:
         judge = engine.cache(suspects, lambda: FamilyTrainer(engine.pool, engine.backend, 0))
-        objections = judge.train(labeled, None).objections()
+        objections = judge.objections(labeled)
     is_open = ~np.isin(labeled.rows, list(confirmed))
     return select.best(labeled.rows[is_open], -objections[is_open], count, engine.seed)[0]

@@ -85,7 +85,7 @@ class _Movement(Policy):
         return np.asarray((1 - _SHARED_EVENLY) * trust + _SHARED_EVENLY / count)
 
     def ask(self, view: InnerView, count: int) -> list[int]:
-        return super().ask(view.with_shortlist(count), count)
+        return super().ask(view.bounded(count), count)
 
     def _draw(self, view: InnerView) -> int:
         p, support = self.probabilities(), view.available_count

@@ -1,6 +1,7 @@
 """The view that every strategy really gets. Its further members are for the library's own."""
 
 import copy
+import sys
 from collections.abc import Callable, Hashable
 from typing import Any, Self, TypeVar
 
@@ -20,6 +21,8 @@ from albl.strategies._advice import Advice
 from albl.strategies._view import PoolView
 
 T = TypeVar("T")
+
+_MOST_LABELS_IF_BOUNDED = 1000
 
 
 class PoolFacts:
@@ -68,6 +71,7 @@ class InnerView(PoolView):
         self.notes = notes
         self.drawn_from: dict[int, Advice] = {}  # Of the rows that ``in_turn`` returned.
         self._shortlist_questions = 0
+        self.most_labels = sys.maxsize  # For an expert whose cost is cubic in them.
         self._during_ask: dict[Hashable, Any] = {}
 
     @staticmethod
@@ -81,9 +85,10 @@ class InnerView(PoolView):
         view._owner = number
         return view
 
-    def with_shortlist(self, questions: int) -> Self:
-        """Return a view that, in a large pool, looks for the lowest rows on a shortlist only."""
+    def bounded(self, questions: int) -> Self:
+        """Return a view whose cost is bounded: by a shortlist, and by thinning many labels."""
         view: Self = copy.copy(self)
+        view.most_labels = _MOST_LABELS_IF_BOUNDED
         view._shortlist_questions = questions if self._askable.count > LEAST_POOL else 0
         return view
 
@@ -119,6 +124,15 @@ class InnerView(PoolView):
     def guide(self) -> Model | None:
         """The model, even if it rests on the classes' descriptions alone."""
         return self._engine.model
+
+    @property
+    def correct(self) -> Mask:
+        """Whether the model has each labelled row right."""
+        model = self._engine.fitted
+        if model.correct is None:
+            predicted = model.margins.classes(self.facts.take(self.labeled))
+            model.correct = np.equal(predicted, model.labeled.codes)
+        return model.correct
 
     def predictions(self) -> Indices:
         """Return every row's position in the model's classes."""

@@ -37,22 +37,24 @@ class Quire:
 
     def advise(self, pool: PoolView) -> Advice:
         view = InnerView.of(pool)
-        scorer = view.facts.shared(self, lambda: _Scorer(view.facts, self.regularization))
+        scorer = view.facts.shared(
+            self, lambda: _Scorer(view.facts, self.regularization, view.most_labels)
+        )
         return Advice(view.lowest(scorer))
 
 
 class _Scorer:
     """Makes each model's criterion, from a factor that grows with the labels."""
 
-    def __init__(self, facts: PoolFacts, regularization: float) -> None:
-        self._facts, self._regularization = facts, regularization
+    def __init__(self, facts: PoolFacts, regularization: float, most_labels: int) -> None:
+        self._facts, self._regularization, self._most_labels = facts, regularization, most_labels
         self._factor: InverseFactor | None = None
 
     def __call__(self, model: Model) -> Criterion:
         gram = model.gram or (self._factor.gram if self._factor else Gram(self._facts.metric))
         if self._factor is None or self._factor.gram is not gram:
             self._factor = InverseFactor(gram, self._regularization)
-        labeled = model.labeled
+        labeled = model.labeled.thinned(self._most_labels)
         centres = Centres(gram.kernel, labeled.rows, self._facts.features(labeled.rows))
         classes = np.arange(len(labeled.classes))
         is_own = labeled.codes[:, None] == classes[-1 if len(classes) == 2 else 0 :]

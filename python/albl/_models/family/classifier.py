@@ -15,10 +15,11 @@ from albl._data.features import Features, as_matrix
 from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
 from albl._models.family.embedded import geometry_of
-from albl._models.family.fitting import chosen_members, fitted
+from albl._models.family.fitting import chosen_members, fitted, has_too_many, projected
 from albl._models.family.kernels import Kernels
 from albl._models.family.layout import Layout, layout_of
 from albl._models.family.mixture import Mixture
+from albl._models.family.projection import Projection, centres_among
 from albl._models.family.ridges import Ridges
 from albl._rbf.decision import leaders
 from albl.backends.interface import Array, Doubles, Indices
@@ -51,8 +52,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         whole, backend = Segment.of(as_matrix(X)), backends.load("numpy", 1)
         rows = _without_copies(whole.features, codes)
         labeled, geometry = Labeled(rows, codes[rows], classes), geometry_of(whole, _layout)
-        ridges = Ridges(Kernels(chosen_members(geometry, labeled, backend)), backend)
-        self.classes_, self.mixture_ = classes, fitted(geometry, ridges, labeled)[0]
+        kernels, self.classes_ = Kernels(chosen_members(geometry, labeled, backend)), classes
+        if has_too_many(labeled):
+            projection = Projection(kernels, *centres_among(labeled, len(y)), geometry.rows)
+            self.mixture_ = projected(geometry, projection, labeled)
+        else:
+            self.mixture_ = fitted(geometry, Ridges(kernels, backend), labeled)[0]
         return self
 
     @property

@@ -30,11 +30,11 @@ class Guess(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Mixture:
     kernels: Kernels
-    centres: Rows  # The labelled rows.
-    codes: Indices  # Their classes.
+    centres: Rows  # The labelled rows, or some of very many.
+    codes: Indices  # The classes of the rows in ``held_out``.
     decision: DecisionFunction  # A line for each centre and member, in which the trust is included.
     trust: Doubles
-    held_out: Doubles  # Classes x centres: the scores of each, had it not been labelled.
+    held_out: Doubles  # Classes x labelled rows: the scores of each, had it not been labelled.
     guess: Guess | None = None
 
     def guessed(self, rows: Rows) -> Doubles | float:
@@ -77,7 +77,7 @@ class Mixture:
 
     @property
     def objections(self) -> Doubles:
-        """By how much the best other class leads each centre's own, when it is held out."""
+        """By how much the best other class leads each row's own, when it is held out."""
         is_given = np.arange(len(self.held_out))[:, None] == self.codes
         given = self.held_out[self.codes, np.arange(len(self.codes))]
         return np.asarray(np.where(is_given, -np.inf, self.held_out).max(axis=0) - given)

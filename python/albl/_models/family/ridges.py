@@ -49,9 +49,7 @@ class Ridges:
             )
             weights -= heeds[:, None, None] * their_weights
             residuals -= heeds[:, None, None] * theirs
-        errors = np.einsum("mlt,mlt->m", residuals, residuals) + 1e-200
-        prior = np.log([member.prior for member in self.kernels.members])
-        trust = softmax(prior - _EVIDENCE_PER_LABEL * len(rows) * np.log(errors))
+        trust = trust_by(residuals, self.kernels)
         return Solution(weights, residuals, trust, float(trust @ heeds))
 
     def _fit(self, targets: Doubles) -> tuple[Doubles, Doubles]:
@@ -89,6 +87,13 @@ class Ridges:
             else:
                 extend(factor, gram, member.ridge, known, self._backend.kernels)
         self._rows = rows
+
+
+def trust_by(residuals: Doubles, kernels: Kernels) -> Doubles:
+    """Return each member's share, from its held-out errors: members x rows x targets."""
+    errors = np.einsum("mlt,mlt->m", residuals, residuals) + 1e-200
+    prior = np.log([member.prior for member in kernels.members])
+    return np.asarray(softmax(prior - _EVIDENCE_PER_LABEL * residuals.shape[1] * np.log(errors)))
 
 
 def targets_of(codes: Indices, classes: int) -> Doubles:

@@ -13,12 +13,20 @@ from albl._labels.labeled import Labeled
 from albl._models.base import Model, Verdict
 from albl._models.family.classifier import estimator_of
 from albl._models.family.embedded import geometry_of
-from albl._models.family.fitting import chosen_members, fitted, is_one_kernel
+from albl._models.family.fitting import (
+    choosing_labels,
+    chosen_members,
+    fitted,
+    has_too_many,
+    is_one_kernel,
+    projected,
+)
 from albl._models.family.kernels import Kernels
 from albl._models.family.layout import layout_of
 from albl._models.family.margins import MixtureMargins
 from albl._models.family.mixture import Mixture
 from albl._models.family.prior import Likeness
+from albl._models.family.projection import Projection, centres_among
 from albl._models.family.ridges import Ridges, class_scores
 from albl._models.relevance import last_checkpoint
 from albl._rbf.centres import Centres
@@ -42,7 +50,7 @@ class FamilyModel(Model):
         mixture: Mixture,
         margins: MixtureMargins | RbfMargins,
         gram: Gram | None,
-        correct: Mask,
+        correct: Mask | None,
         as_estimator: Callable[[], Any],
     ) -> None:
         self.labeled, self.mixture, self.margins, self.gram = labeled, mixture, margins, gram
@@ -57,8 +65,8 @@ class FamilyModel(Model):
     def class_scores(self, sample: Segment) -> Doubles:
         return class_scores(self.margins.values_on(sample))
 
-    def objections(self) -> Doubles:
-        return self.mixture.objections
+    def objections(self) -> Doubles | None:
+        return None if has_too_many(self.labeled) else self.mixture.objections
 
     def _as_estimator(self) -> Any:
         return self._make_estimator()
@@ -84,24 +92,45 @@ class FamilyTrainer:
         self.metric = Rbf(scales.weights, origin, is_sparse, backend, scales.cleaning)
         self.nearness_weights = self._geometry.nearness_weights
         self._stages = Recent[tuple[Ridges, Gram | None]](_STAGES_KEPT)
+        self._projections = Recent[Projection](2)
 
     def train(self, labeled: Labeled, current: Model | None) -> FamilyModel:
-        early, pool = labeled.first(last_checkpoint(len(labeled))), self._pool
-        key = early.rows.tobytes() + early.codes.tobytes()
-        ridges, gram = self._stages.get(key, lambda: self._stage(early))
-        mixture, own_values = fitted(self._geometry, ridges, labeled, self._likeness)
+        pool, (ridges, gram) = self._pool, self._stage_of(labeled)
+        if has_too_many(labeled):
+            projection = self._projection(ridges.kernels, labeled)
+            mixture = projected(self._geometry, projection, labeled)
+            rows, correct = projection.rows, None
+        else:
+            mixture, own_values = fitted(self._geometry, ridges, labeled, self._likeness)
+            rows, correct = labeled.rows, np.equal(leaders(own_values)[0], labeled.codes)
         margins: MixtureMargins | RbfMargins
         if gram is None:
-            margins = MixtureMargins(
-                mixture, labeled.rows, self._memory_limit, self._geometry.most_rows
-            )
+            margins = MixtureMargins(mixture, rows, self._memory_limit, self._geometry.most_rows)
         else:
-            centres = Centres(gram.kernel, labeled.rows, pool.features.take(labeled.rows))
+            centres = Centres(gram.kernel, rows, pool.features.take(rows))
             margins = RbfMargins(centres, mixture.decision)
-        correct = np.equal(leaders(own_values)[0], labeled.codes)
         names = None if pool.encoder else getattr(pool.raw, "columns", None)
         estimator = partial(estimator_of, mixture, labeled.classes, pool.width, names, pool.encoder)
         return FamilyModel(labeled, mixture, margins, gram, correct, estimator)
+
+    def objections(self, labeled: Labeled) -> Doubles:
+        """Return a model's ``objections``, at the cost of holding out each of very many labels."""
+        if not has_too_many(labeled):
+            return self.train(labeled, None).mixture.objections
+        projection = self._projection(self._stage_of(labeled)[0].kernels, labeled)
+        return projected(self._geometry, projection, labeled, holds_out_all=True).objections
+
+    def _projection(self, kernels: Kernels, labeled: Labeled) -> Projection:
+        spread, further = centres_among(labeled, last_checkpoint(len(labeled)))
+        return self._projections.get(
+            (kernels, spread.tobytes(), further.tobytes()),
+            lambda: Projection(kernels, spread, further, self._geometry.rows),
+        )
+
+    def _stage_of(self, labeled: Labeled) -> tuple[Ridges, Gram | None]:
+        early = labeled.first(last_checkpoint(len(labeled)))
+        key = len(early), len(early.classes), np.concatenate(choosing_labels(early)).tobytes()
+        return self._stages.get(key, lambda: self._stage(early))
 
     def _stage(self, early: Labeled) -> tuple[Ridges, Gram | None]:
         """Return what lasts until the next checkpoint. A single kernel gets the scanner's block."""

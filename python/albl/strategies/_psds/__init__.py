@@ -47,7 +47,7 @@ class PSDS:
         if len(points) < 2:
             return Advice(pool.least_certain(1))
 
-        embedding, uncertainty = samples.embedded(rows, view.known)
+        embedding, uncertainty = samples.embedded(rows, view.known, view.most_labels)
         count = max(2, math.ceil(_UNCERTAIN_SHARE * len(points)))
         points = np.sort(points[np.argsort(-uncertainty[points], kind="stable")[:count]])
         near = embedding.neighbours[points]
@@ -96,13 +96,18 @@ class _Embedder:
                     return rows
         return self._samples[0]
 
-    def embedded(self, rows: Indices, labeled: Labeled) -> tuple[Embedding, Doubles]:
+    def embedded(
+        self, rows: Indices, labeled: Labeled, most_labels: int
+    ) -> tuple[Embedding, Doubles]:
         """Return the sample's embedding and each of its points' uncertainty."""
         if self._embedding is None or self._embedding.rows is not rows:
             self._embedding = self._uncertainty = None
             self._embedding = Embedding(self._facts, rows)
         if self._uncertainty is None or self._uncertainty[0] is not labeled:
-            self._uncertainty = labeled, _uncertainty(self._embedding, labeled, self._facts)
+            self._uncertainty = (
+                labeled,
+                _uncertainty(self._embedding, labeled.thinned(most_labels), self._facts),
+            )
         return self._embedding, self._uncertainty[1]
 
 

@@ -1,0 +1,88 @@
+"""Past a number of labels, only some are centres. Here that number is small."""
+
+import numpy as np
+import pytest
+
+from albl import PSDS, ActiveLearner, Auto, Classifier
+from albl._labels.labeled import Labeled
+from albl._models.family import fitting, projection
+from albl._models.family.ridges import CONSTANT, targets_of
+from albl._rbf import gram
+from support import blobs, only, run
+
+X, y = blobs(900, classes=4)
+
+
+@pytest.fixture(autouse=True)
+def few_centres(monkeypatch):
+    for module in (fitting, projection):
+        monkeypatch.setattr(module, "MOST_CENTRES", 60)
+
+
+def test_weights_and_held_out_errors_are_those_of_the_definition():
+    learner = ActiveLearner(X, only(y, range(200)))
+    run(learner, y, 1)
+    learner.tell([3], [y[4]])
+    learner.forget(list(learner.labels)[-1:])
+    trainer, labeled = learner._state.engine.trainer, Labeled.of(learner.labels)
+    fit, rows_of = (
+        trainer._projection(trainer._stage_of(labeled)[0].kernels, labeled),
+        trainer._geometry.rows,
+    )
+    ridge, targets = fit.kernels.members[0].ridge, targets_of(labeled.codes, 4)
+    values, among = (
+        fit.kernels.between(fit.centres, rows_of(rows))[:, 0] + CONSTANT
+        for rows in (labeled.rows, fit.rows)
+    )
+
+    def solved(kept):
+        system = values[:, kept] @ values[:, kept].T + ridge * (among + np.eye(len(among)) / 1000)
+        return np.linalg.solve(system, values[:, kept] @ targets[kept])
+
+    everyone = np.arange(len(labeled))
+    np.testing.assert_allclose(fit.weights(labeled, rows_of)[0][0], solved(everyone), atol=1e-6)
+    held_out = [targets[at] - values[:, at] @ solved(everyone != at) for at in range(9)]
+    np.testing.assert_allclose(fit.residuals(labeled, rows_of)[0, :9], held_out, atol=1e-6)
+
+
+@pytest.mark.parametrize("strategy", ["auto", "albl", "uncertain"])
+def test_a_loaded_learner_asks_the_same_rows(strategy, tmp_path):
+    learner = ActiveLearner(X[:400], only(y[:400], range(58)), strategy=strategy, random_state=0)
+    run(learner, y, 6)
+    learner.stopping_advice()
+    learner.save(tmp_path / "learner")
+    loaded = ActiveLearner.load(tmp_path / "learner", X[:400], backend="numpy")
+    assert run(loaded, y, 5) == run(learner, y, 5)
+
+
+def test_every_label_counts_even_when_they_come_sorted_by_class():
+    rows = np.argsort(y[:600], kind="stable")
+    learner = ActiveLearner(X)
+    learner.tell(rows, y[rows])
+    best = np.mean(
+        ActiveLearner(X, only(y, range(600)), estimator="svm").predict()[600:] == y[600:]
+    )
+    for model in (learner, learner.model, Classifier().fit(X[rows], y[rows])):
+        assert np.mean(model.predict(X[600:]) == y[600:]) > best - 0.02
+    assert learner._state.engine.model.mixture.centres.size <= 90
+    assert learner.predict_proba(X[600:]).max(axis=1).mean() == pytest.approx(best, abs=0.06)
+
+
+def test_suspects_are_found_among_all_labels():
+    learner = ActiveLearner(X, only(y, range(600)))
+    row = int(learner.margins()[:600].argmax())
+    learner.tell([row], [(y[row] + 1) % 4])
+    assert row in learner.suspects(3)
+
+
+def test_within_auto_quire_heeds_a_bounded_number_of_labels(monkeypatch):
+    sizes, with_room = [], gram.with_room
+    monkeypatch.setattr(
+        gram, "with_room", lambda old, size: sizes.append(size) or with_room(old, size)
+    )
+    monkeypatch.setattr("albl.strategies._inner_view._MOST_LABELS_IF_BOUNDED", 50)
+    learner = ActiveLearner(
+        X, only(y, range(600)), strategy=Auto(["quire", PSDS(50)]), random_state=0
+    )
+    run(learner, y, 6)
+    assert 0 < max(sizes) <= 54
