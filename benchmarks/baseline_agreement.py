@@ -55,7 +55,11 @@ def in_their_loop(
 ) -> list[int]:
     known, asked = known.copy(), []
     for _ in range(LABELS // batch):
-        rows = strategy.query(X, known, batch_size=batch, **arguments)
+        if "ensemble" in arguments and len(set(known[~np.isnan(known)])) < 2:  # It would raise.
+            chance = theirs.RandomSampling(random_state=strategy.random_state)
+            rows = chance.query(X, known, batch_size=batch)
+        else:
+            rows = strategy.query(X, known, batch_size=batch, **arguments)
         known[rows] = y[rows]
         asked += list(rows)
     return asked

@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from skactiveml import pool as theirs
-from skactiveml.classifier import ParzenWindowClassifier
+from skactiveml.classifier import ParzenWindowClassifier, SklearnClassifier
+from sklearn.ensemble import BaggingClassifier
+from sklearn.linear_model import LogisticRegression
 
 from albl import ALBL, ActiveLearner, FixedComb, Uncertain
 from albl.adapters import SkactivemlExpert
@@ -140,6 +142,16 @@ def test_a_classifier_that_lacks_its_classes_waits_for_labels():
     learner = ActiveLearner(X, strategy=expert, random_state=0)
     play(learner, steps=2, batch=8)
     assert list(learner.history["expert"]) == ["random"] * 8 + ["skactivemlexpert"] * 8
+
+
+def test_an_ensemble_waits_for_two_classes():
+    bagged = SklearnClassifier(BaggingClassifier(LogisticRegression(), 2), classes=[0, 1])
+    learner = ActiveLearner(
+        X, strategy=SkactivemlExpert(theirs.QueryByCommittee(), ensemble=bagged)
+    )
+    learner.tell([0, 2], [0, 0])
+    learner.ask()
+    assert list(learner.history["expert"]) == ["random"]
 
 
 def test_a_fitted_classifier_keeps_its_fit():

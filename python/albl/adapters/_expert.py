@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 from skactiveml.base import SingleAnnotatorPoolQueryStrategy
-from skactiveml.pool import CoreSet, GreedySamplingX, ProbCover, TypiClust
 from skactiveml.utils import is_unlabeled
 from sklearn.base import BaseEstimator, clone
 
@@ -16,7 +15,7 @@ from albl.backends.interface import Indices
 from albl.strategies import Advice, PoolView
 
 # These look only at which rows have a label, so a pending row can be given any.
-_BLIND_TO_LABELS = (CoreSet, GreedySamplingX, ProbCover, TypiClust)
+_BLIND_TO_LABELS = {"CoreSet", "GreedySamplingX", "MaxHerding", "ProbCover", "TypiClust"}
 _MOST_PENDING = 100
 
 
@@ -45,13 +44,13 @@ class SkactivemlExpert:
 
     @property
     def needs_model(self) -> bool:
-        """Only a classifier that has not been told the classes cannot start from no labels."""
+        """An ensemble cannot be fitted on one class, nor a classifier that is not told them all."""
         given = self.query_arguments
-        for name in ("clf", "ensemble"):
-            if name in given and given.get(f"fit_{name}", True):
-                members = given[name] if isinstance(given[name], list | tuple) else [given[name]]
-                return any(getattr(member, "classes", None) is None for member in members)
-        return False
+        return any(
+            name == "ensemble" or getattr(given[name], "classes", None) is None
+            for name in ("clf", "estimator", "reg", "ensemble")
+            if name in given and given.get(f"fit_{name}", True)
+        )
 
     def advise(self, pool: PoolView) -> Advice:
         return Advice(self.advise_batch(pool, 1))
@@ -66,7 +65,7 @@ class SkactivemlExpert:
         """Return up to ``n`` rows. scikit-activeml knows no pending rows, so they are disguised."""
         y, missing = _labels(pool, self.strategy.missing_label), self.strategy.missing_label
         waiting = np.concatenate([pool.pending, chosen])
-        if isinstance(self.strategy, _BLIND_TO_LABELS):
+        if type(self.strategy).__name__ in _BLIND_TO_LABELS:
             y[waiting] = y[pool.labeled[0]] if len(pool.labeled) else _other_than(missing)
             again = waiting[:0]
         else:  # They may be chosen again, in a longer batch that then spreads out around them.
