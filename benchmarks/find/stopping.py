@@ -1,12 +1,12 @@
 """How often Find advises stopping below 95% recall, and how much has been read by then.
 
 Each DATA is a CSV file with the class in `label`; the rarest class is sought. A run starts from
-one sought and one other row, and reads 1% of the pool at a time, but at least ten rows. In most
+one sought and one other row, and reads 2% of the pool at a time, but at least ten rows. In most
 runs, a tenth of the sought rows form a second cluster, which the first rows do not belong to:
 
 relabelled  The nearest neighbours of a random other row are sought too.
-foreign     Sought rows of another review are added.
-hidden      They are added among nine times as many of that review's other rows.
+foreign     Sought rows of another set of texts are added.
+hidden      They are added among nine times as many of that set's other rows.
 """
 
 import argparse
@@ -42,15 +42,18 @@ def with_foreign(X, sought, foreign, counts, rng):
     rows, is_sought = foreign
     sides = (rng.permutation(np.flatnonzero(side)) for side in (is_sought, ~is_sought))
     added = np.concatenate([side[:count] for side, count in zip(sides, counts, strict=True)])
-    return pd.concat([X, rows.iloc[added]], ignore_index=True), np.append(sought, is_sought[added])
+    texts = rows.iloc[added, : X.shape[1]]
+    texts = texts.set_axis(X.columns[: texts.shape[1]], axis=1)
+    return pd.concat([X, texts], ignore_index=True).fillna(""), np.append(sought, is_sought[added])
 
 
-def variants(X, sought, reviews, seed):
+def variants(X, sought, of_texts, seed):
     rng, count = np.random.default_rng([seed, 1]), sought.sum() // 9
     yield "as it is", X, sought
     yield "relabelled", *relabelled(X, sought, count, rng)
-    if donors := [review for review in reviews if review[0] is not X and "abstract" in X]:
-        donor = donors[seed % len(donors)]
+    donors = [data for data in of_texts if data[0] is not X]
+    if 0 < len(donors) < len(of_texts):
+        donor = donors[-1 - seed % len(donors)]
         yield "foreign", *with_foreign(X, sought, donor, (count, 0), rng)
         yield "hidden", *with_foreign(X, sought, donor, (count, 9 * count), rng)
 
@@ -62,7 +65,7 @@ def run(X, sought, rows, seed):
         if learner.stopping_advice().stop:
             recall = sum(learner.labels.values()) / sought.sum()
             return {"read": len(learner.labels) / len(X), "recall": recall}
-        rows = learner.ask(max(BATCH, len(X) // 100))
+        rows = learner.ask(max(BATCH, len(X) // 50))
 
 
 def main():
@@ -73,12 +76,12 @@ def main():
     parser.add_argument("--seeds", type=int, default=10)
     args = parser.parse_args()
     sets = {path.name.split(".")[0]: read(path) for path in args.paths}
-    reviews = [data for data in sets.values() if "abstract" in data[0]]
+    of_texts = [data for data in sets.values() if data[0].select_dtypes("number").empty]
     runs = pd.DataFrame(
         {"pool": kind, "set": name, **run(*data, first_rows(sought, seed), seed)}
         for name, (X, sought) in sets.items()
         for seed in range(args.seeds)
-        for kind, *data in variants(X, sought, reviews, seed)
+        for kind, *data in variants(X, sought, of_texts, seed)
     )
     runs["early"] = runs["recall"] < RECALL - 1e-12
     table = runs.groupby(["pool", "set"]).agg(

@@ -39,7 +39,7 @@ function show(page, address) {
   const typed = $("#search")?.value ?? "";
   for (const part of ["header", "main"]) $(part).replaceWith(page.querySelector(part));
   history.replaceState(null, "", address);
-  if (!$("#row, #class-list")) scrollTo(0, 0);
+  if (!$("#row, #class-list, #matches")) scrollTo(0, 0);
   shownAt = performance.now();
   announce(typed);
 }
