@@ -1,6 +1,7 @@
 """The advice on stopping under Find. Its answers are scripted, so the features do not matter."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -116,3 +117,9 @@ def test_an_audit_says_when_it_saw_too_few_of_a_class():
     assert (rare.recall.too_few, usual.recall.too_few) == (True, False)
     assert usual.recall.low < usual.recall.estimate <= usual.recall.high
     assert "too few rows of 'rare'" in str(result)
+
+
+def test_a_saved_search_keeps_its_evidence():
+    X = np.random.default_rng(0).normal(size=(100, 2)).round(1)
+    learner = ActiveLearner.load(Path(__file__).parents[1] / "fixtures/learner-v2/find.gz", X)
+    assert learner.stopping_advice().recall == 20 / 23

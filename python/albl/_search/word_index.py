@@ -40,7 +40,7 @@ class WordIndex:
         matches = [match for term in terms for match in self._closest_matches(term)]
         if not any(match.any() for match in matches):
             return np.zeros(self._size)
-        rarity = np.log1p([self._size / max(np.count_nonzero(match), 1) for match in matches])
+        rarity = np.log1p(self._size / np.count_nonzero(matches, axis=1).clip(1))
         share = sum(weight * (match > 0) for weight, match in zip(rarity, matches, strict=True))
         bm25, is_in_order = np.sum(matches, axis=0), self._matches(" ".join(words(query))) > 0
         ties = _TIE_BREAK * (bm25 / bm25.max() + is_in_order)

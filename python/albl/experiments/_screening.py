@@ -52,7 +52,7 @@ def compare_find(
     _checks.as_count(1 if how.batch_size is None else how.batch_size, "--batch-size", least=1)
     finds = [Find(_sought(data, how), recall=how.recall) for data in datasets]
     out.mkdir(parents=True, exist_ok=True)
-    lines, tables, panels = [], [], []
+    lines, tables, panels = list[str](), [], []
     with joblib.Parallel(n_jobs or -1, return_as="generator") as parallel:
         for data, find in zip(datasets, finds, strict=True):
             runs = parallel(joblib.delayed(replay)(data, find, how, seed) for seed in seeds)

@@ -62,7 +62,7 @@ def export(
         added[LABEL][row], added[SOURCE][row] = label, GIVEN
     rows = list(range(len(added[LABEL])))
     if sort:
-        label = sought(project.settings, ledger)
+        label = sought(project.settings, ledger) or ""
         chances = list(map(float, added.get(f"{CHANCE}{label}", [0] * len(rows))))
         groups = {row: -1 if given == label else 1 for row, given in ledger.labels.items()}
         rows.sort(key=lambda row: (groups.get(row, 0), -chances[row]))

@@ -38,7 +38,7 @@ def _record(row: Mapping[str, str]) -> dict[str, object]:
         tag = _TAGS.get(name.lower()) or (name if _TAG.fullmatch(name) else None)
         if name in ours:
             continue
-        if tag in rispy.LIST_TYPE_TAGS:
+        if tag and tag in rispy.LIST_TYPE_TAGS:
             parts = (part for part in text.split("; ") if not part.startswith(_OUR_NOTE))
             fields.setdefault(tag, []).extend(parts)
         elif tag and tag not in fields:

@@ -19,7 +19,7 @@ def log_odds_line(
 ) -> tuple[float, float]:
     """Return the slope, which is positive, and the shift. Values are in standard deviations."""
     low = np.sort(unlabelled)[: int(_LOW_SHARE * len(unlabelled))]
-    worth = min(unlabelled_count, 50 + 3 * np.count_nonzero(is_sought))  # In labels.
+    worth = min(unlabelled_count, 50 + 3 * int(is_sought.sum()))  # In labels.
     values = np.append(held_out, low)
     targets = np.append(is_sought, np.full(len(low), _CHANCE_IF_LOW))
     weights = np.append(np.ones(len(held_out)), np.full(len(low), worth / max(len(low), 1)))

@@ -66,4 +66,4 @@ def product(cells: Cells, weights: Doubles) -> Doubles:
     total = np.zeros((cells.shape[1], weights.shape[1]))
     for in_fern, of_fern in zip(cells, np.split(weights, COUNT), strict=True):
         total += of_fern.take(in_fern, axis=0)
-    return _VALUE * total
+    return np.asarray(_VALUE * total)

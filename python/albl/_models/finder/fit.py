@@ -159,7 +159,7 @@ def _balanced(basis: Basis, is_sought: Mask) -> Doubles:
     """Return the rows' weights. However many the others become, their total stays the same."""
     mix = [1 - basis.table_share, basis.table_share]
     weight, share = np.exp(np.log([_SOUGHT_WEIGHT, _OTHERS_SHARE]) @ mix)
-    found = np.count_nonzero(is_sought)
+    found = int(is_sought.sum())
     of_other = share * min(1, found / max(len(is_sought) - found, 1)) if found else 1
     return np.asarray(weight * np.where(is_sought, 1, of_other))
 

@@ -22,6 +22,7 @@ from albl._rbf.kernel import Rbf
 from albl._scan.scanner import Criterion, Margins
 from albl.backends import Backend
 from albl.backends.interface import Array, Doubles, Indices, Mask
+from albl.tables.given import as_frame
 
 _UNLABELLED_SAMPLE = 300
 
@@ -132,7 +133,7 @@ class FindClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.label, self.encoder = label, encoder
 
     def fit(self, X: Any, y: Any) -> Self:
-        classes, codes = np.unique(y, return_inverse=True)
+        X, (classes, codes) = as_frame(X), np.unique(y, return_inverse=True)
         encoder = self.encoder and clone(self.encoder)
         features = Features(as_matrix(encoder.fit_transform(X) if encoder else frames.numbers(X)))
         features.check_values("; fill it in")
@@ -150,6 +151,7 @@ class FindClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Doubles:
         check_is_fitted(self)
         encoder = self.encoder_
+        X = as_frame(X, encoder.columns if encoder else ())
         rows = encoder.transform(X) if encoder else frames.numbers(frames.aligned(X, self._no_rows))
         segment = Segment.of(as_matrix(rows))
         if (width := segment.features.width) != self.n_features_in_:
@@ -158,7 +160,7 @@ class FindClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.fit_.probabilities(segment)
 
     def predict(self, X: Any) -> Array:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
 
 def _position(label: Label, classes: Array) -> int | None:
