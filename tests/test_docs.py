@@ -14,6 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     [
         "README.md",
         "docs/tutorial.md",
+        "docs/find.md",
         "docs/own-strategy.md",
         "docs/adapters.md",
         "docs/strategies.md",

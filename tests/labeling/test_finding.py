@@ -1,4 +1,5 @@
 import re
+import shutil
 from contextlib import closing
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import albl as library
 from albl.labeling.lookahead import Lookahead
 from albl.labeling.project import Project
 from albl.labeling.web import create_app
-from labeling_support import CLASSES, Tab, read_rows, tell, topic, write_rows
+from labeling_support import CLASSES, ROOT, TICKETS, Tab, read_rows, tell, topic, write_rows
 
 RIS = """\
 TY  - JOUR
@@ -169,3 +170,15 @@ def test_the_page_searches_and_draws_the_finds(tab):
     assert 'points="0.0,100.0 25.0,0.0 50.0,0.0 75.0,0.0 100.0,0.0"' in tab.page
     tab.open("/classes")
     assert "this project seeks" in tab.post("/remove", 400, old="billing")
+
+
+def test_the_manual_runs_as_written(albl):
+    shutil.copytree(TICKETS.parent, "docs/examples")
+    manual = (ROOT / "docs" / "find.md").read_text(encoding="utf-8")
+    for command in re.findall(r"^albl ((?!label|compare).*)$", manual, re.MULTILINE):
+        albl(command)
+        if command.startswith("ask"):
+            rows = read_rows("batch.csv")
+            assert {topic(row["message"]) for row in rows} == {"billing"}
+            write_rows("batch.csv", [{**row, "label": "billing"} for row in rows])
+    assert [row["label"] for row in read_rows("results.csv")[:6]] == ["billing"] * 5 + [""]
