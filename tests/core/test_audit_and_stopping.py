@@ -97,13 +97,16 @@ def test_a_cancelled_audit_keeps_its_labels_and_earlier_results_stay(started):
 
 def test_an_audit_says_when_it_was_taken_and_when_to_repeat_it(started):
     learner, y = started
-    first_day, rows = datetime.date.today(), learner.audit(30)
-    learner.tell(rows, y[rows])
+    first_day = datetime.date.today()
+    for is_due in (True, False):  # The first audit teaches the model more than it knew.
+        rows = learner.audit(30)
+        learner.tell(rows, y[rows])
+        assert (learner.accuracy().repeat_after == 0) == is_due
     run(learner, y, 1, batch=19)
     result = learner.accuracy()
     assert first_day <= datetime.date.fromisoformat(result.date) <= datetime.date.today()
-    assert (result.labels, result.labels_since, result.repeat_after) == (6, 19, 1)
-    assert str(result).endswith(f"taken on {result.date} at 6 labels")
+    assert (result.labels, result.labels_since, result.repeat_after) == (36, 19, 1)
+    assert f"taken on {result.date} at 36 labels" in str(result)
     run(learner, y, 1)
     assert "time to repeat it" in str(learner.accuracy())
 

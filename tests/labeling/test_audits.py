@@ -23,10 +23,12 @@ def test_an_audit_of_everything_agrees_with_the_export(albl, project):
 def test_an_audit_is_dated_and_goes_out_of_date(albl, project):
     albl.label(6)
     albl.label(10, "--audit")
+    assert "at 6 labels. It is out of date, as the model has since" in albl("status p.albl")
+    albl.label(10, "--audit")
     date = albl.status()["accuracy"]["date"]
-    assert f"Taken on {date}, at 6 labels. Repeat it after 20 more" in albl("status p.albl")
+    assert f"Taken on {date}, at 16 labels. Repeat it after 20 more" in albl("status p.albl")
     albl.label(40)
-    assert "at 6 labels. Since then: 40 more labels. It is out of date" in albl("status p.albl")
+    assert "at 16 labels. Since then: 40 more labels. It is out of date" in albl("status p.albl")
 
 
 def test_cancelling_puts_rows_back_and_keeps_the_last_result(albl, project):
@@ -43,6 +45,7 @@ def test_cancelling_puts_rows_back_and_keeps_the_last_result(albl, project):
     after = albl.status()
     assert after["people"].pop("bob") == {"answered": 0, "pending": 0}
     assert (after, answers()) == (before, given)
+    assert "kept as" not in albl("ask p.albl -o batch.csv")  # The finished audit's file.
 
     fill_in(Path("audit.csv"))
     albl("tell p.albl audit.csv")  # Its answers are ordinary ones now.
@@ -53,3 +56,13 @@ def test_the_page_says_why_it_starts_no_audit(albl, app):
     tab = Tab(app)
     albl.label(80)
     assert "every row has a label" in tab.post("/audit", 400, size=5)
+
+
+def test_an_undo_does_not_reopen_a_cancelled_audit(albl, app):
+    albl.label(10)
+    tab = Tab(app)
+    tab.post("/audit", size=5)
+    tab.answer("billing")
+    tab.post("/audit/cancel")
+    tab.undo()
+    assert albl.status()["audit_pending"] == 0

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -5,7 +6,7 @@ import pytest
 
 from albl.labeling import schema
 from albl.labeling.project import Project
-from labeling_support import ROOT, answers, execute
+from labeling_support import ROOT, answers, execute, read_rows
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -48,3 +49,18 @@ def test_a_migration_that_fails_at_its_end_changes_nothing(albl, old, monkeypatc
     first, second = schema._STEPS
     monkeypatch.setattr(schema, "_STEPS", [first, [*second, "DROP TABLE missing"]])
     assert "nothing was saved" in albl.refuses("ask p.albl -o batch.csv")
+
+
+@pytest.mark.parametrize("name", ["project-2", "project-2-embedded"])
+def test_a_project_of_format_2_opens_whole_and_goes_on(albl, name):
+    shutil.copy(FIXTURES / f"{name}.albl", "p.albl")
+    expected = json.loads((FIXTURES / f"{name}.json").read_text())
+    assert "note" not in albl("status p.albl")
+    status = albl.status()
+    assert answers() == expected["answers"]
+    assert {key: status[key] for key in expected["status"]} == expected["status"]
+    assert {key: status["accuracy"][key] for key in expected["audit"]} == expected["audit"]
+    albl("ask p.albl -n 3 -o batch.csv")
+    assert len({row["id"] for row in read_rows("batch.csv")} - set(answers())) == 3
+    albl("export p.albl -o all.csv")
+    assert {row["label"] for row in read_rows("all.csv")} <= set(status["classes"])

@@ -87,8 +87,9 @@ class Accuracy:
 
     @property
     def repeat_after(self) -> int:
-        """After how many more labels to audit again; 0 if it is time, as after many added rows."""
-        if 10 * self.added > self.covered:
+        """After how many more labels to audit again, or 0 if it is time."""
+        # The audit's own labels train the model too, and may outnumber those that it had.
+        if 10 * self.added > self.covered or self.n > self.labels:
             return 0
         return max(0, max(20, self.labels // 4) - self.labels_since)
 

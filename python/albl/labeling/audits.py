@@ -7,8 +7,12 @@ from albl.labeling.project import Project
 def cancel_audit(project: Project, origin: Origin) -> int:
     """Withdraw the open audit's questions, and return their number. Its labels stay."""
     with project.writing() as writer:
-        waiting = len(project.ledger().pending_audit)
-        if not waiting:
+        ledger = project.ledger()
+        if not ledger.pending_audit:
             raise ValueError("no audit is open")
-        writer.append([Entry(origin, "cancel")])
-    return waiting
+        numbers = {entry.number for entry in ledger.audited.values()}
+        first = min(ledger.audited[row].number for row in ledger.pending_audit)
+        while first - 1 in numbers:  # Rows of the same draw that were answered.
+            first -= 1
+        writer.append([Entry(origin, "cancel", undoes=first)])
+    return len(ledger.pending_audit)

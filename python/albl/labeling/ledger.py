@@ -116,7 +116,7 @@ class Ledger:
                 self.audited.pop(entry.row, None)
                 self.audited[entry.row] = entry
             case "cancel":
-                self.audited.clear()
+                self.audited = {r: e for r, e in self.audited.items() if e.number < entry.undoes}
                 self.last_cancel = entry.number
             case "review":
                 self.in_review[entry.row] = entry

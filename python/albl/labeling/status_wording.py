@@ -82,6 +82,8 @@ def audit_age(audited: Mapping[str, Any]) -> str:
     changes = {"more label": audited["labels_since"], "added row": audited["added"]}
     since = " and ".join(counted(number, noun) for noun, number in changes.items() if number)
     taken = f"Taken {_when(audited)}." + (f" Since then: {since}." if since else "")
+    if audited["n"] > audited["labels"]:
+        return f"{taken} It is out of date, as the model has since learnt from its rows: repeat it."
     if not audited["repeat_after"]:
         return f"{taken} It is out of date: repeat it."
     return f"{taken} Repeat it after {counted(audited['repeat_after'], 'more label')}."
