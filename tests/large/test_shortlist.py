@@ -19,14 +19,19 @@ class Counting(GaussianNB):
         return super().predict_proba(X)
 
 
-def test_a_question_scores_a_bounded_number_of_rows():
-    learner = ActiveLearner(X, only(y, range(30)), estimator=Counting(), random_state=0)
-    before = Counting.rows_scored
-    run(learner, y, 5)
-    assert (Counting.rows_scored - before) / 5 < 13_000
+def test_the_rows_scored_for_a_question_do_not_grow_with_the_pool():
+    scored = []
+    for copies in (1, 10):
+        Counting.rows_scored, labels = 0, np.tile(y, copies)
+        learner = ActiveLearner(np.tile(X, (copies, 1)), estimator=Counting(), random_state=0)
+        learner.tell(range(30), y[:30])
+        run(learner, labels, 3)
+        scored.append(Counting.rows_scored / 3)
+    assert scored[1] < 1.15 * scored[0] < len(X)
 
 
-def test_the_shortlist_comes_to_hold_the_least_certain_row():
+def test_the_shortlist_comes_to_hold_the_least_certain_row(monkeypatch):
+    monkeypatch.setattr(shortlist, "_MOST_RUNS", 32)
     learner = ActiveLearner(X, only(y, range(30)), strategy=Auto(["uncertain"]), random_state=0)
     asked = []
     for _ in range(9):

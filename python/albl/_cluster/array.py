@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-import dask
 import dask.array as da
 import numpy as np
+from dask.delayed import delayed
 from distributed import Client, Future
 
 from albl._cluster.share import Share
@@ -85,7 +85,7 @@ class ClusterArray(Stored):
             stop = int(stops[owners == owner][-1])
             if stop > start:
                 name, home = f"albl-share-{uuid.uuid4().hex}", [threads[int(owner)]]
-                share = dask.delayed(Share)(start, *chunks[owners == owner], dask_key_name=name)
+                share = delayed(Share)(start, *chunks[owners == owner], dask_key_name=name)
                 future = self.client.compute(share, workers=home, allow_other_workers=True)
                 placed.append(Placed(start, stop, future))
                 start = stop

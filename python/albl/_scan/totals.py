@@ -23,7 +23,7 @@ class RunningTotals:
         self._totals: Singles = np.empty((0, 0), np.float32)
         self._squared_drift = 0.0  # The roundings of the updates add like a random walk.
         self._held: tuple[Indices, Doubles] | None = None  # The centres and weights of the totals.
-        self._coming = self._held
+        self._coming: tuple[Indices, Doubles] | None = None
 
     def begin(
         self, terms: SvmTerms, decision: DecisionFunction, rows: Indices, spare_bytes: int

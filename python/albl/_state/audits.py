@@ -33,14 +33,16 @@ class Audits:
         self._status = status
         self._audits: list[_Audit] = []
 
-    def candidates(self) -> Indices:
-        """Return the rows that would be predicted, but for those that an audit waits for.
+    def draw(self, count: int, rng: np.random.Generator) -> Indices:
+        """Draw among the rows that would be predicted, but for those that an audit waits for.
 
         Pending and skipped rows are the hard ones, so an audit without them would flatter.
         """
-        unlabelled = np.ones(len(self._status.open), bool)
-        unlabelled[[*self._status.labels, *self._waiting()]] = False
-        return np.flatnonzero(unlabelled)
+        left_out = np.array(sorted({*self._status.labels, *self._waiting()}), np.int64)
+        others = len(self._status.open) - len(left_out)
+        # Places among the other rows, which may be too many to list.
+        places = rng.choice(others, min(count, others), replace=False)
+        return places + (left_out - np.arange(len(left_out))).searchsorted(places, "right")
 
     def add(self, predictions: Mapping[int, Label], confidences: Mapping[int, float]) -> None:
         """Start an audit, or extend the open one, and make its rows pending."""

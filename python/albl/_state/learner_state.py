@@ -143,8 +143,7 @@ class LearnerState:
     def audit(self, count: int) -> Indices:
         model = self.engine.fitted
         with self._step():
-            among = self.audits.candidates()
-            rows = self._rng.choice(among, min(count, len(among)), replace=False)
+            rows = self.audits.draw(count, self._rng)
             drawn, confidences = self.engine.pool.take(rows), {}
             predictions = model.labeled.classes[model.margins.classes(drawn)]
             with suppress(TypeError):  # Not every model has probabilities.

@@ -36,7 +36,7 @@ def kernel_columns(
 
 
 def scaled_rows(rows: Doubles, limits: Doubles, origin: Doubles, factors: Doubles) -> Doubles:
-    scaled = np.maximum(rows, limits[0])
+    scaled: Doubles = np.maximum(rows, limits[0])
     np.minimum(scaled, limits[1], out=scaled)
     scaled -= origin
     scaled *= factors
