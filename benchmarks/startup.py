@@ -34,7 +34,7 @@ def time_help() -> None:
 
 
 def many_texts(data: Path, size: int) -> pd.DataFrame:
-    """Return distinct texts, each made of two of one class. The first 200 keep their labels."""
+    """Return texts that are each made of two of one class."""
     table, rng = pd.read_csv(data), np.random.default_rng(0)
     rows = table.sample(size, replace=True, random_state=0).reset_index(drop=True)
     others = rows.groupby("label")["text"].transform(lambda texts: rng.permutation(texts))
@@ -42,7 +42,7 @@ def many_texts(data: Path, size: int) -> pd.DataFrame:
 
 
 def time_ask(texts: pd.DataFrame, folder: Path, **variables: object) -> tuple[float, float]:
-    """Return the times of a first `ask`, and of a second one after the answers were told."""
+    """Return the times of an `ask` at 200 labels, and of the next one after its answers."""
     folder.mkdir()
     data, project, batch = folder / "data.csv", folder / "p.albl", folder / "batch.csv"
     variables |= {"ALBL_CACHE": folder / "cache", "XDG_STATE_HOME": folder / "state"}

@@ -60,6 +60,7 @@ def test_ids_that_lost_their_zeros_are_still_known(albl, project):
         ({"id": "0003"}, "line 3: the project has the id '0003' with other cells"),
         ({**ALL[2], "order_value": "1"}, "'order_value' is"),
         ({**ALL[2], "message": ALL[2]["message"].upper()}, "'message' is"),
+        ({**ALL[0], "message": ALL[0]["message"] + " Yet"}, "arrived. Yet' here"),
         ({"id": "0081"}, "line 3: duplicate id '0081'"),
         ({"id": ""}, "line 3: this line has no id"),
     ],
@@ -67,6 +68,13 @@ def test_ids_that_lost_their_zeros_are_still_known(albl, project):
 def test_a_bad_row_adds_nothing(albl, project, change, message):
     write_rows("more.csv", [ALL[80], ALL[81] | change])
     assert message in albl.refuses("add p.albl more.csv")
+
+
+def test_texts_that_were_only_saved_anew_are_known(albl):
+    write_rows("data.csv", [{"id": "1", "text": "caf\xe9\nau lait"}])
+    albl("init data.csv p.albl --id id --text text")
+    write_rows("more.csv", [{"id": "1", "text": "cafe\u0301\r\nau lait"}])
+    assert "left out 1 already known" in albl("add p.albl more.csv")
 
 
 def test_columns_that_differ_are_refused_or_named(albl):

@@ -1,7 +1,9 @@
 """Add the rows of another table to a project."""
 
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -127,7 +129,9 @@ def _meanings(project: Project, table: Table, cells: pd.DataFrame) -> pd.DataFra
         elif column.kind == "vector":
             meanings[column.name] = list(map(bytes, convert(texts, column)))
         elif column.kind == "text":
-            meanings[column.name] = [" ".join(text.split()) for text in texts]
+            meanings[column.name] = [
+                unicodedata.normalize("NFC", " ".join(t.split())) for t in texts
+            ]
         elif column.kind != "id" and table.find(column.name):
             meanings[column.name] = list(map(_plain, texts))
     return pd.DataFrame(meanings, range(len(cells)), dtype=object)
@@ -150,14 +154,20 @@ def _new_by_id(project: Project, table: Table, cells: pd.DataFrame) -> NDArray[n
     for at in np.flatnonzero(differ.any(axis=1)):
         position, name = matched[at], differ.iloc[at].idxmax()
         if ids[position] in exact:
+            there, here = _differing(stored[name].iloc[at], cells[name].iloc[position])
             raise table.error(
                 cells.index[position],
                 f"the project has the id {quoted(ids[position])} with other cells: {name!r} is "
-                f"{quoted(stored[name].iloc[at])} there, and {quoted(cells[name].iloc[position])} "
-                "here; give the row a new id, or delete the line",
+                f"{there} there, and {here} here; give the row a new id, or delete the line",
             )
         is_new[position] = True
     return is_new
+
+
+def _differing(first: str, second: str) -> list[str]:
+    """Quote long texts from shortly before they part."""
+    start = next(at for at, (a, b) in enumerate(zip_longest(first, second)) if a != b) - 20
+    return [quoted(f"...{text[start:]}" if start > 20 else text) for text in (first, second)]
 
 
 def _new(project: Project, table: Table, cells: pd.DataFrame) -> NDArray[np.bool_]:
