@@ -26,6 +26,7 @@ KERNELS = {
     "path_lengths": "PSDS's path distances, 2,000 rows",
     "paths_from": "PSDS's paths from a row outside the sample",
     "neighbours": "PSDS's 15 neighbours, 2,000 rows",
+    "logistic_gaps": "PSDS's logistic regression, 200 labels, 2,000 x 32",
     "best_pair": "PSDS's pair search, 600 rows",
     "coverage_gains": "Coverage's gains, 1,000 x 1,000",
     "redraw": "EXP4.P, 10,000 draws and updates",

@@ -67,6 +67,12 @@ def neighbours(backend: Backend) -> Call:
     return lambda: backend.kernels.neighbours(edges(), 15, backend.threads)
 
 
+def logistic_gaps(backend: Backend) -> Call:
+    X, y = dense(POINTS)
+    points, codes = X.astype(np.float64), y[:LABELS].astype(np.int64)
+    return lambda: backend.kernels.logistic_gaps(points[:LABELS], codes, points)
+
+
 def best_pair(backend: Backend) -> Call:
     points, (a, b) = np.sort(rng.choice(POINTS, 600, replace=False)), rng.random((2, 600))
     return lambda: backend.kernels.best_pair(edges(), points, a, b, 1e-6)
@@ -92,7 +98,7 @@ def redraw(backend: Backend) -> Call:
 
 KERNELS = [
     *(kernel_columns, sweep, extend_factor, shortlist),
-    *(path_lengths, paths_from, neighbours, best_pair, coverage_gains, redraw),
+    *(path_lengths, paths_from, neighbours, logistic_gaps, best_pair, coverage_gains, redraw),
 ]
 
 
