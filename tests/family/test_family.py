@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.optimize import nnls
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
@@ -174,3 +175,18 @@ def test_stopping_is_not_advised_while_all_unlabelled_rows_get_one_class():
 def test_cloning_forgets_the_fit():
     X, y = blobs()
     assert not hasattr(clone(ActiveLearner(X, y).model)[-1], "classes_")
+
+
+def test_on_words_it_comes_near_the_svm_with_the_squared_hinge():
+    rng, y = np.random.default_rng(0), np.arange(150) % 5
+    words = rng.random((150, 600)) < np.where(np.arange(600) % 5 == y[:, None], 0.6, 0.2)
+    words[:, 30:] = False
+    X = sparse.csr_array(words / np.linalg.norm(words, axis=1, keepdims=True))
+    model = Classifier().fit(X, y)
+    mixture, targets = model.mixture_, np.eye(5)[y] - 1 / 5
+    gram = mixture.kernels.between(mixture.centres, mixture.centres)[:, 0] + 0.3
+    root = np.linalg.cholesky(gram + mixture.kernels.members[0].ridge * np.eye(150)).T
+    # The SVM's dual: a ridge regression whose weights must have their targets' signs.
+    exact = [nnls(root * np.sign(t), np.linalg.solve(root.T, t))[0] * np.sign(t) for t in targets.T]
+    svm, ridge = gram @ np.transpose(exact), gram @ np.linalg.solve(root.T @ root, targets)
+    assert abs(model.decision_function(X) - svm).max() < abs(ridge - svm).max() / 5

@@ -76,7 +76,8 @@ class _Choices:
         as_reference, as_candidate = self._weighing.weights(np.isin(self._listed, pool.pending))
         kernels, covariance = pool.facts.backend.kernels, self._process.covariance
         removed = kernels.variance_removed(covariance, as_reference[self._at], _RIDGE)
-        scores = (as_candidate[self._at] * removed)[allowed]
+        # Conditioning spreads a batch already, so the classes need half of coverage's evening out.
+        scores = (np.sqrt(as_candidate * as_reference)[self._at] * removed)[allowed]
         tied = scores >= scores.max() * (1 - select.TIE) - 1e-12
         return select.first_in_order(self.rows[allowed][tied], pool.facts.seed)
 

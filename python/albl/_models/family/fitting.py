@@ -47,7 +47,7 @@ def chosen_members(geometry: Geometry, labeled: Labeled, backend: Backend) -> li
         members, count = geometry.members(relevance), _FEW_MEMBERS
         if len(labeled) < _LABELS_FOR_FEW_MEMBERS:
             return members
-    if len(labeled.classes) < 2:
+    if len(labeled.classes) < 2 or len(members) <= count:
         return members[:count]
     targets = targets_of(codes, len(labeled.classes))
     trust = Ridges(Kernels(members), backend).solve(rows, geometry.rows(rows), targets).trust
@@ -63,11 +63,11 @@ def fitted(
     rows, guess = geometry.rows(labeled.rows), None
     centres = rows.copy(kernels.forms)
     if likeness is None:
-        weights, residuals, trust, _ = ridges.solve(labeled.rows, centres, targets)
+        weights, residuals, trust, _, targets = ridges.solve(labeled.rows, centres, targets)
     else:
         to_targets = likeness.to_targets(labeled.classes)
         guessed = rows[likeness] @ to_targets
-        weights, residuals, trust, heed = ridges.solve(labeled.rows, centres, targets, guessed)
+        weights, residuals, trust, heed, _ = ridges.solve(labeled.rows, centres, targets, guessed)
         guess = Guess(likeness, heed * to_targets)
     weights *= trust[:, None, None]
     held_out = _held_out(targets, residuals, trust)

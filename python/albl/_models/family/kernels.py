@@ -52,6 +52,7 @@ class Member(NamedTuple):
     terms: dict[Term, float]  # The kernel is their sum, with these factors.
     ridge: float
     prior: float
+    is_hinged: bool = False  # Whether a score beyond its target is no error, as for an SVM.
 
 
 class Kernels:

@@ -92,6 +92,9 @@ class Geometry:
 
     def single_kernels(self, relevance: Relevance) -> list[Member]:
         """Return members that are each one RBF kernel on the cleaned features, to choose among."""
+        if self.stays_sparse:
+            words = Distance(self.plain)
+            return [Member("words", {Term(words): 1}, 0.3, 1, is_hinged=True)]
         distances = {"": (Distance(self.plain, relevance.mild), 1.0)}
         if relevance.sharp is not None:
             distances[", few features"] = Distance(self.plain, relevance.sharp), 0.3

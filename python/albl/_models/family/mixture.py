@@ -73,7 +73,8 @@ class Mixture:
         best = float(np.exp(brentq(slope, usual - 30, usual + 30)))
         # Few held-out labels flatter the model that they chose, the more so if they are noisy.
         caution = _CAUTION / (1 + len(self.codes) / _LABELS_FOR_HALF_CAUTION)
-        return float(best * min(best / _CLEAN_SHARPNESS, 1) ** caution)
+        clean = _CLEAN_SHARPNESS * np.sqrt(max(len(scores) / 10, 1))
+        return float(best * min(best / clean, 1) ** caution)
 
     @property
     def objections(self) -> Doubles:

@@ -18,6 +18,7 @@ from albl.backends.interface import Doubles, Indices
 CONSTANT = 0.3  # Added to every kernel: the prior variance of an intercept.
 _EVIDENCE_PER_LABEL = 0.225  # Less than the 1/2 of a likelihood, as the errors are not independent.
 _FEW_LABELS = 200
+_HINGE_STEPS = 12
 _BELIEF = 1.0  # The guesses start with a factor of 1, on the evidence of a few labels.
 _MOST_HEED = 2.0
 
@@ -27,6 +28,7 @@ class Solution(NamedTuple):
     residuals: Doubles  # The same shape: each target less the fit of the other rows to it.
     trust: Doubles  # Of each member. It sums to 1.
     heed: float  # The factor on the guesses, if there are any.
+    targets: Doubles  # Those that were fitted: a hinge moves some outwards.
 
 
 class Ridges:
@@ -40,6 +42,8 @@ class Ridges:
     ) -> Solution:
         """Fit the targets, less as much of ``guesses`` as makes the held-out errors least."""
         self._extend(rows, centres)
+        if self.kernels.members[0].is_hinged:
+            targets = self._hinged(targets)
         (weights, residuals), heeds = self._fit(targets), np.zeros(len(self._factors))
         if guesses is not None:
             their_weights, theirs = self._fit(guesses)
@@ -50,7 +54,20 @@ class Ridges:
             weights -= heeds[:, None, None] * their_weights
             residuals -= heeds[:, None, None] * theirs
         trust = trust_by(residuals, self.kernels)
-        return Solution(weights, residuals, trust, float(trust @ heeds))
+        return Solution(weights, residuals, trust, float(trust @ heeds), targets)
+
+    def _hinged(self, targets: Doubles) -> Doubles:
+        """Move each target out to a fit that overshoots it, again and again, with momentum.
+
+        That leads to an SVM with the squared hinge loss. A hinged member has no other beside it.
+        """
+        (member,), signs = self.kernels.members, np.sign(targets)
+        moved = ahead = targets
+        for step in range(_HINGE_STEPS):
+            fit = ahead - member.ridge * self._fit(ahead)[0][0]
+            before, moved = moved, signs * np.maximum(signs * fit, signs * targets)
+            ahead = moved + step / (step + 3) * (moved - before)
+        return moved
 
     def _fit(self, targets: Doubles) -> tuple[Doubles, Doubles]:
         size, leave_one_out = len(targets), self._backend.kernels.leave_one_out
