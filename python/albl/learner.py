@@ -35,8 +35,8 @@ class ActiveLearner:
     y
         Labels that are known already, one entry per row; None, NaN or ``pd.NA`` is "unlabelled".
     strategy
-        "auto", "albl", "albl-train", "comb", "uncertain", "quire", "psds", "coverage" or
-        "random"; or an object such as ``ALBL([Uncertain(), Quire(), Mine()])``.
+        "auto", "albl", "albl-train", "comb", "uncertain", "quire", "psds", "doubt",
+        "coverage" or "random"; or an object such as ``ALBL([Uncertain(), Quire(), Mine()])``.
     estimator
         None for the default model, "svm" for the library's own SVM, or any scikit-learn
         classifier, which is cloned.
