@@ -1,5 +1,7 @@
 """The features in which Find's model is linear: a pool's own, and the ferns of its table."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from scipy import sparse
 
@@ -19,7 +21,8 @@ _MOST_KEPT_ROWS = 2**21  # Their cells take 670 MB.
 class Basis:
     """``table_share`` of a row's squared length, which is about 1, lies in the ferns."""
 
-    def __init__(self, features: Features, encoder: FindFeatures | None) -> None:
+    def __init__(self, features: Features, encoder: FindFeatures | None, threads: int = 1) -> None:
+        self._threads = threads
         count = min(_SAMPLE_ROWS, _SAMPLE_CELLS // features.cells_per_row + 2)
         sample, width = features.take(spread_out(features.size, count)), features.width
         self._standard: tuple[Doubles, Doubles] | None = None
@@ -44,6 +47,8 @@ class Basis:
 
     def expand(self, rows: Matrix) -> Matrix:
         """Return a few rows in this basis."""
+        if (self._scale == 1).all():
+            return rows
         blocks = []
         if self.table_share < 1:
             own = self._own(rows)
@@ -64,8 +69,15 @@ class Basis:
         features, total = segment.features, np.zeros((segment.size, weights.shape[1]))
         if self.table_share < 1:
             of_own = weights[: len(self._scale)] * self._scale[:, None]
-            for part in features.parts():
+
+            def fill(part: slice) -> None:
                 total[part] = self._own(features.tile(part)) @ of_own
+
+            if self._threads > 1 and features.is_sparse:
+                with ThreadPoolExecutor(self._threads) as threads:
+                    list(threads.map(fill, features.parts()))
+            else:
+                list(map(fill, features.parts()))
         if self._ferns:
             of_cells = weights[-ferns.WIDTH :] * np.sqrt(self.table_share)
             parts = segment.parts(_MOST_KEPT_ROWS)

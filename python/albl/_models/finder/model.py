@@ -46,7 +46,7 @@ class Finder:
 
     @cached_property
     def _basis(self) -> Basis:
-        return Basis(self._pool.features, self._pool.encoder)
+        return Basis(self._pool.features, self._pool.encoder, self._backend.threads)
 
     def train(self, labeled: Labeled, current: Model | None) -> "FinderModel":
         pool, order = self._pool, labeled.by_row

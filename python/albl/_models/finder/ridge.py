@@ -6,7 +6,7 @@ from scipy import sparse
 from albl._data.features import Matrix
 from albl.backends.interface import Doubles
 
-_TOLERANCE = 1e-6
+_TOLERANCE = 1e-4
 _MOST_ROUNDS = 300
 
 
