@@ -57,6 +57,13 @@ def test_only_what_find_chose_from_all_rows_is_evidence():
     assert learner_after(100, 710).stopping_advice()
 
 
+def test_a_find_that_an_audit_turns_up_counts_against_stopping():
+    learner = learner_after(100, 520)
+    assert learner.stopping_advice()
+    learner.tell(learner.audit(20), [False] * 19 + [True])
+    assert not learner.stopping_advice()
+
+
 def test_added_rows_reopen_the_question():
     learner = learner_after(100, 700)
     learner.add(np.zeros((1, 2)), [False])

@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -103,22 +103,35 @@ class Trail:
         rows, among = np.array(drawn, np.int64).reshape(-1, 2)[times].T
         is_find = np.array([labels[row] == label for row in rows.tolist()], bool)
         unread = status.open_count + len(status.pending)
-        return _Test(is_find, among, out_of_reach, unread), passed_over
+        strays = _finds_from_elsewhere(labels, label, rows.tolist())
+        return _Test(is_find, among, out_of_reach, strays, unread), passed_over
+
+
+def _finds_from_elsewhere(labels: Mapping[int, Label], label: Label, asked: list[int]) -> Indices:
+    """Return how many sought rows that were not asked for were told after each asked one."""
+    places = {row: place for place, row in enumerate(labels)}
+    others = sorted(places[row] for row in labels.keys() - asked if labels[row] == label)
+    return np.asarray(len(others) - np.searchsorted(others, [places[row] for row in asked]))
 
 
 class _Test:
     """Could so few finds have come up, if the latest questions had been drawn at random?
 
-    For each answered question: whether it was a find, among how many rows it was chosen, and how
-    many of the rows that are unread now could not be chosen all the time since.
+    For each answered question: whether it was a find, among how many rows it was chosen, how
+    many of the rows that are unread now could not be chosen all the time since, and how many
+    ``strays`` a search or an audit has found since. Those show what the order misses, so they
+    count against it like its own finds.
     """
 
-    def __init__(self, is_find: Mask, among: Indices, out_of_reach: Indices, unread: int) -> None:
+    def __init__(
+        self, is_find: Mask, among: Indices, out_of_reach: Indices, strays: Indices, unread: int
+    ) -> None:
         after_finds = np.append(0, np.flatnonzero(is_find) + 1)[::-1]
         finds = np.unique(np.minimum(_FINDS, len(after_finds) - 1))
-        self._finds = finds[after_finds[finds] < len(is_find)]
-        starts = after_finds[self._finds]
-        self._draws, self._out_of_reach = len(is_find) - starts, out_of_reach[starts]
+        finds = finds[after_finds[finds] < len(is_find)]
+        starts = after_finds[finds]
+        self._finds, self._draws = finds + strays[starts], len(is_find) - starts + strays[starts]
+        self._out_of_reach = out_of_reach[starts]
         self._among = np.maximum(among[starts], self._draws + unread - self._out_of_reach)
 
     def rules_out(self, missed: int) -> bool:
