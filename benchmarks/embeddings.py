@@ -19,7 +19,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
-from labeling_kills import serving
+from labeling_page import serving
 from sklearn.metrics import accuracy_score, f1_score
 
 from albl import ActiveLearner

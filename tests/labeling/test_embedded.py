@@ -119,6 +119,8 @@ def test_another_revision_is_refused(albl, stand_in, command):
     [
         ("d.csv", 'class,description\nA,"dog, cat"\nb,soup\n'),
         ("d.csv", "\ufeffDescription;Label\r\ndog, cat;a\r\nsoup;B\r\n"),
+        ("d.csv", 'number,class,description\n1,a,"dog, cat"\n2,b,soup\n'),
+        ("d.txt", "a: dog, cat\n\nb: soup\n"),
         ("d.tsv", "a\tdog, cat\nb\tsoup\n"),
         ("d.json", '{"a": "dog, cat", "b": "soup"}'),
     ],

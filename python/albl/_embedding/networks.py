@@ -41,10 +41,8 @@ class TextNetwork:
         self._model: Any = SentenceTransformer(name, **options)
         self._most_tokens = int(min(self._model.max_seq_length or 100_000, 100_000))
         self._tokens_in_a_batch = 1_024 if self._model.device.type == "cpu" else 16_384
-
-    @property
-    def width(self) -> int:
-        return len(self._model.encode(".", show_progress_bar=False))
+        # A model that loads but cannot embed fails here, where the error is put into one line.
+        self.width = len(self._model.encode(".", show_progress_bar=False))
 
     def batches(self, texts: Sequence[str]) -> Iterator[Batch]:
         """Embed texts of nearly equal length together, so that no time goes into padding."""
@@ -91,10 +89,7 @@ class ImageNetwork:
             raise ValueError(f"its files lack weights, such as {min(lacking)}")
         self._device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
         self._model = model.to(self._device).eval()
-
-    @property
-    def width(self) -> int:
-        return int(self._vectors([Image.new("RGB", (64, 64))]).shape[1])
+        self.width = int(self._vectors([Image.new("RGB", (64, 64))]).shape[1])
 
     def batches(self, paths: Sequence[Path]) -> Iterator[Batch]:
         size = 4 if self._device == "cpu" else 32

@@ -4,6 +4,7 @@ import hashlib
 import importlib.util
 import json
 import os
+import textwrap
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -86,7 +87,7 @@ def loading(name: str) -> Iterator[None]:
         if "trust_remote_code" in str(error):
             cause = "it needs to run code of its own, which albl never allows; choose another"
         else:
-            cause = " ".join(str(error).split())[:200] or type(error).__name__
+            cause = textwrap.shorten(str(error), 200) or type(error).__name__
         raise ValueError(f"could not load the model {name}: {cause}") from error
 
 

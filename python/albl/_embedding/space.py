@@ -90,4 +90,4 @@ class Space:
 def unit(vectors: Vectors) -> Vectors:
     """Scale each row to length one. A row of zeros, give or take rounding, stays one."""
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 1e-6)
+    return np.asarray(vectors / np.where(lengths > 1e-6, lengths, np.float32(np.inf)))

@@ -1,6 +1,8 @@
 """The file of `--describe`: a line for each class, with its name and what it means."""
 
 import json
+import logging
+import re
 from pathlib import Path
 
 from albl.labeling.classes import Classes
@@ -10,8 +12,9 @@ from albl.tables.options import Reading
 from albl.tables.read import read_table
 from albl.tables.spelling import fold
 
-_NAMES = {"class", "classes", "label", "labels", "name", "category", "intent"}
-_MEANINGS = {"description", "descriptions", "meaning", "definition"}
+_NAMES = {"class", "classes", "label", "labels", "name", "category", "intent", "topic"}
+_MEANINGS = {"description", "descriptions", "meaning", "definition", "text"}
+_LINE = re.compile(r"([^,;|\t:]+): *(.*)")
 _FORM = "it needs two columns, class and description, or a JSON object of descriptions by class"
 
 
@@ -19,7 +22,8 @@ def read_descriptions(path: Path, declared: list[str]) -> dict[str, str]:
     """Return the descriptions by class. If any classes are `declared`, only those may appear."""
     if not path.is_file():
         raise ValueError(f"--describe: there is no file {str(path)!r}")
-    pairs = _from_json(path) if path.suffix.lower() == ".json" else _from_table(path, declared)
+    is_json = path.suffix.lower() == ".json"
+    pairs = _from_json(path) if is_json else _from_lines(path) or _from_table(path, declared)
     known, descriptions = Classes(declared), {}
     for text, description in pairs:
         if not text.strip() or known.find(text) == SKIP:
@@ -31,6 +35,8 @@ def read_descriptions(path: Path, declared: list[str]) -> dict[str, str]:
         descriptions[name] = " ".join(description.split())
     if not descriptions:
         raise ValueError(f"{path.name} describes no class: {_FORM}")
+    if bare := [name for name, description in descriptions.items() if not description]:
+        logging.getLogger("albl").warning(f"note: {path.name} does not describe {listing(bare)}")
     return descriptions
 
 
@@ -44,15 +50,25 @@ def _from_json(path: Path) -> list[tuple[str, str]]:
     return list(pairs)
 
 
+def _from_lines(path: Path) -> list[tuple[str, str]]:
+    """Return the pairs of a text file whose lines all read `class: description`, or else none."""
+    if path.suffix.lower() not in (".txt", ".yaml", ".yml"):
+        return []
+    lines = read_table(path, reading=Reading(delimiter="", quote="", header_row=0)).cells.iloc[:, 0]
+    pairs = [(match[1], match[2]) for line in lines if (match := _LINE.fullmatch(line))]
+    return pairs if len(pairs) == len(lines) else []
+
+
 def _from_table(path: Path, declared: list[str]) -> list[tuple[str, str]]:
     cells = read_table(path, ["description"]).cells
     header = list(cells.columns)
-    if len(header) != 2:
+    names, meanings = ([n for n in header if fold(n) in usual] for usual in (_NAMES, _MEANINGS))
+    if len(names) == len(meanings) == 1:
+        cells = cells[names + meanings]
+    elif len(header) != 2:
         raise ValueError(f"{path.name} has the columns {listing(header)}, but {_FORM}")
-    if fold(header[0]) in _MEANINGS:
-        cells = cells[header[::-1]]
-    elif Classes(declared).find(header[0]) or not (
-        fold(header[0]) in _NAMES or fold(header[1]) in _MEANINGS
-    ):
+    elif meanings:
+        cells = cells[sorted(header, key=meanings.__contains__)]
+    elif Classes(declared).find(header[0]) or header[0] not in names:
         cells = read_table(path, reading=Reading(header_row=0)).cells  # It has no header.
     return list(cells.itertuples(index=False, name=None))

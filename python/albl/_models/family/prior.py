@@ -4,7 +4,6 @@ The members fit what this guess leaves over, and the labels set its weight (see 
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -13,6 +12,7 @@ from albl._embedding.encoder import EmbeddedFeatures
 from albl._embedding.setup import Description
 from albl._models.family.embedded import EmbeddedGeometry
 from albl._models.family.forms import Form, Rows
+from albl._models.family.members import Geometry
 from albl.backends.interface import Array, Doubles
 
 _SHARPNESS = 8.0
@@ -22,7 +22,7 @@ class Likeness(Form):
     """How like each description a row is, in shares that sum to 0. Pickled models name this."""
 
     def __init__(
-        self, descriptions: Sequence[Description], encoder: EmbeddedFeatures, geometry: Any
+        self, descriptions: Sequence[Description], encoder: EmbeddedFeatures, geometry: Geometry
     ) -> None:
         assert isinstance(geometry, EmbeddedGeometry)
         self.labels = [description.label for description in descriptions]
@@ -40,4 +40,4 @@ class Likeness(Form):
     def to_targets(self, classes: Array) -> Doubles:
         """Return descriptions x targets: the matrix that turns this form into a guess."""
         is_of = np.equal(np.array(self.labels)[:, None], classes).astype(np.float64)
-        return is_of[:, 1:] - is_of[:, :1] if len(classes) == 2 else is_of
+        return np.asarray(np.diff(is_of) if len(classes) == 2 else is_of)
