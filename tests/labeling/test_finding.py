@@ -10,6 +10,7 @@ import albl as library
 from albl.labeling.lookahead import Lookahead
 from albl.labeling.project import Project
 from albl.labeling.web import create_app
+from embedding_support import pictures, topic_texts
 from labeling_support import CLASSES, ROOT, TICKETS, Tab, read_rows, tell, topic, write_rows
 
 RIS = """\
@@ -85,6 +86,26 @@ def test_the_other_class_needs_no_flag(albl):
     assert albl.status()["classes"] == {"relevant": 1, "irrelevant": 2}
     opened = library.open_project("p.albl")
     assert opened.model.predict_proba(opened.table)[:, 1].argmax() == 2
+
+
+def test_an_embedded_project_searches_by_meaning(albl, stand_in):
+    texts, topics = topic_texts(90)
+    write_rows("t.csv", [{"text": text} for text in texts])
+    albl("init t.csv p.albl --embed --find animal --classes animal,rest")
+    for options in ("--search food", "--by ann"):
+        albl(f"ask p.albl -n 5 -o b.csv {options}")
+        found = {topics[int(row["row"])] for row in read_rows("b.csv")}
+        assert found == {"food" if "search" in options else "animal"}
+
+
+def test_a_folder_of_images(albl, stand_in):
+    pictures(Path("pictures"), 30)
+    albl("init pictures p.albl --find red")
+    write_rows("a.csv", [{"file": "0.png", "label": "red"}])
+    albl("tell p.albl a.csv")
+    albl("ask p.albl -n 9 -o b.csv")
+    assert {int(Path(row["file"]).stem) % 3 for row in read_rows("b.csv")} == {0}
+    assert "no column of text" in albl.refuses("ask p.albl --search red -o c.csv")
 
 
 def test_sorted_export(albl, seeking):
