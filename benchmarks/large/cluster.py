@@ -59,25 +59,25 @@ def run(X: Any, y: Any, strategy: str, client: Client | None = None) -> list[int
         line += f", {statistics.median(traffic[1:STEPS]) / 1e3:,.0f} kB a step"
         line += f", the step that lost a worker {times[STEPS]:.1f} s"
         line += f", client {psutil.Process().memory_info().rss / 1e6:,.0f} MB"
-        client.wait_for_workers(2)
     print(line, flush=True)
     return list(learner.labels)
+
+
+def on_cluster(path: Path, y: Any, strategy: str) -> list[int]:
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with Client(n_workers=2, threads_per_worker=1, memory_limit="16GB", **options) as client:
+        return run(da.from_zarr(path)[: len(y)], y, strategy, client)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--rows", type=int, default=20_000_000)
     size, strategies = parser.parse_args().rows, ("uncertain", "auto")
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "pool.zarr"
         y = write_pool(size, path)
-        with Client(n_workers=2, threads_per_worker=1, memory_limit="16GB", **options) as client:
-            run(da.from_zarr(path)[: size // 10], y[: size // 10], "uncertain", client)
-            spread = []
-            for strategy in strategies:
-                client.restart()
-                spread.append(run(da.from_zarr(path), y, strategy, client))
+        on_cluster(path, y[: size // 10], "uncertain")
+        spread = [on_cluster(path, y, strategy) for strategy in strategies]
         X = zarr.open_array(path)[:]
         local = [run(X, y, strategy) for strategy in strategies]
     print("The same rows were asked." if spread == local else "OTHER ROWS WERE ASKED.")

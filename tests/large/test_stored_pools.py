@@ -54,6 +54,15 @@ def test_is_not_copied(pool):
     assert getattr(data, "array", data) is pool
 
 
+def test_rows_that_were_taken_are_not_read_again(monkeypatch):
+    stored, fetched = tiled.Stored(zarr.array(X, chunks=(100, 9))), []
+    fetch = stored._fetch
+    monkeypatch.setattr(stored, "_fetch", lambda rows: fetched.append(list(rows)) or fetch(rows))
+    for rows in ([650, 3, 3], [9], [9, 650], [699, 3, 0]):
+        np.testing.assert_array_equal(stored[np.array(rows)], X[rows])
+    assert fetched == [[3, 650], [9], [0, 699]]
+
+
 def test_a_gap_is_named_by_its_row(tmp_path):
     holed = X.copy()
     holed[650, 2] = np.nan

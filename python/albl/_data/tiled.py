@@ -12,7 +12,8 @@ from albl.backends.interface import Array, Indices
 T = TypeVar("T")
 
 _STORING_LIBRARIES = ("dask", "h5py", "zarr")
-_SMALL_CELLS = _CELLS_KEPT = 2**22
+_SMALL_CELLS = 2**22
+_CELLS_KEPT, _TAKES_KEPT = 2**24, 200
 _LEAST_SLAB_CELLS, _MOST_SLAB_CELLS = 2**22, 2**25
 _ROWS_READ_TOGETHER = 256
 
@@ -103,7 +104,8 @@ class Stored(Tiled):
         chunk = int(np.max(array.chunks[0])) if array.chunks else _ROWS_READ_TOGETHER
         self._chunk_rows = max(1, min(chunk, _MOST_SLAB_CELLS // self.shape[1]))
         self._slab = 0, self._empty(0)
-        self._kept: dict[int, Array] = {}  # The labelled rows are wanted in every step.
+        # Newest first. The labelled rows and the shortlist are wanted again in every step.
+        self._takes: list[tuple[Indices, Array]] = []
 
     @staticmethod
     def suits(X: Any) -> bool:
@@ -119,14 +121,20 @@ class Stored(Tiled):
         return slab[begin - first : end - first]
 
     def take(self, rows: Indices) -> Array:
-        wanted = rows.tolist()
-        found = {row: self._kept.pop(row) for row in set(wanted) & self._kept.keys()}
-        if missing := sorted(set(wanted) - found.keys()):
-            found.update(zip(missing, map(np.copy, self._fetch(np.array(missing))), strict=True))
-        self._kept.update(found)
-        for row in list(self._kept)[: -max(_CELLS_KEPT // self.shape[1], 2**13)]:
-            del self._kept[row]
-        return np.array([found[row] for row in wanted])
+        distinct, places = np.unique(rows, return_inverse=True)
+        found, missing = self._empty(len(distinct)), np.arange(len(distinct))
+        for earlier, values in self._takes:
+            at = earlier.searchsorted(distinct[missing]).clip(max=len(earlier) - 1)
+            is_there = earlier[at] == distinct[missing]
+            found[missing[is_there]], missing = values[at[is_there]], missing[~is_there]
+            if not len(missing):
+                break
+        else:
+            found[missing] = self._fetch(distinct[missing])
+            takes = [(distinct, found), *self._takes[:_TAKES_KEPT]]
+            cells = np.cumsum([values.size for _, values in takes])
+            self._takes = takes[: cells.searchsorted(_CELLS_KEPT)]
+        return found[places]
 
     def _fetch(self, rows: Indices) -> Array:
         """Read rows that are sorted, with one read for each chunk."""
