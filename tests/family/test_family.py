@@ -11,7 +11,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from albl import ActiveLearner, Classifier, datasets
-from albl._models.family import fitting, members
+from albl._models.family import fitting, members, ridges
 from support import blobs, only, run
 
 
@@ -177,7 +177,7 @@ def test_cloning_forgets_the_fit():
     assert not hasattr(clone(ActiveLearner(X, y).model)[-1], "classes_")
 
 
-def test_on_words_it_comes_near_the_svm_with_the_squared_hinge():
+def test_on_words_it_leads_to_the_svm_with_the_squared_hinge(monkeypatch):
     rng, y = np.random.default_rng(0), np.arange(150) % 5
     words = rng.random((150, 600)) < np.where(np.arange(600) % 5 == y[:, None], 0.6, 0.2)
     words[:, 30:] = False
@@ -189,4 +189,6 @@ def test_on_words_it_comes_near_the_svm_with_the_squared_hinge():
     # The SVM's dual: a ridge regression whose weights must have their targets' signs.
     exact = [nnls(root * np.sign(t), np.linalg.solve(root.T, t))[0] * np.sign(t) for t in targets.T]
     svm, ridge = gram @ np.transpose(exact), gram @ np.linalg.solve(root.T @ root, targets)
-    assert abs(model.decision_function(X) - svm).max() < abs(ridge - svm).max() / 5
+    assert abs(model.decision_function(X) - svm).max() < abs(ridge - svm).max() / 2
+    monkeypatch.setattr(ridges, "_HINGE_STEPS", 300)
+    np.testing.assert_allclose(Classifier().fit(X, y).decision_function(X), svm, atol=1e-3)

@@ -42,7 +42,7 @@ def chosen_members(geometry: Geometry, labeled: Labeled, backend: Backend) -> li
     rows, codes = choosing_labels(labeled)
     relevance = geometry.relevance(rows, codes)
     if is_one_kernel(geometry, len(labeled)):
-        members, count = geometry.single_kernels(relevance), 1
+        members, count = geometry.single_kernels(relevance, len(labeled)), 1
     else:
         members, count = geometry.members(relevance), _FEW_MEMBERS
         if len(labeled) < _LABELS_FOR_FEW_MEMBERS:

@@ -90,11 +90,12 @@ class Geometry:
         total = sum(blend.values())
         return [Member("blend", {t: f / total for t, f in blend.items()}, 0.07, 3), *members]
 
-    def single_kernels(self, relevance: Relevance) -> list[Member]:
+    def single_kernels(self, relevance: Relevance, labels: int = 0) -> list[Member]:
         """Return members that are each one RBF kernel on the cleaned features, to choose among."""
         if self.stays_sparse:
-            words = Distance(self.plain)
-            return [Member("words", {Term(words): 1}, 0.3, 1, is_hinged=True)]
+            # On few labels, a large ridge would give unfamiliar texts the labels' commonest class.
+            ridge = float(np.interp(labels, (100, 600), (0.05, 0.3)))
+            return [Member("words", {Term(Distance(self.plain)): 1}, ridge, 1, is_hinged=True)]
         distances = {"": (Distance(self.plain, relevance.mild), 1.0)}
         if relevance.sharp is not None:
             distances[", few features"] = Distance(self.plain, relevance.sharp), 0.3
