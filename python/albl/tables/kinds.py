@@ -80,7 +80,8 @@ def guess_column(name: str, cells: pd.Series) -> Column:
 
 
 def _share(cells: pd.Series, pattern: re.Pattern[str]) -> float:
-    return sum(pattern.fullmatch(text) is not None for text in cells) / len(cells)
+    counts = cells.value_counts()
+    return sum(int(count) for text, count in counts.items() if pattern.fullmatch(text)) / len(cells)
 
 
 def read_columns(

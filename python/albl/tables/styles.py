@@ -47,7 +47,7 @@ def choose_styles(table: Table, columns: Sequence[Column], known: bool) -> list[
 
 
 def _holds(table: Table, column: Column, pattern: str) -> bool:
-    return any(map(re.compile(pattern).search, table.cells[column.name]))
+    return any(map(re.compile(pattern).search, table.cells[column.name].unique()))
 
 
 def _family(style: str) -> str:

@@ -91,8 +91,7 @@ def styles_for(cells: pd.Series, kind: str, known: str = "") -> list[str]:
     """Return the styles that these cells could be in. A column has one unit, or none."""
     if kind == "date":
         return [*DATE_STYLES]
-    sample = cells.iloc[:: max(1, len(cells) // 2_000)]
-    units = Counter(_amount(text)[1] for text in sample.tolist())
+    units = Counter(_amount(text)[1] for text in cells.iloc[:: 1 + len(cells) // 2_000].unique())
     unit = max(units, key=lambda unit: units[unit], default="")
     unit = known.partition("¤")[2] or (unit if set(units) <= {"", unit} else "")
     return [".", ",", f".¤{unit}", f",¤{unit}"]
