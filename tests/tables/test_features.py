@@ -53,6 +53,12 @@ def test_text_is_the_tf_idf_of_words_and_characters():
     )
 
 
+def test_dates_in_an_uncertain_order_are_noted(caplog):
+    days = {"sure": ["01/02/2024", "31/01/2024"], "unsure": ["01/02/2024", "03/04/2024"]}
+    make_transformer(pd.DataFrame(days))
+    assert [record.args for record in caplog.records] == [("unsure",)]
+
+
 def test_frames_that_cannot_be_used_are_refused():
     with pytest.raises(ValueError, match="several columns are called 'a'"):
         make_transformer(pd.DataFrame([["x", "y"]], columns=["a", "a"]))

@@ -4,6 +4,7 @@ Columns are scaled so that Euclidean distance weighs them alike: two random rows
 about 2, squared, in a number, and by 2 in a category where they disagree.
 """
 
+import logging
 from typing import Any, Self
 
 import numpy as np
@@ -16,10 +17,11 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from albl.tables.dates import YEAR_FIRST
+from albl.tables.dates import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
 from albl.tables.given import as_frame
 from albl.tables.kinds import TEXT_COLUMNS, Column, convert, guess_column
 from albl.tables.text import TextFeatures
+from albl.tables.values import best_readings
 from albl.tables.vectors import vector_width
 
 _MOST_CATEGORIES = 200
@@ -34,6 +36,13 @@ def make_transformer(frame: pd.DataFrame) -> "TableFeatures":
     used = {name: column for name, column in columns.items() if column.kind != "unused"}
     if not used:
         raise ValueError("no column is left to learn from: each is empty or looks like an id")
+    for name in (name for name, column in used.items() if column.style == DAY_FIRST):
+        if len(best_readings(texts_of(frame[name]), "date", [DAY_FIRST, MONTH_FIRST])) > 1:
+            logging.getLogger("albl").warning(
+                "note: column %r is read day first, though the month could come first; "
+                "convert it with pandas.to_datetime to say which",
+                name,
+            )
     return TableFeatures(used)
 
 
