@@ -98,8 +98,10 @@ class Kills:
         file = self._file([{"id": self._now.ids[row], "label": sent[row]} for row in rows])
         waiting = set(Project(self._path).ledger().pending_audit) - set(rows)
         after = replace(self._now, labels=self._now.labels | sent, audit_is_open=bool(waiting))
-        if self._command("tell", after, "tell", file, "--by", self._random.choice("ab")):
-            self.counts["acknowledged answers"] += len(sent)
+        arguments = ("tell", file, "--by", self._random.choice("ab"))
+        if not self._command("tell", after, *arguments):
+            self._command("tell", after, *arguments, spared=True)  # As its user would.
+        self.counts["acknowledged answers"] += len(sent)
 
     def _add(self) -> None:
         rows = [row for row in self._tickets if row["id"] not in self._now.ids][:50]
@@ -112,18 +114,24 @@ class Kills:
         labels = {row: new if name == old else name for row, name in self._now.labels.items()}
         self._command("rename", replace(self._now, labels=labels), "rename", old, new)
 
-    def _ask(self, kind: str = "ask", *options: str, audit: bool = False) -> None:
+    def _ask(
+        self, kind: str = "ask", *options: str, audit: bool = False, spared: bool = False
+    ) -> None:
         after = replace(self._now, audit_is_open=self._now.audit_is_open or audit)
-        self._command(kind, after, "ask", "-n", 3, "-o", self._file([]), "--by", "a", *options)
+        self._command(
+            kind, after, "ask", "-n", 3, "-o", self._file([]), "--by", "a", *options, spared=spared
+        )
 
-    def _audit(self) -> None:
+    def _audit(self, spared: bool = False) -> None:
         if len(self._now.labels) < len(self._now.ids):
-            self._ask("audit", "--audit", audit=True)
+            self._ask("audit", "--audit", audit=True, spared=spared)
 
     def _review(self) -> None:
         self._ask("review", "--suspects")
 
     def _cancel(self) -> None:
+        if not self._now.audit_is_open:
+            self._audit(spared=True)
         if self._now.audit_is_open:
             after = replace(self._now, audit_is_open=False)
             self._command("cancel", after, "ask", "--cancel-audit")
@@ -134,7 +142,6 @@ class Kills:
         address, labels = server.output.readline().split()[-1], dict(self._now.labels)
         page = fetch(address)
         killer = threading.Thread(target=self._kill, args=(server, 0.3, 0.3))
-        killer.start()
         with suppress(OSError, http.client.HTTPException):
             while 'id="row"' in page:
                 row = int(field(page, "row"))
@@ -144,7 +151,11 @@ class Kills:
                 )
                 labels |= sent
                 self.counts["acknowledged answers"] += 1
+                if not killer.ident:
+                    killer.start()
                 time.sleep(0.02)
+        if not killer.ident:  # No row was left to answer.
+            killer.start()
         killer.join()
         server.output.close()
         self.kills["page"] += 1
@@ -152,11 +163,13 @@ class Kills:
             lambda found: found.labels in (labels, labels | sent) and found.ids == self._now.ids
         )
 
-    def _command(self, kind: str, after: Contents, name: str, *arguments: object) -> bool:
+    def _command(
+        self, kind: str, after: Contents, name: str, *arguments: object, spared: bool = False
+    ) -> bool:
         """Run a command that leads to `after`, and return whether it said that it had."""
         migrates, start = self._format() == 1, time.monotonic()
         child = Child(name, self._path, *arguments)
-        if kind in self._seconds:
+        if kind in self._seconds and not spared:
             self._kill(child, self._seconds[kind])
         with child.output:
             acknowledged = bool(child.output.read())

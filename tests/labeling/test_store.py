@@ -81,13 +81,13 @@ def test_a_full_disk_loses_nothing(albl, project):
     albl(f"ask p.albl -n 60 -o {batch}")
     rows, before = fill_in(batch), answers()
     albl("export p.albl -o all.csv")
-    # No room for the journal; room for the journal, but none for the project to grow.
-    for size in (100, project.stat().st_size):
-        with files_limited_to(size):
-            assert "nothing was saved" in albl.refuses(f"tell p.albl {batch}")
+    with files_limited_to(project.stat().st_size):  # The journal fits, but the project cannot grow.
+        assert "nothing was saved" in albl.refuses(f"tell p.albl {batch}")
     with files_limited_to(100):
+        assert "a temporary file" in albl.refuses(f"tell p.albl {batch}")
         assert "nothing was saved" in albl.refuses("ask p.albl -n 70 -o next.csv")
         assert "all.csv" in albl.refuses("export p.albl -o all.csv")
+    with files_limited_to(20_000):
         assert "could not write q.albl" in albl.refuses("init data.csv q.albl")
     albl(f"tell p.albl {batch}")
     assert answers() == before | {row["id"]: row["label"] for row in rows}

@@ -72,7 +72,10 @@ def _sniffed(text: str, **known: str | None) -> Any:
 
     offline: Any = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=offline) as database:
-        (copy := Path(folder, "sample.csv")).write_bytes(f"{text}\n".encode())
+        try:
+            (copy := Path(folder, "sample.csv")).write_bytes(f"{text}\n".encode())
+        except OSError as error:
+            raise OSError(f"could not write a temporary file in {folder}: {error}") from error
         query = _SNIFF + "".join(f", {name} = ?" for name in known if known[name]) + ")"
         try:
             return database.execute(query, [str(copy), *filter(None, known.values())]).fetchone()

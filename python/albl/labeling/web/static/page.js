@@ -29,7 +29,12 @@ document.addEventListener("input", ({ target }) => {
   if (target.matches("#filter select")) target.form.requestSubmit();
 });
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  if (target.matches("a[data-key]")) {
+    event.preventDefault(); // A page load would lose the next key.
+    load(target.href);
+  }
   if (target.closest("#alert") && !target.closest("form")) $("#alert").replaceChildren();
 });
 
