@@ -80,10 +80,12 @@ def test_no_model_without_words_or_with_another_estimator(stand_in, arguments):
 def test_misleading_descriptions_fade(stand_in):
     misled = learner_of(classes=dict(zip(NAMES, np.roll(NAMES, 1), strict=True)))
     assert accuracy(misled) < 0.1
+    assert misled._state.engine.model.leans_on_descriptions
     plain = learner_of()
     for learner in (misled, plain):
         learner.tell(range(30), TOPICS[:30])
     assert accuracy(misled) >= accuracy(plain) - 0.01
+    assert not misled._state.engine.model.leans_on_descriptions
 
 
 @pytest.mark.parametrize("strategy", ["auto", "albl", "comb", "quire", "psds", "doubt", "badge"])

@@ -27,6 +27,7 @@ class Model(ABC):
     labeled: Labeled
     margins: Margins  # Scores and classifies any rows, here or on a worker.
     correct: Mask | None  # Whether it has each of its labelled rows right, if it knows.
+    leans_on_descriptions = False  # If so, it is a fair guide even while the labels are few.
     gram: Gram | None = None  # Of the kernel that ``margins`` sweeps. QUIRE then shares it.
 
     @abstractmethod

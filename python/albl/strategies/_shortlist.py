@@ -43,7 +43,7 @@ class Weighing:
         if known := [scores for scores in opinions if scores is not None]:
             scores = np.hstack(known)
             gaps = _lead(scores, np.concatenate([verdict.classes for verdict in verdicts]))
-            if len(model.labeled) < _EARLY_LABELS:
+            if len(model.labeled) < _EARLY_LABELS and not model.leans_on_descriptions:
                 typical = _size(_lead(scores, scores.argmax(axis=0))[uniform])
                 self._guesses = softmax(_GUESS_SHARPNESS * scores / typical, axis=0)
                 self._counts = np.bincount(model.labeled.codes, minlength=len(scores))

@@ -55,6 +55,7 @@ class FamilyModel(Model):
     ) -> None:
         self.labeled, self.mixture, self.margins, self.gram = labeled, mixture, margins, gram
         self.correct, self._make_estimator = correct, as_estimator
+        self.leans_on_descriptions = bool(mixture.guess and mixture.guess.weights.max() > 0.5)
 
     def probabilities(self, segment: Segment) -> Doubles:
         return self.mixture.probabilities(self.margins.values(segment))
