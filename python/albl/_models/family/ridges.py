@@ -19,7 +19,7 @@ CONSTANT = 0.3  # Added to every kernel: the prior variance of an intercept.
 _EVIDENCE_PER_LABEL = 0.225  # Less than the 1/2 of a likelihood, as the errors are not independent.
 _FEW_LABELS = 200
 _HINGE_STEPS = 12
-_BELIEF = 1.0  # The guesses start with a factor of 1, on the evidence of a few labels.
+_BELIEF = 0.5  # The guesses start with a factor of 1, on about the evidence of one label.
 _MOST_HEED = 2.0
 
 
@@ -40,17 +40,15 @@ class Ridges:
     def solve(
         self, rows: Indices, centres: Rows, targets: Doubles, guesses: Doubles | None = None
     ) -> Solution:
-        """Fit the targets, less as much of ``guesses`` as makes the held-out errors least."""
+        """Fit the targets, less as much of ``guesses`` as makes them likeliest."""
         self._extend(rows, centres)
         if self.kernels.members[0].is_hinged:
             targets = self._hinged(targets)
         (weights, residuals), heeds = self._fit(targets), np.zeros(len(self._factors))
         if guesses is not None:
             their_weights, theirs = self._fit(guesses)
-            agreement = np.einsum("mlt,mlt->m", residuals, theirs) + _BELIEF
-            heeds = np.clip(
-                agreement / (np.einsum("mlt,mlt->m", theirs, theirs) + _BELIEF), 0, _MOST_HEED
-            )
+            agreement, size = np.einsum("mlt,klt->km", their_weights, [targets, guesses])
+            heeds = np.clip((agreement + _BELIEF) / (size + _BELIEF), 0, _MOST_HEED)
             weights -= heeds[:, None, None] * their_weights
             residuals -= heeds[:, None, None] * theirs
         trust = trust_by(residuals, self.kernels)
