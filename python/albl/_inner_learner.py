@@ -6,7 +6,8 @@ import numpy as np
 
 from albl import _saving
 from albl._data.segment import Segment
-from albl._state.learner_state import LearnerState, Resources
+from albl._state.learner_state import LearnerState
+from albl._state.setup import Resources
 from albl.backends.interface import Doubles, Indices
 from albl.learner import ActiveLearner
 

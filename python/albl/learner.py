@@ -15,7 +15,8 @@ from albl import _checks, _saving
 from albl._embedding.setup import Embedding
 from albl._labels.labeled import Label
 from albl._state.accuracy import Accuracy
-from albl._state.learner_state import LearnerState, Resources, Setup
+from albl._state.learner_state import LearnerState
+from albl._state.setup import Resources, Setup
 from albl._state.stopping import StoppingAdvice
 from albl.backends.interface import Array, Doubles, Indices
 

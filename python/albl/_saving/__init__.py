@@ -8,7 +8,8 @@ from albl._embedding.setup import Embedding
 from albl._files import replacing
 from albl._saving import document, strategies
 from albl._saving.fingerprint import OF_A_SAMPLE, fingerprint, sample_fingerprint
-from albl._state.learner_state import LearnerState, Resources, Setup
+from albl._state.learner_state import LearnerState
+from albl._state.setup import Resources, Setup
 
 
 def save(state: LearnerState, path: Path) -> None:

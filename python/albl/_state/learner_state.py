@@ -2,82 +2,31 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any, NamedTuple, Self
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from albl import _checks, _cluster, _memory, backends
 from albl._data.growth import joined
 from albl._data.pool import Pool
-from albl._embedding.encoder import encoder_for
-from albl._embedding.setup import Embedding
 from albl._engine import Engine
 from albl._labels.labeled import Label, Labeled
 from albl._labels.status import Askable, RowStatus
-from albl._models.choice import checked_estimator, trainer_for
-from albl._models.finder.encoder import find_encoder_for
-from albl._models.finder.model import Finder
+from albl._models.choice import checked_estimator
 from albl._scan.pool_scan import LocalScanners, PoolScan
 from albl._scan.sweeper import BYTES_PER_ROW
 from albl._search import Search
 from albl._state.audits import Audits
-from albl._state.recall import Trail
-from albl._state.stopping import Stopping, StoppingAdvice
+from albl._state.goals import Classifying, goal_of
+from albl._state.setup import Resources, Setup
+from albl._state.stopping import StoppingAdvice
 from albl._state.suspects import suspects
 from albl.backends.interface import Indices
 from albl.backends.threads import thread_count
 from albl.blending import _named
-from albl.strategies import Find
+from albl.blending._experts import as_expert
 from albl.strategies._inner_view import InnerView
-
-
-@dataclass(frozen=True)
-class Setup:
-    """What decides which rows are asked for, beside the pool and the answers."""
-
-    strategy: _named.AnyStrategy
-    estimator: Any
-    budget: int
-    classes: list[Label] | None
-    seed: int
-    embedding: Embedding = field(default_factory=lambda: Embedding({}))
-
-    @classmethod
-    def checked(cls, strategy: Any, estimator: Any, budget: Any, classes: Any, seed: Any) -> Self:
-        return cls(
-            _named.resolve(strategy),
-            estimator,
-            _checks.as_count(budget, "budget", least=1),
-            None if classes is None else _checks.as_classes(classes),
-            _checks.as_seed(seed),
-        )
-
-    def __post_init__(self) -> None:
-        if self.find and self.classes and self.find.label not in self.classes:
-            raise ValueError(f"Find seeks {self.find.label!r}, which is not among {self.classes}")
-
-    @property
-    def find(self) -> Find | None:
-        return self.strategy if isinstance(self.strategy, Find) else None
-
-    def renamed(self, names: Mapping[Label, Label]) -> Self:
-        classes = self.classes and list(dict.fromkeys(names.get(old, old) for old in self.classes))
-        if classes and len(classes) < 2:
-            raise ValueError(f"that would leave only one of the classes {self.classes}")
-        strategy, embedding = self.strategy, self.embedding.renamed(names)
-        if self.find and self.find.label in names:
-            strategy = replace(self.find, label=names[self.find.label])
-        return replace(self, strategy=strategy, classes=classes, embedding=embedding)
-
-
-class Resources(NamedTuple):
-    """What decides only the speed."""
-
-    backend: str = "native"
-    n_jobs: int | None = None
-    memory_limit: float | None = None
 
 
 class LearnerState:
@@ -101,8 +50,8 @@ class LearnerState:
             askable = Askable(self.status, candidates, (draw.row for draw in self.policy.draws))
             is_from_all = askable.count == self.status.open_count
             rows = self.policy.ask(self._view(askable), min(count, askable.count))
-            if self.setup.find and rows and is_from_all:
-                self._trail.extend(rows)
+            if rows and is_from_all:
+                self._goal.asked_from_all(rows, self.status, self._notes)
             self.audits.drop(rows)
         return rows
 
@@ -126,8 +75,7 @@ class LearnerState:
     def forget(self, rows: list[int]) -> None:
         with self._step():
             self.audits.drop([row for row in rows if row in self.status.pending])
-            if self.setup.find:
-                self._trail.reopen(rows)
+            self._goal.forgetting(rows, self.status, self._notes)
             self.status.forget(rows)
             self._withdraw(rows)
 
@@ -160,24 +108,15 @@ class LearnerState:
 
     @property
     def known_classes(self) -> set[Label]:
-        setup, told = self.setup, self.status.labels.values()
-        sought = [setup.find.label] if setup.find else []
-        return {
-            *told,
-            *sought,
-            *(setup.classes or ()),
-            *setup.embedding.described,
-            *self.audits.classes,
-        }
+        return {*self.status.labels.values(), *self._goal.named_classes, *self.audits.classes}
 
     def rename(self, names: Mapping[Label, Label]) -> None:
         _checks.check_classes([names.get(old, old) for old in self.known_classes], None)
         with self._step():
-            self.setup = self.setup.renamed(names)
-            if self.setup.find:
-                self.policy.experts = [self.setup.find]
-            # The trainer knows these.
-            if self.setup.find or self.setup.classes or self.setup.embedding.described:
+            before, self.setup = self.setup, self.setup.renamed(names)
+            if self.setup.strategy is not before.strategy:  # It names a class.
+                self.policy.experts = [as_expert(self.setup.strategy)]
+            if self._goal.named_classes:  # The trainer knows them.
                 self.engine = self._engine_for(self.engine.pool)
             self.audits.rename(names)
             labels = self.status.labels
@@ -197,12 +136,7 @@ class LearnerState:
             return suspects(self.engine, self.status.confirmed, count)
 
     def stopping_advice(self) -> StoppingAdvice:
-        if find := self.setup.find:
-            return self._trail.advice(find.label, find.recall)
-        engine = self.engine
-        with engine.working():
-            stopping = engine.cache(Stopping, lambda: Stopping(engine))
-            return stopping.advice(self.status.open_count + len(self.status.pending))
+        return self._goal.advice(self.engine, self.status, self._notes)
 
     def snapshot(self) -> dict[str, Any]:
         """Return the state as JSON's types. Undoing a step and saving use the same one."""
@@ -220,16 +154,11 @@ class LearnerState:
             self.engine.learn(Labeled.of(self.status.labels))
 
     @property
-    def _trail(self) -> Trail:
-        return Trail(self._notes, self.status)
+    def _goal(self) -> Classifying:
+        return goal_of(self.setup)
 
     def _pool_of(self, X: Any, setup: Setup) -> Pool:
-        # TF-IDF would make the features sparse, which many a user's estimator does not take.
-        keeps_words = isinstance(setup.estimator, str | None)
-        encoder = partial(encoder_for, models=setup.embedding.models, keeps_words=keeps_words)
-        if setup.find and setup.estimator is None:
-            encoder = partial(find_encoder_for, models=setup.embedding.models)
-        return Pool(_cluster.spread(X), self._memory_limit, encoder)
+        return Pool(_cluster.spread(X), self._memory_limit, goal_of(setup).encoder)
 
     def _engine_for(self, pool: Pool) -> Engine:
         work = f"a pool of {pool.size:,} rows"
@@ -237,19 +166,13 @@ class LearnerState:
         _memory.require(per_row * pool.size, work, "pass a sample of it")
         setup, backend = self.setup, self._backend
         room = self._memory_limit - pool.copied_bytes
-        is_family = setup.estimator is None and not setup.find
-        descriptions = setup.embedding.descriptions if is_family else ()
-        trainer = (
-            Finder(setup.find.label, setup.embedding.descriptions, pool, backend)
-            if setup.find and setup.estimator is None
-            else trainer_for(setup.estimator, pool, setup.classes, backend, room, descriptions)
-        )
+        trainer, described = self._goal.trainer(pool, backend, room)
         if pool.features.is_remote:
             scanners = _cluster.scanners(pool.raw, backend.name, self.resources.memory_limit)
         else:
             scanners = LocalScanners(pool.segments(), backend, room)
         scan = PoolScan(scanners, setup.seed)
-        return Engine(pool, trainer, scan, backend, setup.seed, [one.label for one in descriptions])
+        return Engine(pool, trainer, scan, backend, setup.seed, described)
 
     def _view(self, askable: Askable) -> InnerView:
         return InnerView(self.engine, askable, self._rng, self._notes)
@@ -257,8 +180,7 @@ class LearnerState:
     def _record(self, answers: Mapping[int, Label]) -> None:
         self.status.tell(answers)
         _checks.check_classes(self.status.labels.values(), self.setup.classes)
-        if self.setup.find:
-            self.setup.find.check_labels(answers.values())
+        self._goal.check_labels(answers.values())
         self.engine.learn(Labeled.of(self.status.labels))
 
     def _withdraw(self, rows: list[int]) -> None:

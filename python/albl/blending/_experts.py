@@ -16,7 +16,6 @@ from albl.strategies import (
     Coverage,
     Doubt,
     Entropy,
-    Find,
     LeastConfident,
     ProbCover,
     Quire,
@@ -68,10 +67,10 @@ def as_experts(experts: Iterable[Expert | str]) -> tuple[Expert, ...]:
     checked = tuple(map(as_expert, experts))
     if not checked:
         raise ValueError("a blend needs at least one expert")
-    if any(isinstance(expert, Find) for expert in checked):
-        raise ValueError(
-            "Find has a model and a stop of its own, and works alone: strategy=Find(...)"
-        )
+    for expert in checked:
+        if getattr(expert, "works_alone", False):
+            name = type(expert).__name__
+            raise ValueError(f"{name} works alone, and not in a blend: pass strategy={name}(...)")
     return checked
 
 

@@ -1,6 +1,5 @@
 """Seeking the rows of one class."""
 
-from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import ClassVar
@@ -11,7 +10,6 @@ from albl._checks import as_labels
 from albl._data.segment import Segment
 from albl._labels.labeled import Label
 from albl._models.base import Model
-from albl._models.finder.model import Finder, FinderModel
 from albl._scan.scanner import Criterion
 from albl.backends.interface import Doubles, Indices
 from albl.strategies._inner_view import InnerView
@@ -37,6 +35,7 @@ class Find:
     recall: float = 0.95
 
     needs_model: ClassVar[bool] = False
+    works_alone: ClassVar[bool] = True  # Its test of recall counts on every question being its own.
 
     def __post_init__(self) -> None:
         value: object = self.recall
@@ -53,12 +52,6 @@ class Find:
             return view.lowest_by(ranking, n)
         return pool.rng.choice(np.flatnonzero(pool.available), n, replace=False)
 
-    def check_labels(self, labels: Iterable[Label]) -> None:
-        """Refuse labels among which the sought one could never be, as 1 among "0" and "1"."""
-        for label in labels:
-            if isinstance(label, str) != isinstance(self.label, str):
-                raise ValueError(f"Find seeks {self.label!r}, but {label!r} is of another type")
-
     def _ranking(self, view: InnerView) -> Criterion | None:
         """Return the current labels' criterion. Scanners keep its scores while it is the same."""
         if view.cache.get("labels") is not view.known:
@@ -67,11 +60,12 @@ class Find:
         return ranking
 
     def _new_ranking(self, view: InnerView) -> Criterion | None:
-        model, trainer, classes = view.fitted, view.facts.trainer, view.known.classes.tolist()
+        if own_ranking := getattr(view.facts.trainer, "ranking", None):
+            ranking: Criterion | None = own_ranking(view.known)
+            return ranking
+        model, classes = view.fitted, view.known.classes.tolist()
         if model is None or self.label not in classes:
-            return trainer.early_ranking(view.known) if isinstance(trainer, Finder) else None
-        if isinstance(model, FinderModel):
-            return model.fit.ranking
+            return None
         return _ByEstimator(model, classes.index(self.label))
 
 

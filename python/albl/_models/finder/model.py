@@ -61,10 +61,13 @@ class Finder:
         classifier = FindClassifier(self._label, pool.encoder)
         return FinderModel(labeled, fit, classifier.set_fit(fit, labeled.classes, pool.raw))
 
-    def early_ranking(self, labeled: Labeled) -> Criterion | None:
-        """Return where to look while the labels lack the sought class, or lack any other."""
-        rows = self._pool.features.take(np.sort(labeled.rows))
-        if _position(self._label, labeled.classes) is not None:
+    def ranking(self, labeled: Labeled) -> Criterion | None:
+        """Return what puts the likeliest rows first. Unlike a model, it needs no two classes."""
+        order, code = labeled.by_row, _position(self._label, labeled.classes)
+        rows = self._pool.features.take(labeled.rows[order])
+        if code is not None and len(labeled.classes) > 1:
+            return ranking(self._basis, rows, labeled.codes[order] == code)
+        if code is not None:
             sought, others = rows, self._unlabelled(labeled)  # Nearly all of these are others.
         elif self._descriptions:
             encoder, width = self._pool.encoder, self._pool.width

@@ -1,0 +1,101 @@
+"""What the labels are for: a classifier, or all rows of one class."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from albl._data.pool import Pool
+from albl._embedding.encoder import encoder_for
+from albl._engine import Engine
+from albl._labels.labeled import Label
+from albl._labels.status import RowStatus
+from albl._models.base import Trainer
+from albl._models.choice import trainer_for
+from albl._models.finder.encoder import find_encoder_for
+from albl._models.finder.model import Finder
+from albl._state.recall import Trail
+from albl._state.setup import Setup
+from albl._state.stopping import Stopping, StoppingAdvice
+from albl.backends import Backend
+from albl.strategies import Find
+
+Notes = dict[str, Any]
+
+
+def goal_of(setup: Setup) -> "Classifying":
+    return Seeking(setup, setup.find) if setup.find else Classifying(setup)
+
+
+class Classifying:
+    """A goal picks the encoder, the trainer and the advice on stopping. Its state is in notes."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+
+    @property
+    def named_classes(self) -> set[Label]:
+        """The classes that are known before any label."""
+        return {*(self._setup.classes or ()), *self._setup.embedding.described}
+
+    def encoder(self, frame: pd.DataFrame) -> Any:
+        # TF-IDF would make the features sparse, which many a user's estimator does not take.
+        keeps_words = isinstance(self._setup.estimator, str | None)
+        return encoder_for(frame, self._setup.embedding.models, keeps_words)
+
+    def trainer(self, pool: Pool, backend: Backend, room: int) -> tuple[Trainer, list[Label]]:
+        """Return the trainer, and the classes that it can predict without a label."""
+        setup = self._setup
+        descriptions = setup.embedding.descriptions if setup.estimator is None else ()
+        trainer = trainer_for(setup.estimator, pool, setup.classes, backend, room, descriptions)
+        return trainer, [one.label for one in descriptions]
+
+    def advice(self, engine: Engine, status: RowStatus, notes: Notes) -> StoppingAdvice:
+        with engine.working():
+            stopping = engine.cache(Stopping, lambda: Stopping(engine))
+            return stopping.advice(status.open_count + len(status.pending))
+
+    def check_labels(self, labels: Iterable[Label]) -> None:
+        """Refuse labels that the goal has no use for."""
+
+    def asked_from_all(self, rows: list[int], status: RowStatus, notes: Notes) -> None:
+        """Take note of questions that were just chosen from all open rows."""
+
+    def forgetting(self, rows: list[int], status: RowStatus, notes: Notes) -> None:
+        """Take note of rows that are about to be forgotten."""
+
+
+class Seeking(Classifying):
+    def __init__(self, setup: Setup, find: Find) -> None:
+        super().__init__(setup)
+        self._find = find
+
+    @property
+    def named_classes(self) -> set[Label]:
+        return {self._find.label, *super().named_classes}
+
+    def encoder(self, frame: pd.DataFrame) -> Any:
+        if self._setup.estimator is not None:
+            return super().encoder(frame)
+        return find_encoder_for(frame, self._setup.embedding.models)
+
+    def trainer(self, pool: Pool, backend: Backend, room: int) -> tuple[Trainer, list[Label]]:
+        if self._setup.estimator is not None:
+            return super().trainer(pool, backend, room)
+        return Finder(self._find.label, self._setup.embedding.descriptions, pool, backend), []
+
+    def advice(self, engine: Engine, status: RowStatus, notes: Notes) -> StoppingAdvice:
+        return Trail(notes, status).advice(self._find.label, self._find.recall)
+
+    def check_labels(self, labels: Iterable[Label]) -> None:
+        """The sought label could never come up among those of another type, as 1 among "0"."""
+        sought = self._find.label
+        for label in labels:
+            if isinstance(label, str) != isinstance(sought, str):
+                raise ValueError(f"Find seeks {sought!r}, but {label!r} is of another type")
+
+    def asked_from_all(self, rows: list[int], status: RowStatus, notes: Notes) -> None:
+        Trail(notes, status).extend(rows)
+
+    def forgetting(self, rows: list[int], status: RowStatus, notes: Notes) -> None:
+        Trail(notes, status).reopen(rows)

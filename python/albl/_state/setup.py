@@ -1,0 +1,58 @@
+"""What a learner is given, beside its pool."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+from albl import _checks
+from albl._embedding.setup import Embedding
+from albl._labels.labeled import Label
+from albl.blending import _named
+from albl.strategies import Find
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What decides which rows are asked for, beside the pool and the answers."""
+
+    strategy: _named.AnyStrategy
+    estimator: Any
+    budget: int
+    classes: list[Label] | None
+    seed: int
+    embedding: Embedding = field(default_factory=lambda: Embedding({}))
+
+    @classmethod
+    def checked(cls, strategy: Any, estimator: Any, budget: Any, classes: Any, seed: Any) -> Self:
+        return cls(
+            _named.resolve(strategy),
+            estimator,
+            _checks.as_count(budget, "budget", least=1),
+            None if classes is None else _checks.as_classes(classes),
+            _checks.as_seed(seed),
+        )
+
+    def __post_init__(self) -> None:
+        if self.find and self.classes and self.find.label not in self.classes:
+            raise ValueError(f"Find seeks {self.find.label!r}, which is not among {self.classes}")
+
+    @property
+    def find(self) -> Find | None:
+        return self.strategy if isinstance(self.strategy, Find) else None
+
+    def renamed(self, names: Mapping[Label, Label]) -> Self:
+        classes = self.classes and list(dict.fromkeys(names.get(old, old) for old in self.classes))
+        if classes and len(classes) < 2:
+            raise ValueError(f"that would leave only one of the classes {self.classes}")
+        strategy, embedding = self.strategy, self.embedding.renamed(names)
+        if self.find and self.find.label in names:
+            strategy = replace(self.find, label=names[self.find.label])
+        return replace(self, strategy=strategy, classes=classes, embedding=embedding)
+
+
+class Resources(NamedTuple):
+    """What decides only the speed."""
+
+    backend: str = "native"
+    n_jobs: int | None = None
+    memory_limit: float | None = None
