@@ -63,9 +63,16 @@ def test_an_audit_is_uniform(started):
     assert counts[6:].max() < 140
 
 
+def test_rows_that_were_set_aside_stay_out_of_audits(started):
+    learner, _ = started
+    learner.skip(range(6, 100))
+    learner.skip(learner.audit(5))
+    assert sorted(learner.audit(400)) == list(range(100, 400))
+
+
 def test_an_audit_draws_from_pending_and_skipped_rows_too(started):
     learner, y = started
-    learner.skip(range(6, 100))
+    learner.skip(learner.ask(94, candidates=range(6, 100)))
     asked, counts = learner.ask(100), np.zeros(400)
     for _ in range(100):
         counts[learner.audit(100)] += 1

@@ -1,7 +1,7 @@
 """Audits: rows drawn uniformly, and scored against predictions that were frozen beforehand."""
 
 import datetime
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -33,12 +33,15 @@ class Audits:
         self._status = status
         self._audits: list[_Audit] = []
 
-    def draw(self, count: int, rng: np.random.Generator) -> Indices:
+    def draw(self, count: int, rng: np.random.Generator, asked: Iterable[int]) -> Indices:
         """Draw among the rows that would be predicted, but for those that an audit waits for.
 
-        Pending and skipped rows are the hard ones, so an audit without them would flatter.
+        Pending and skipped questions are the hard ones, so an audit without them would flatter.
+        A row that was skipped without being asked was set aside, as for a test, and stays so.
         """
-        left_out = np.array(sorted({*self._status.labels, *self._waiting()}), np.int64)
+        audited = (row for audit in self._audits for row in audit.predictions)
+        set_aside = self._status.skipped.keys() - {*asked, *audited}
+        left_out = np.array(sorted({*self._status.labels, *self._waiting(), *set_aside}), np.int64)
         others = len(self._status.open) - len(left_out)
         # Places among the other rows, which may be too many to list.
         places = rng.choice(others, min(count, others), replace=False)

@@ -91,7 +91,7 @@ class LearnerState:
     def audit(self, count: int) -> Indices:
         model = self.engine.fitted
         with self._step():
-            rows = self.audits.draw(count, self._rng)
+            rows = self.audits.draw(count, self._rng, (draw.row for draw in self.policy.draws))
             drawn, confidences = self.engine.pool.take(rows), {}
             predictions = model.labeled.classes[model.margins.classes(drawn)]
             with suppress(TypeError):  # Not every model has probabilities.
