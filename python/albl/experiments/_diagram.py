@@ -62,7 +62,7 @@ def _draw(axes: Axes, ranks: pd.Series, bars: list[tuple[int, int]], title: str)
         axes.plot(ends, [0.45 * line] * 2, color="black", linewidth=3.5, zorder=3, clip_on=False)
     top = 0.45 * len(bars) + 0.8
     for place, (name, rank) in enumerate(ranks.items()):
-        depth = top + (place if place < left else count - 1 - place)
+        depth = top + (place if place < left else count - 1.3 - place)  # Lines must not meet.
         edge, side = (1 - 0.03 * count, -1) if place < left else (1.03 * count, 1)
         axes.plot([rank, rank, edge], [0, depth, depth], color="#666", linewidth=1, clip_on=False)
         axes.annotate(
