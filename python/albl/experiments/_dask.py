@@ -21,9 +21,7 @@ class Cluster:
         self._address = address
         self._sent: dict[str, Any] = {}
         try:
-            self._client: Any = Client(  # type: ignore[no-untyped-call]
-                address, timeout=_CONNECT_SECONDS, set_as_default=False
-            )
+            self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise ConnectionError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
@@ -40,7 +38,7 @@ class Cluster:
             for position, data, settings in calls
         ]
         try:
-            for future in as_completed(futures, loop=self._client.loop):  # type: ignore[no-untyped-call]
+            for future in as_completed(futures, loop=self._client.loop):
                 yield future.result()
                 future.release()
         except (KilledWorker, CancelledError) as error:
