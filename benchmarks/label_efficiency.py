@@ -230,7 +230,7 @@ def plot(groups: dict[str, tuple[dict[str, Curves], list[str]]], path: Path) -> 
         right.errorbar(means, places, xerr=half[order], fmt=style, ms=4, label=group)
     right.set(xlabel="Points of mean accuracy, 95% interval", title="Gain over 0.1.0")
     right.tick_params(axis="y", labelsize=8)
-    right.legend(frameon=False, loc="upper right")
+    right.legend(frameon=False, loc="lower right")
     for axes in (left, right):
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.2)
