@@ -124,15 +124,19 @@ def test_the_model_is_a_function_of_the_labels(memory_limit):
     np.testing.assert_allclose(learner.margins(), at_once.margins(), atol=1e-10)
 
 
-def test_probabilities_are_calibrated_on_noisy_and_on_clean_classes():
-    for name in ("diabetes", "breast"):
+def test_confidence_is_within_four_points_of_accuracy_over_the_bundled_sets():
+    differences = []
+    for name in ("breast", "diabetes", "heart", "liver", "sonar", "vehicle"):
         X, y = datasets.load(name)
-        learner = ActiveLearner(X, random_state=0)
-        rest = np.setdiff1d(np.arange(len(y)), run(learner, y, 10, batch=10))
-        chances = learner.predict_proba()[rest]
-        np.testing.assert_allclose(chances.sum(axis=1), 1)
-        right = np.mean(learner.predict()[rest] == y[rest])
-        assert chances.max(axis=1).mean() == pytest.approx(right, abs=0.06)
+        excess = []
+        for seed in range(5):
+            learner = ActiveLearner(X, random_state=seed)
+            rest = np.setdiff1d(np.arange(len(y)), run(learner, y, 10, batch=10))
+            chances = learner.predict_proba()[rest]
+            np.testing.assert_allclose(chances.sum(axis=1), 1)
+            excess.append(np.mean(chances.max(axis=1) - (learner.predict()[rest] == y[rest])))
+        differences.append(abs(np.mean(excess)))
+    assert np.mean(differences) < 0.04, differences
 
 
 def test_it_beats_the_svm_where_its_members_matter():
