@@ -72,7 +72,9 @@ def on_cluster(path: Path, y: Any, strategy: str) -> list[int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--rows", type=int, default=20_000_000)
-    size, strategies = parser.parse_args().rows, ("uncertain", "auto")
+    parser.add_argument("--strategies", nargs="+", default=["uncertain", "auto"])
+    arguments = parser.parse_args()
+    size, strategies = arguments.rows, arguments.strategies
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "pool.zarr"
         y = write_pool(size, path)

@@ -17,8 +17,8 @@ def compared(data, *flags):
 def test_texts(stand_in, tmp_path, capsys, model):
     texts, topics = topic_texts(300)
     pd.DataFrame({"text": texts, "label": topics}).to_csv(data := tmp_path / "a.csv", index=False)
-    assert compared(data, "--estimator", model) < 0.75
-    assert compared(data, "--estimator", model, "--embed") > 0.85
+    by_words = compared(data, "--estimator", model)
+    assert compared(data, "--estimator", model, "--embed") > max(0.85, by_words + 0.1)
     assert len(stand_in.embedded) == len(set(texts)) + 3
     assert "300 rows, 2 columns" not in capsys.readouterr().err
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -51,7 +52,10 @@ class Features:
         return np.float32 if np.can_cast(self.data.dtype, np.float32) else np.float64
 
     def parts(self, most_rows: int = TILE_CELLS, cells: int = TILE_CELLS) -> Iterator[slice]:
-        return slices(self.size, max(1, min(most_rows, cells // self.cells_per_row)))
+        step = max(1, min(most_rows, cells // self.cells_per_row))
+        edges = self.data.edges if isinstance(self.data, Tiled) else [0, self.size]
+        for first, end in pairwise(edges):
+            yield from (slice(begin, min(begin + step, end)) for begin in range(first, end, step))
 
     def tile(self, part: slice, dtype: type[np.floating[Any]] = np.float64) -> Matrix:
         """Return consecutive rows, without a copy where their type and layout allow."""

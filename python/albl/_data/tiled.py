@@ -40,6 +40,11 @@ class Tiled(ABC):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self[:], dtype, copy=copy or None)
 
+    @property
+    def edges(self) -> list[int]:
+        """The rows, from 0 to the size, that a tile should not straddle: it would be a copy."""
+        return [0, self.shape[0]]
+
     def map(self, work: Callable[[Any, int], T]) -> list[T]:
         """Return ``work(matrix, first row)`` of each stretch, from where the stretch is."""
         return [work(self, 0)]
@@ -63,6 +68,10 @@ class Stacked(Tiled):
         self._starts = np.cumsum([0, *(part.shape[0] for part in parts)])
         self.shape = (int(self._starts[-1]), int(parts[0].shape[1]))
         self.dtype = np.result_type(*(part.dtype for part in parts))
+
+    @property
+    def edges(self) -> list[int]:
+        return list(map(int, self._starts))
 
     def read(self, begin: int, end: int) -> Array:
         first, last = self._starts.searchsorted([begin, end - 1], "right") - 1

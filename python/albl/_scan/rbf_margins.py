@@ -29,7 +29,11 @@ class RbfMargins(Margins):
 
     def values_on(self, sample: Segment) -> Doubles:
         """Return the same for a small sample, which keeps its kernel values for later models."""
-        return self.decision.values(self.centres.values_on(sample))
+        token, values = sample.cache.get(RbfMargins, (None, None))
+        if token != self.token:
+            values = self.decision.values(self.centres.values_on(sample))
+            sample.cache[RbfMargins] = self.token, values
+        return np.asarray(values)
 
     def announce(self, scanner: Scanner) -> None:
         Sweeper.of(scanner, self.centres.kernel).expect_margins(self)

@@ -18,7 +18,7 @@ from albl.backends.interface import Doubles, Indices
 LEAST_POOL = 20_000
 _KEPT_ROWS = 500
 _RUN_ROWS = 256
-_FEWEST_RUNS, _MOST_RUNS = 4, 128
+_FEWEST_RUNS, _MOST_RUNS = 3, 128
 _PRODUCTS_PER_QUESTION = 2**27
 _MOST_QUESTIONS_THAT_COUNT = 8
 _GOLDEN = (math.sqrt(5) - 1) / 2

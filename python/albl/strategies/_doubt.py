@@ -61,7 +61,7 @@ class _Choices:
         self._at = select.best(allowed, self._weighing.gaps[allowed], count, facts.seed)[0]
         self.rows = self._listed[self._at]
         self._process = _Process(pool, facts.features(self.rows), self._power)
-        self._process.condition(self._nearest(pool, pool.labeled))
+        self._process.condition(self._nearest(pool, pool.labeled[-pool.most_labels :]))
         self._to_unanswered = np.zeros(len(self.rows))
         self._unanswered_seen = 0
 
