@@ -40,3 +40,8 @@ def aligned(X: Any, like: Any) -> Any:
     if missing := [name for name in like.columns if name not in X.columns]:
         raise ValueError(f"the rows lack the column {missing[0]!r}")
     return X if X.columns.equals(like.columns) else X[like.columns]
+
+
+def rows_of(X: Any, rows: Any) -> Any:
+    """Return rows by their positions, of a frame or a matrix."""
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]

@@ -4,9 +4,8 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from typing import Any, Self
 
-import pandas as pd
-
 from albl._data.features import Features, Matrix, slices
+from albl._data.frames import rows_of
 from albl.backends.interface import Indices
 
 
@@ -39,7 +38,7 @@ class Segment:
     def take(self, rows: Indices | slice) -> "Segment":
         taken = Segment(
             len(range(self.size)[rows] if isinstance(rows, slice) else rows),
-            lambda: _rows_of(self.given, rows),
+            lambda: rows_of(self.given, rows),
             lambda: Features(self.features.data[rows]),
         )
         taken.taken_from = self, rows
@@ -47,7 +46,3 @@ class Segment:
 
     def parts(self, step: int) -> Iterator["Segment"]:
         return iter([self]) if 0 < self.size <= step else map(self.take, slices(self.size, step))
-
-
-def _rows_of(X: Any, rows: Indices | slice) -> Any:
-    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]

@@ -12,6 +12,7 @@ from sklearn.svm import LinearSVC
 
 from albl._data.features import CELLS_IN_CACHE, Features
 from albl._data.segment import Segment
+from albl._scan.columns import SINGLE_EPS
 from albl._scan.scanner import Margins, Scanner
 from albl.backends.interface import Array, Doubles, Indices, Singles
 
@@ -25,7 +26,6 @@ _LINEAR = (
     SGDClassifier,
 )
 _TILE_ROWS = 2**15
-_SINGLE_EPS = float(np.finfo(np.float32).eps)
 
 
 class LinearMargins(Margins):
@@ -71,7 +71,7 @@ class LinearMargins(Margins):
             if self._has_softmax:  # At worst, every other class is level with the second.
                 gaps = np.tanh(gaps / 2)
                 gaps = 2 * gaps / (1 + others + (1 - others) * gaps) if others > 1 else gaps
-            bounds[part] = gaps * (1 - 16 * others * _SINGLE_EPS)
+            bounds[part] = gaps * (1 - 16 * others * SINGLE_EPS)
         return bounds
 
     def _values(self, features: Features, part: slice, dtype: Any) -> Array:

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.preprocessing import StandardScaler
 
 from albl import Random
+from albl._data.frames import rows_of
 from albl._inner_learner import InnerLearner
 from albl.experiments._dataset import Dataset
 from albl.experiments._examiner import Examiner
@@ -131,13 +131,13 @@ def _asked(draws: pd.DataFrame, strategy: Any) -> pd.DataFrame:
 
 def _pool_and_test(data: Dataset, protocol: Protocol, rows: Setup) -> tuple[Any, Any, Setup]:
     """Return the learner's X, the test set, and the setup in positions of that X."""
-    X_test = _take(data.X, rows.test)
+    X_test = rows_of(data.X, rows.test)
     large = len(rows.pool) > _COPY_ROWS or data.X.size > _COPY_VALUES
     whole = len(rows.pool) + len(rows.test) == len(data.codes)
     if large and whole and not protocol.standardize:
         # Workers share one X. The test rows stay in it, and the learner skips them.
         return data.X, X_test, rows
-    X = _take(data.X, rows.pool)
+    X = rows_of(data.X, rows.pool)
     if protocol.standardize:
         scaler = StandardScaler().fit(X)
         X, X_test = scaler.transform(X), scaler.transform(X_test)
@@ -149,7 +149,3 @@ def _pool_and_test(data: Dataset, protocol: Protocol, rows: Setup) -> tuple[Any,
         answers=rows.answers[rows.pool],
     )
     return X, X_test, within_pool
-
-
-def _take(X: Any, rows: NDArray[np.intp]) -> Any:
-    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]

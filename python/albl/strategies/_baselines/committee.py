@@ -3,12 +3,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import entr
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from albl._checks import as_count
+from albl._data.frames import rows_of
 from albl.backends.interface import Indices
 from albl.strategies._baselines.common import highest, in_parts
 from albl.strategies._view import PoolView
@@ -37,7 +37,7 @@ class Committee:
         )
 
         def examples(rows: Indices) -> Any:
-            return model[:-1].transform(_take(X, rows)) if has_encoding else _take(X, rows)
+            return model[:-1].transform(rows_of(X, rows)) if has_encoding else rows_of(X, rows)
 
         classifier = model[-1] if has_encoding else model
         labeled, labels = examples(pool.labeled), pool.labels
@@ -56,8 +56,4 @@ def _bagged(classifier: Any, examples: Any, labels: Any, rng: np.random.Generato
     seeds = [name for name in member.get_params() if name.rpartition("__")[2] == "random_state"]
     member.set_params(**{name: int(rng.integers(2**31)) for name in seeds})
     with warnings.catch_warnings(action="ignore"):  # The model's own fit has given any that matter.
-        return member.fit(_take(examples, sample), labels[sample])
-
-
-def _take(X: Any, rows: Indices) -> Any:
-    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+        return member.fit(rows_of(examples, sample), labels[sample])
