@@ -165,3 +165,19 @@ def test_a_model_without_probabilities_is_named():
 def test_bad_settings_are_named(kind, name, value):
     with pytest.raises(ValueError, match=name):
         kind(**{name: value})
+
+
+def test_a_committee_resamples_all_labels_together():
+    # Half of the samples hold one class and need no fit. By class, all members would be alike.
+    samples = []
+
+    class Noting(LogisticRegression):
+        def fit(self, X, y):
+            samples.append(len(y))
+            return super().fit(X, y)
+
+    known = np.full(len(X), np.nan)
+    known[[0, 1]] = 0, 1
+    asking = learner(albl.Committee(200), known=known, estimator=Noting())
+    asking.ask()
+    assert len(samples) == pytest.approx(100, abs=25)

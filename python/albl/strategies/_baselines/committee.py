@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 
 from albl._checks import as_count
@@ -21,7 +22,7 @@ class Committee:
     Parameters
     ----------
     members
-        How many copies of the model vote. Each is trained on a bootstrap sample of each class.
+        How many copies of the model vote. Each is trained on a bootstrap sample of the labels.
     """
 
     members: int = 10
@@ -50,9 +51,9 @@ class Committee:
 
 
 def _bagged(classifier: Any, examples: Any, labels: Any, rng: np.random.Generator) -> Any:
-    of_classes = (np.flatnonzero(labels == label) for label in np.unique(labels))
-    sample = np.concatenate([rng.choice(places, len(places)) for places in of_classes])
-    member = clone(classifier)
+    sample = rng.integers(len(labels), size=len(labels))
+    # Most classifiers refuse a sample of one class, and any that took it would vote for that class.
+    member = clone(classifier) if len(np.unique(labels[sample])) > 1 else DummyClassifier()
     seeds = [name for name in member.get_params() if name.rpartition("__")[2] == "random_state"]
     member.set_params(**{name: int(rng.integers(2**31)) for name in seeds})
     with warnings.catch_warnings(action="ignore"):  # The model's own fit has given any that matter.
