@@ -199,6 +199,30 @@ def test_a_first_row_with_gaps_is_a_row(typed, text):
     assert len(typed(text)[0]) == 4
 
 
+TICKETS = "".join(f"my parcel {'very ' * n}late,{('post', 'bank')[n % 2]}\n" for n in range(16))
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "Support tickets,March\ntext,label\n",
+        "Support tickets,March\nBeschwerde,Thema\n",
+        "Q1,Q2\nComplaint,What is it about?\n",
+    ],
+)
+def test_words_that_name_columns_of_text_are_no_row(typed, top):
+    with pytest.raises(ValueError, match=r"line 2: .* pass --skip-rows 2, or else --header-row 2"):
+        typed(top + TICKETS)
+    assert len(typed(top + TICKETS, header_row=2)[0]) == 16
+    assert len(typed(top + TICKETS, skip_rows=(range(2, 3),))[0]) == 16
+
+
+def test_a_first_row_with_one_odd_cell_is_kept_with_a_note(typed):
+    frame, [note] = typed("Q1,Q2\nWhat went wrong there?,Topic\n" + TICKETS)
+    assert (len(frame), note[:24]) == (17, "line 2 was read as a row")
+    assert typed("Q1,Q2\n" + TICKETS)[1] == []
+
+
 def test_a_stray_word_among_numbers_is_reported(typed):
     frame, notes = typed("k,x\na,1\na,2\nb,about 3\nb,4\n")
     np.testing.assert_array_equal(frame["x"], [1, 2, np.nan, 4])

@@ -187,6 +187,8 @@ def test_columns_are_found_in_any_case_and_spacing(read):
         "name,2023,2024\nAnna,1000,2000\nBen,1500,2500\n",
         "0,1,2\n0.5,0.1,0.9\n0.2,0.3,0.4\n",
         "text,spam\nbuy now,spam\nwin big,spam\nlunch?,\n",
+        "text,spam\nbuy now,spam\nwin big,spam\nlunch?,ham\n",
+        "text,spam,paid\nbuy now,spam,paid\nwin big,spam,paid\nlunch?,,\n",
         'text\n"Well, no"\nThis; that\nFine\n',
     ],
 )
@@ -201,6 +203,8 @@ def test_unusual_headers_are_headers(read, text):
         ("a,b\n", "line 1: there are no rows"),
         ("5.1,3.5,cat\n4.9,3.0,dog\n", "line 1: these look like values"),
         ("Q001,Where is it\nQ002,Too late\nQ003,Thanks\n", "line 1: these look like values"),
+        ("ham\tSee you at noon\nspam\tWin\nham\tOk\nham\tNo\n", "line 1: these look like values"),
+        ("p,x,s\ne,x,y\np,b,s\np,x,s\n", "line 1: these look like values"),
         ("id,text\n1,a,x\n2,b,x\n3,c,x\n", "line 2: these look like values"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: '5' stands beyond the last column"),
         ("a,b,c\n1,2,3\n4\n5,6,7\n", "line 3: 1 of the header's 3 fields"),
@@ -216,6 +220,12 @@ def test_unusual_headers_are_headers(read, text):
 def test_a_doubtful_file_is_refused_with_its_cause(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_a_sentence_that_names_the_only_column_is_noted(read):
+    assert (
+        "took 'Where is my parcel' for the name" in read("Where is my parcel\nIt broke\n").notes[0]
+    )
 
 
 @pytest.mark.parametrize("rows_above", [1, 9_000])  # Within the delimiter's sample, and past it.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from albl.tables.read import check_one_header
+from albl.tables.header import check_one_header
 from albl.tables.spelling import fold
 from albl.tables.styles import choose_styles
 from albl.tables.table import Table

@@ -29,9 +29,7 @@ def read_grid(path: Path, expect: Sequence[str], reading: Reading) -> Grid:
     if suffix in (".jsonl", ".ndjson", ".ris"):
         grid = (read_ris if suffix == ".ris" else read_json_lines)(path, text)
     else:
-        grid = read_delimited(
-            path, text, expect, reading, "\t" if suffix in (".tsv", ".tab") else ","
-        )
+        grid = read_delimited(path, text, reading, "\t" if suffix in (".tsv", ".tab") else ",")
     grid.notes += notes
     return grid
 
