@@ -11,6 +11,8 @@ from dateutil import parser
 YEAR_FIRST, DAY_FIRST, MONTH_FIRST = DATE_STYLES = ("year first", "day first", "month first")
 
 _ISO = re.compile(r"\d{4}-?\d\d-?\d\d([T ]|$)")
+# As cameras, file names and DB2 write it: from the year down to the second, with any separators.
+_STAMP = re.compile(r"\[?((?:19|20)\d\d)" + r"[-:._ ]?(\d\d)" * 5 + r"(?:\.\d+)?\]?")
 _CLOCK = re.compile(
     r"(?:^(?=\d\d?:)|(?:,| at| um| à| klo| -|:)? |(?<=\d)[T:_])(오전 |오후 |[上下]午|午[前後])?"
     r"(\d\d?)(?:(?:[:h]|(?<![\d./-]\d\d)\.)(\d\d)(?:[:.](\d\d)(?:[.,:]\d+)?)?|(?= ?[ap]\.?m))"
@@ -73,6 +75,8 @@ def _moment(text: str, style: str) -> datetime | None:
     with suppress(ValueError):
         if _ISO.match(text):
             return datetime.fromisoformat(text).replace(tzinfo=None)
+        if stamp := _STAMP.fullmatch(text):
+            return datetime.fromisoformat("{}{}{}T{}{}{}".format(*stamp.groups()))
     text = " ".join(text.split())
     if not (clock := _CLOCK.search(text)):
         return _day(text, style)
