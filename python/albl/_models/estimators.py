@@ -16,7 +16,7 @@ from albl._models.numbered import NumberedLabels
 from albl.backends.interface import Array, Doubles
 
 _TRIAL_ROWS = 200
-_ROWS_PER_CALL = 2**14
+ROWS_PER_CALL = 2**14
 _AS_GIVEN = Feed()
 
 
@@ -127,7 +127,7 @@ def probabilities_of(fitted: Any, segment: Segment, feed: Feed = _AS_GIVEN) -> D
             "this estimator gives no probabilities; use the default, estimator=None, "
             "or a classifier that has predict_proba"
         )
-    parts = (fitted.predict_proba(feed(part)) for part in segment.parts(_ROWS_PER_CALL))
+    parts = (fitted.predict_proba(feed(part)) for part in segment.parts(ROWS_PER_CALL))
     return np.concatenate([np.empty((0, len(fitted.classes_))), *parts])
 
 

@@ -13,15 +13,19 @@ from albl._data.segment import Segment
 from albl._labels.labeled import Label, Labeled
 from albl._models import linear
 from albl._models.base import Model
-from albl._models.estimators import feed_for, fit_if_ready, margins_of, probabilities_of
+from albl._models.estimators import (
+    ROWS_PER_CALL,
+    feed_for,
+    fit_if_ready,
+    margins_of,
+    probabilities_of,
+)
 from albl._models.feeds import Feed
 from albl._models.scaling import default_weights
 from albl._rbf.kernel import Rbf
 from albl._scan.scanner import Margins
 from albl.backends import Backend
 from albl.backends.interface import Array, Doubles, Indices, Mask
-
-_ROWS_PER_CALL = 2**14
 
 
 class EstimatorMargins(Margins):
@@ -99,7 +103,7 @@ class GivenEstimator:
         )
         if fitted is None:
             return None
-        step = min(_ROWS_PER_CALL, TILE_CELLS // self._pool.features.cells_per_row + 1)
+        step = min(ROWS_PER_CALL, TILE_CELLS // self._pool.features.cells_per_row + 1)
         margins: Margins = EstimatorMargins(fitted, self._feed, labeled.classes, step)
         if self._pool.encoder is None:
             margins = linear.direct(fitted, margins, taken)
