@@ -165,3 +165,20 @@ def test_scikit_learns_settings_change_nothing(setting, estimator, pool):
     expected = run()
     with sklearn.config_context(**setting):
         assert run() == expected
+
+
+@pytest.mark.parametrize("types", [("date32[pyarrow]", object), ("M8[s]", "date32[pyarrow]")])
+def test_arrow_dates_are_added_like_others(types):
+    days = pd.Series(pd.date_range("2024-01-01", periods=30).date)
+    old, new = (pd.DataFrame({"day": days.astype(kind)}) for kind in types)
+    learner = ActiveLearner(old, [*"a" * 15, *"b" * 15], random_state=0)
+    learner.add(new)
+    assert learner.predict()[30:].tolist() == learner.predict()[:30].tolist()
+
+
+def test_the_model_takes_a_frame_whose_one_column_went_to_a_vectorizer():
+    frame = pd.DataFrame({"t": ["my parcel is late", "you charged me twice"] * 5})
+    pipeline = make_pipeline(TfidfVectorizer(), LogisticRegression())
+    model = ActiveLearner(frame, [*"ab"] * 5, estimator=pipeline).model
+    for rows in (frame, list(frame["t"])):
+        assert pickle.loads(pickle.dumps(model)).predict(rows).tolist() == [*"ab"] * 5

@@ -70,3 +70,13 @@ def test_frames_that_cannot_be_used_are_refused():
         fitted.transform(frame[["x"]])
     with pytest.raises(ValueError, match="'x' holds infinity"):
         fitted.transform(frame.fillna(np.inf))
+
+
+def test_new_rows_in_another_locale_are_read_or_noted(caplog):
+    pool = pd.DataFrame({"day": ["1/31/2024", "11/1/2024"], "x": [1.25, 2.5]})
+    encoder = make_transformer(pool).fit(pool)
+    dotted = pool.assign(day=["31.01.2024", "01.11.2024"])
+    np.testing.assert_array_equal(encoder.transform(dotted), encoder.transform(pool))
+    assert not caplog.text
+    encoder.transform(pool.assign(x=["1,25", "2,5"]))
+    assert "numbers such as '1,25' are not written as in the pool" in caplog.text

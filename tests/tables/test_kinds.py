@@ -94,6 +94,7 @@ def test_dates_as_people_write_them(typed, days):
     ("text", "message"),
     [
         ("k;x\na;1.234\nb;2.500\n", "line 2: '1.234' in column 'x' is ambiguous"),
+        ("k\tx\na\t750 €\nb\t1.200 €\n", "line 3: '1.200 €' in column 'x' is ambiguous"),
         ("k,x\na,01/02/2024\nb,03/04/2024\n", "line 2: .* the day or the month could come first"),
         ("k,x,y\n,kg,-\n" + "a,1,2\nb,3,4\n" * 2, "line 2: 'kg' looks like a unit"),
         ("n,day,q\n,,Response\n" + "1,2024-01-31,yes\n" * 4, "line 2: 'Response' looks like a"),
@@ -114,6 +115,11 @@ def test_what_is_ambiguous_is_refused(typed, text, message):
         "2024-03-14 21:15:00 America/New_York",
         "2024/3/14 9:15 PM",
         "2024:03:14 21:15:00",
+        "2024-03-14 21.15",
+        "14.03.2024 kl. 21.15",
+        "Mar 14, 2024 @ 21:15:00.000",
+        "2024年03月14日 21時15分",
+        "2024/3/14 下午 09:15:00",
         "2024-03-14_21-15-00",
         "2024-03-14-21.15.00.000000",
         "[2024-03-14 21:15:00]",
@@ -154,6 +160,10 @@ def test_flags_settle_marks_orders_and_kinds(typed):
         ("k;x\na;1.234,5\n", {}, "k,x\na,2.500\n", 2500),
         ("k;x\na;1,5\n", {}, "k,x\na,2.25\n", 2.25),
         ("k,x\na,1.5\n", {}, "k;x\na;(2,25 zł)\n", -2.25),
+        ("k,x\na,80%\n", {}, "k,x\na,0.8\n", 0.8),
+        ("k,x\na,0.5\n", {}, "k;x\na;80,0 %\n", 0.8),
+        ("k,x\na,1/31/24\n", {}, "k;x\na;01.11.2024\n", pd.Timestamp(2024, 11, 1)),
+        ("k,x\na,1.31.2024\n", {}, "k;x\na;01.11.2024\n", pd.Timestamp(2024, 1, 11)),
         ("k,x\na,1/31/24\n", {}, "k,x\na,2/3/24\n", pd.Timestamp(2024, 2, 3)),
         ("k,x\na,1/31/24\n", {}, "k,x\na,2/3/24\nb,31/3/24\n", pd.Timestamp(2024, 3, 2)),
     ],
@@ -168,6 +178,14 @@ def test_a_later_file_is_read_like_the_first(tmp_path, first, flags, later, expe
     assert convert(respell(table.cells["x"], now, stored), stored).iloc[0] == expected
 
 
+def test_dates_with_points_do_not_settle_those_with_slashes(tmp_path):
+    (tmp_path / "first.csv").write_text("k;x\na;31.01.2024\n")
+    (tmp_path / "later.csv").write_text("k,x\na,2/3/2024\n")
+    _, stored = read_columns(read_table(tmp_path / "first.csv"))
+    with pytest.raises(ValueError, match="--dayfirst or --monthfirst"):
+        settle_styles(read_table(tmp_path / "later.csv"), [stored], known=True)
+
+
 def test_a_later_file_in_another_unit_is_refused(tmp_path):
     (tmp_path / "t.csv").write_text("k,x\na,300 g\nb,500 g\n")
     with pytest.raises(ValueError, match="holds no number, but '300 g'"):
@@ -175,10 +193,12 @@ def test_a_later_file_in_another_unit_is_refused(tmp_path):
 
 
 def test_the_styles_of_the_first_release_read_as_they_did():
-    cells = pd.Series(["2024-01-01T03:00:00+09:00", "(5.00)", "31/01/24", "now"], dtype=object)
+    cells = pd.Series(
+        ["2024-01-01T03:00:00+09:00", "(5.00)", "31/01/24", "now", "8%"], dtype=object
+    )
     styles = [("date", "ISO8601"), ("date", "%d/%m/%y"), ("number", ".")]
     read = [convert(cells, Column("x", *style)).dropna().tolist() for style in styles]
-    assert read == [[pd.Timestamp("2023-12-31 18:00")], [pd.Timestamp("2024-01-31")], []]
+    assert read == [[pd.Timestamp("2023-12-31 18:00")], [pd.Timestamp("2024-01-31")], [8]]
 
 
 def test_an_earlier_file_settles_only_what_it_showed(tmp_path):
@@ -231,3 +251,11 @@ def test_a_stray_word_among_numbers_is_reported(typed):
     frame, notes = typed("k,x\na,1\na,2\nb,about 3\nb,4\n")
     np.testing.assert_array_equal(frame["x"], [1, 2, np.nan, 4])
     assert "such as 'about 3' on line 4" in notes[0]
+
+
+def test_bare_numbers_among_percentages_are_reported(typed):
+    frame, notes = typed("k,x\na,10%\na,20%\nb,0.5\n")
+    assert (frame["x"].tolist(), notes) == (
+        [0.1, 0.2, 0.5],
+        ["column 'x': 12% counts as 0.12, but 12 as 12"],
+    )

@@ -83,6 +83,18 @@ def test_quotes_in_a_file_that_quotes_nothing_stay(read, delimiter, cell):
     assert rows_of(read("\n".join(map(delimiter.join, rows)), "t.txt")) == rows
 
 
+@pytest.mark.parametrize("delimiter", ";\t|")
+@pytest.mark.parametrize("titles", [0, 4])
+def test_a_comma_in_every_line_is_not_yet_the_delimiter(read, delimiter, titles):
+    rows = [["Artikel", "Preis, EUR"], ["Apfel", "1,50"], ["Birne", "2,25"], ["Kiwi", "0,99"]]
+    assert rows_of(read("Export\n" * titles + as_text(rows, delimiter=delimiter))) == rows
+
+
+def test_stray_quotes_merge_no_rows_of_a_tsv(read):
+    rows = [["id", "text", "n"], ["a", '"big tv', "1"], ["b", "no", "2"], ["c", 'of 24"', "3"]]
+    assert rows_of(read("\n".join(map("\t".join, rows)), "t.tsv")) == rows
+
+
 def test_a_tsv_that_quotes_nothing_may_hold_whole_quotations(read):
     rows = [["id", "title"], ["a", '"Big" apples'], ["b", '"Pears"'], ["c", '"Plums"']]
     assert rows_of(read("\n".join(map("\t".join, rows)), "t.tsv")) == rows
@@ -205,14 +217,21 @@ def test_unusual_headers_are_headers(read, text):
         ("Q001,Where is it\nQ002,Too late\nQ003,Thanks\n", "line 1: these look like values"),
         ("ham\tSee you at noon\nspam\tWin\nham\tOk\nham\tNo\n", "line 1: these look like values"),
         ("p,x,s\ne,x,y\np,b,s\np,x,s\n", "line 1: these look like values"),
-        ("id,text\n1,a,x\n2,b,x\n3,c,x\n", "line 2: these look like values"),
+        ("id,text\n1,a,x\n2,b,x\n3,c,x\n", "line 1: if 'id' begins the header.*name every column"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: '5' stands beyond the last column"),
         ("a,b,c\n1,2,3\n4\n5,6,7\n", "line 3: 1 of the header's 3 fields"),
         ('a,b\n"1","x"\n"2","y"\n"3","z\n', "line 4: a quote is not closed.*--quote none"),
         ('a,b\n1,"x y"\n2,"he said "no""\n3,"z"\n', "line 3: a quote is not closed"),
-        ("tags\nx;y\nx;z\nx;y\n", "line 1: if 'tags' is the header.*--delimiter none"),
+        ("tags\nx;y\nx;z\nx;y\n", "line 1: if 'tags' begins the header.*--delimiter .none"),
         ("a;b\nx;2\ny;3\nTotal;465,00 €\n", "line 4: 'Total' looks like a line of totals"),
         ("text\nHello, where is my parcel\nWell, no\nFine, thanks\n", "quote the texts"),
+        (
+            "title,body,\nA late parcel,It never came at all,x\nNo way in,I lost my key,y\n",
+            "line 1: if",
+        ),
+        ('a,b\n1,x\n2,"cut off', "line 3: a quote is not closed"),
+        ("a,b\nx,2\ny,3\nGesamtergebnis,5\nSource: us\n", "line 4: 'Gesamtergebnis' looks like"),
+        ("a|b\nx|2\ny|3\n(2 rows)\n", "line 4: .* looks like a line of totals"),
         ("a,b\n1,2\na,b\n3,4\n", "line 3: the header is repeated"),
         ("a,b\nx,2\ny,3\nTotal,5\n", "line 4: 'Total' looks like a line of totals"),
     ],
@@ -252,9 +271,16 @@ def test_limits(read, monkeypatch, limit, value):
         read(as_text())
 
 
-def test_rows_between_stray_quotes_are_noted(read):
-    table = read('id,text,n\n2,a,2\n3,"big tv,3\n4,b,4\n5,a screen of 24",5\n6,c,6\n')
-    assert "lines 3 to 5 were read as one row" in table.notes[0]
+@pytest.mark.parametrize(
+    "text",
+    [
+        'id,text,n\n2,a,2\n3,"big tv,3\n4,b,4\n5,a screen of 24",5\n6,c,6\n',
+        'id,text,n\n2,a,2\n3,"big, big tv,3\n\n5,a screen of 24",5\n6,c,6\n',
+        'text\na\n"big tv\nb\na screen of 24"\nc\n',
+    ],
+)
+def test_rows_between_stray_quotes_are_noted(read, text):
+    assert "lines 3 to 5 were read as one row" in read(text).notes[0]
 
 
 def test_the_limit_on_a_cell(read):

@@ -24,6 +24,7 @@ TRICKY = [
     "TRUE",
     "a\nb",
     "a\r\nb\rc",
+    "a\nb\tc",
     "p_x000D_q",
     "\x1b[0m",
     'é;\t,"',

@@ -10,7 +10,7 @@ from albl._data import frames
 from albl._data.features import as_matrix
 from albl._data.pool import Pool
 from albl._data.tiled import Tiled, stacked
-from albl.tables.given import as_frame
+from albl.tables.given import as_frame, with_hours
 
 
 def joined(pool: Pool, X: Any) -> Any:
@@ -70,6 +70,7 @@ def _of_one_type(old: pd.Series, new: pd.Series) -> tuple[pd.Series, pd.Series]:
     if types.is_datetime64_any_dtype(old):
         if not types.is_datetime64_any_dtype(new):
             new = pd.to_datetime(new, format="ISO8601")
+        old, new = with_hours(old), with_hours(new)
         return old, new.astype(old.dtype) if new.dt.tz or not old.dt.tz else _local(new, old)
     if types.is_timedelta64_dtype(old):
         return old, pd.to_timedelta(new.astype(object))

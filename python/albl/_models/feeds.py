@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+from sklearn.preprocessing import FunctionTransformer
 
 from albl._data.pool import Pool
 from albl._data.segment import Segment
-from albl.tables.given import form_of, in_form
+from albl.tables.given import form_of, in_form, reshaped
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,15 @@ class Feed:
 
     def __call__(self, segment: Segment) -> Any:
         return segment.features.data if self.is_encoded else in_form(segment.given, self.form)
+
+    def first_step(self, pool: Pool) -> Any:
+        """Return the transformer that feeds rows such as the user's, or None if they need none."""
+        if self.is_encoded:
+            return pool.encoder
+        if self.form == form_of(pool.raw):
+            return None
+        shape = {"columns": list(pool.given.columns), "form": self.form}
+        return FunctionTransformer(reshaped, kw_args=shape).set_output(transform="default")
 
 
 def feeds_for(pool: Pool) -> list[Feed]:

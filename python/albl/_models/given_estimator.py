@@ -56,11 +56,11 @@ class EstimatorModel(Model):
         examples: Any,
         margins: Margins,
         feed: Feed,
-        encoder: Any,
+        first_step: Any,
     ) -> None:
         self.labeled, self.margins = labeled, margins
         self._fitted, self._examples = fitted, examples
-        self._feed, self._encoder = feed, encoder if feed.is_encoded else None
+        self._feed, self._first_step = feed, first_step
 
     @cached_property
     def correct(self) -> Mask:  # type: ignore[override]
@@ -71,7 +71,7 @@ class EstimatorModel(Model):
         return probabilities_of(self._fitted, segment, self._feed)
 
     def _as_estimator(self) -> Any:
-        return make_pipeline(self._encoder, self._fitted) if self._encoder else self._fitted
+        return make_pipeline(self._first_step, self._fitted) if self._first_step else self._fitted
 
 
 class GivenEstimator:
@@ -107,4 +107,5 @@ class GivenEstimator:
         margins: Margins = EstimatorMargins(fitted, self._feed, labeled.classes, step)
         if self._pool.encoder is None:
             margins = linear.direct(fitted, margins, taken)
-        return EstimatorModel(fitted, labeled, examples, margins, self._feed, self._pool.encoder)
+        first_step = self._feed.first_step(self._pool)
+        return EstimatorModel(fitted, labeled, examples, margins, self._feed, first_step)

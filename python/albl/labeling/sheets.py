@@ -70,7 +70,7 @@ def write_sheet(
     first = first or {}
     names = free_names(list(cells.columns), [*first, *added])
     sheet = {**first, **{names[name]: cells[name].to_numpy() for name in cells.columns}, **added}
-    plain = {column.name for column in columns if (column.kind, column.style) == ("number", ".")}
+    plain = {column.name for column in columns if column.style in (".", ".¤")}
     numbers = [names[name] for name in names if name in plain]
     numbers += [*first, *(name for name in added if name not in (LABEL, SOURCE, CURRENT, DOUBT))]
     frame = pd.DataFrame(sheet, dtype=object)

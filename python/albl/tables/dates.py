@@ -10,22 +10,26 @@ from dateutil import parser
 
 YEAR_FIRST, DAY_FIRST, MONTH_FIRST = DATE_STYLES = ("year first", "day first", "month first")
 
-_ISO = re.compile(r"\d{4}-?\d\d-?\d\d([T ]|$)")
+_ISO = re.compile(r"\d{4}-?\d\d-?\d\d([T ](?!\d\d\.)|$)")
+DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d\d")  # Such dates nearly always have the day first.
 # As cameras, file names and DB2 write it: from the year down to the second, with any separators.
 _STAMP = re.compile(r"\[?((?:19|20)\d\d)" + r"[-:._ ]?(\d\d)" * 5 + r"(?:\.\d+)?\]?")
 _CLOCK = re.compile(
-    r"(?:^(?=\d\d?:)|(?:,| at| um| à| klo| -|:)? |(?<=\d)[T:_])(오전 |오후 |[上下]午|午[前後])?"
-    r"(\d\d?)(?:(?:[:h]|(?<![\d./-]\d\d)\.)(\d\d)(?:[:.](\d\d)(?:[.,:]\d+)?)?|(?= ?[ap]\.?m))"
-    r"(?![\d./])"
-    r"(?: ?([ap])\.? ?m\b\.?)?"
+    r"(?:^(?=\d\d?:)|(?:,| at| um| à| klo| kl\.| @| -|:)? |(?<=\d)[T:_])"  # What leads up to it.
+    r"(오[전후] |[上下]午 ?|午[前後])?(\d\d?)"  # The half of the day in East Asia, and the hour.
+    r"(?:(?:[:h時时]| h |(?<![\d./-]\d\d)\.)(\d\d)"  # The minute.
+    r"(?:[:.分](\d\d)(?:[.,:]\d+|秒)?|分)?|(?= ?[ap]\.?m))(?![\d./])"  # The second.
+    r"(?: ?([ap])\.? ?m\b\.?)?"  # The half of the day, and then any zone.
     r"(?: ?(?:Z|Uhr|(?-i:[A-Z]{2,5})\b|[-+]\d\d?(?::?\d\d)?|[(\[].*[)\]]|[a-z]+/\w+))*",
     re.IGNORECASE,
 )
+# The parser makes a date of almost anything, so it gets only these shapes.
 _DAY = re.compile(
-    r"(?:[^\W\d]+\.?,? )?(?:(\d\d?)([-/.]) ?(\d\d?)\2 ?(?:\d\d){1,2}\.?"
-    r"|\d{4}([-/.]) ?\d\d?\4 ?\d\d?\.?"
-    r"|(?:\d\d?\.?[ /-]?[^\W\d]{3,}\.?[ /-]?|[^\W\d]{3,}\.?[ /-]+\d\d?[ /-]+)(?:\d\d){1,2}"
-    r"|\d{4}[ /-][^\W\d]{3,}[ /-]\d\d?)"
+    r"(?:[^\W\d]+\.?,? )?(?:(\d\d?)([-/.]) ?(\d\d?)\2 ?(?:\d\d){1,2}\.?"  # Thu, 14/3/24
+    r"|\d{4}([-/.]) ?\d\d?\4 ?\d\d?\.?"  # 2024/3/14
+    r"|(?:\d\d?\.?[ /-]?[^\W\d]{3,}\.?[ /-]?"  # 14 March 2024
+    r"|[^\W\d]{3,}\.?[ /-]+\d\d?[ /-]+)(?:\d\d){1,2}"  # March 14 2024
+    r"|\d{4}[ /-][^\W\d]{3,}[ /-]\d\d?)"  # 2024-Mar-14
 )
 _FILLER = re.compile(r"(?<=\d)(st|nd|rd|th|er|日|일)\b|,| (de|of)(?= )| [r\u0433]\.$| ?\(\w\)$")
 _LANGUAGES = "en de fr es it pt nl sv da nb fi pl cs ro tr id ru uk el".split()  # noqa: SIM905

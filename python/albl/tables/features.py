@@ -18,10 +18,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from albl.tables.dates import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
-from albl.tables.given import as_frame
+from albl.tables.given import as_frame, with_hours
 from albl.tables.kinds import TEXT_COLUMNS, Column, convert, guess_column
 from albl.tables.text import TextFeatures
-from albl.tables.values import best_readings
+from albl.tables.values import best_readings, is_number
 from albl.tables.vectors import vector_width
 
 _MOST_CATEGORIES = 200
@@ -61,7 +61,7 @@ def column_kinds(frame: pd.DataFrame) -> dict[Any, Column]:
 def _column(name: str, values: pd.Series) -> Column:
     values = values.infer_objects()
     if types.is_numeric_dtype(values) or values.dtype.kind == "m":
-        return Column(name, "number", ".")
+        return Column(name, "number", ".¤")
     if types.is_datetime64_any_dtype(values):
         return Column(name, "date", YEAR_FIRST)
     if isinstance(values.dtype, pd.CategoricalDtype):
@@ -179,7 +179,15 @@ def _numbers(values: pd.Series, column: Column) -> NDArray[np.float64]:
     if values.dtype.kind == "m":
         values = values.dt.total_seconds()
     elif not types.is_numeric_dtype(values):
-        values = convert(texts_of(values.replace({True: 1, False: 0})), column)
+        texts = texts_of(values.replace({True: 1, False: 0}))
+        values = convert(texts, column)
+        lost = texts[values.isna().to_numpy()]
+        if len(lost := lost[lost.map(is_number).astype(bool)]) > values.count():
+            logging.getLogger("albl").warning(
+                "note: column %r: numbers such as %r are not written as in the pool, and count as "
+                "empty; convert them first",
+                *(column.name, lost.iloc[0]),
+            )
     numbers: NDArray[np.float64] = values.to_numpy(dtype=float, na_value=np.nan)
     if np.isinf(numbers).any():
         raise ValueError(f"column {column.name!r} holds infinity")
@@ -190,9 +198,7 @@ def _date_parts(values: pd.Series, column: Column) -> list[NDArray[np.float64]]:
     """Return the time in years, whether it is a weekend, and the time of day."""
     if not types.is_datetime64_any_dtype(values):
         values = convert(texts_of(values), column)
-    if isinstance(values.dtype, pd.ArrowDtype) and not hasattr(values.dtype.pyarrow_dtype, "tz"):
-        values = values.astype("datetime64[s]")  # An Arrow date has no hour.
-    dates = values.dt
+    dates = with_hours(values).dt
     weekend = (dates.day_of_week >= 5).astype(float).where(values.notna())
     parts = (dates.year + dates.day_of_year / 366, weekend, dates.hour + dates.minute / 60)
     return [part.to_numpy(dtype=float, na_value=np.nan) for part in parts]

@@ -71,3 +71,16 @@ def in_form(frame: Any, form: str | None) -> Any:
         return polars.DataFrame(frame if find_spec("pyarrow") else frame.to_dict("list"))
     cells = frame.iloc[:, 0]
     return cells if form == "series" else cells.tolist() if form == "list" else np.asarray(cells)
+
+
+def reshaped(X: Any, columns: list[Any], form: str | None) -> Any:
+    """Return rows of any kind with just these columns, in this form. Pickled models name this."""
+    return in_form(as_frame(X, columns)[columns], form)
+
+
+def with_hours(times: pd.Series) -> pd.Series:
+    """Return Arrow's dates as timestamps, since they have neither an hour nor a zone."""
+    is_date = isinstance(times.dtype, pd.ArrowDtype) and not hasattr(
+        times.dtype.pyarrow_dtype, "tz"
+    )
+    return times.astype("datetime64[s]") if is_date else times

@@ -65,28 +65,42 @@ def _check_not_a_row(table: Table, above: list[Line], header: Line, rows: list[l
     values = [name for name, column in columns.items() if _has_digits_like(name, column)]
     recurring = [name for name, column in columns.items() if column.count(name) > 1]
     is_wordy = max(len(name.split()) for name in names) > 2
-    if len(above) == 1 and above[0][0] + 1 == line and table.delimiter:
-        name, *rest = above[0][1]  # One column of texts, whose commas made its name a title?
-        if not rest and " " not in name and (recurring or is_wordy):
-            raise table.error(
-                line - 1,
-                f"if {quoted(name)} is the header, quote the texts that hold {table.delimiter!r} "
-                f"or pass --delimiter none; if it is a title, pass --header-row {line}",
-            )
     # A column may be named after one of its classes, but hardly two, or one beside a sentence.
     classes = [name for name in recurring if set(columns[name]) - {"", name}]
     is_row = len(classes) + is_wordy > 1 or not _are_numbered_names(values)
-    if is_row and 2 * len({*values, *recurring}) >= len(columns):
+    is_row &= 2 * len({*values, *recurring}) >= len(columns)
+    may_be_row = is_wordy and not any(_is_name_for(*column) for column in columns.items())
+    if above and above[-1][0] + 1 == line and table.delimiter:
+        name, *rest = filter(None, above[-1][1])
+        is_one_word = not rest and " " not in name and (recurring or is_wordy)
+        if is_row or may_be_row or is_one_word or (not rest and fold(name) in _USUAL_NAMES):
+            raise table.error(
+                line - 1,
+                f"if {quoted(name)} begins the header, the rows have more fields: name every "
+                f"column, quote the texts that hold {table.delimiter!r}, or pass --delimiter "
+                f"(none, if each line is one text); if it is a title, pass --header-row {line}",
+            )
+    if is_row:
         raise table.error(
             line,
             "these look like values; pass --header-row 0 if no line names the columns, "
             f"or --header-row {line} if this one does",
         )
-    if is_wordy and len(columns) <= 2:
+    if may_be_row:
         table.notes.append(
             f"took {quoted(max(names, key=len))} for the name of a column; if it is a title, pass "
             "--header-row with the line of the names, or with 0 if it is a row"
         )
+
+
+def _is_name_for(name: str, column: list[str]) -> bool:
+    below = [text for text in column if text.lower() not in MISSING]
+    is_unlike = _stands_out(name, below) or (_are_values(below) and not _VALUE.fullmatch(name))
+    return fold(name) in _USUAL_NAMES or (is_unlike and name not in below)
+
+
+def _are_values(cells: list[str]) -> bool:
+    return sum(bool(_VALUE.fullmatch(text)) for text in cells) > 0.9 * len(cells)
 
 
 def _has_digits_like(name: str, column: list[str]) -> bool:
@@ -109,7 +123,7 @@ def _are_numbered_names(names: list[str]) -> bool:
 def check_one_header(table: Table) -> None:
     """Refuse first rows that show two signs of being units or names. One sign gets a note."""
     count = 0 if table.header_given else min(_MOST_FURTHER_HEADERS, len(table.cells) // 2)
-    signs: dict[int, int] = {}
+    signs: dict[int, list[str]] = {}
     for line in table.cells.index[:count]:
         if not (found := _signs_of_a_header(table.cells, line, count)):
             break
@@ -117,34 +131,40 @@ def check_one_header(table: Table) -> None:
     if not signs:
         return
     first, lines = min(signs), list(map(str, signs))
-    cell = next(filter(None, table.cells.loc[first]), "")
+    cell = next(filter(None, [*signs[first], *table.cells.loc[first]]), "")
     named = "lines " + " and ".join(lines) if len(lines) > 1 else "the line"
     message = (
         f"{quoted(cell)} looks like a unit or a second header; to leave {named} out, pass "
         f"--skip-rows {','.join(lines)}, or else --header-row {first} if it names the columns, "
         f"or --header-row {table.header_line} if it is a row"
     )
-    if max(signs.values()) > 1:
+    if max(map(len, signs.values())) > 1:
         raise table.error(first, message)
-    if table.cells.at[first, table.cells.columns[0]]:  # An empty cell alone is no news.
+    if any(signs[first]):  # An empty cell alone is no news.
         table.notes.append(f"line {first} was read as a row, but {message}")
 
 
-def _signs_of_a_header(cells: pd.DataFrame, line: int, suspects: int) -> int:
-    """Count how this line is unlike those below the suspects; 0 if any cell is like a row's."""
-    signs, unnamed = 0, not cells.at[line, cells.columns[0]]
+def _signs_of_a_header(cells: pd.DataFrame, line: int, suspects: int) -> list[str]:
+    """Return a cell for each way in which the line is unlike those below the suspects.
+
+    There is no sign if any of its cells is like a row's.
+    """
+    signs, unnamed = [], not cells.at[line, cells.columns[0]]
     for name, column in cells.items():
         sample = column.iloc[suspects :: 1 + len(column) // _SAMPLE]
         cell, below = column[line], [text for text in sample if text.lower() not in MISSING]
-        holds_values = sum(bool(_VALUE.fullmatch(text)) for text in below) > 0.9 * len(below)
+        holds_values = _are_values(below)
         if cell.lower() in MISSING:  # Such a header leaves cells empty that the rows all fill.
             is_needed = holds_values or name == cells.columns[0]
-            signs += unnamed and is_needed and len(below) == len(sample)
-        elif (holds_values and _VALUE.fullmatch(cell)) or (column == cell).sum() > 1:
-            return 0
-        else:
-            signs += holds_values or _stands_out(cell, below)
-            signs += fold(cell) in {fold(str(name)), *_USUAL_NAMES} or cell.startswith(_QUALTRICS)
+            if unnamed and is_needed and len(below) == len(sample):
+                signs.append("")
+            continue
+        if (holds_values and _VALUE.fullmatch(cell)) or (column == cell).sum() > 1:
+            return []
+        if holds_values or _stands_out(cell, below):
+            signs.append(cell)
+        if fold(cell) in {fold(str(name)), *_USUAL_NAMES} or cell.startswith(_QUALTRICS):
+            signs.append(cell)
     return signs
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from albl.tables.dates import DAY_FIRST, DOTTED, MONTH_FIRST
 from albl.tables.header import check_one_header
 from albl.tables.spelling import fold
 from albl.tables.styles import choose_styles
@@ -21,10 +22,10 @@ TEXT_COLUMNS = "albl.text"
 _SAMPLE = 2_000
 _READABLE_SHARE = 0.7
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row|unnamed:? ?\d+)|.*[a-z]I[dD]")
-_CODE = re.compile(r"(?!\d+:\d\d)[A-Za-z_#:./-]*\d[\w#:./-]*", re.ASCII)
+_CODE = re.compile(r"(?!\d+:\d\d)[A-Za-z_#:./-]*\d[\w#:./-]*$", re.ASCII)
 # Chinese and Japanese have no spaces, and about two characters to a word.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")
-_LEADING_ZERO = re.compile(r"0\d+")
+_LEADING_ZERO = re.compile(r"0\d+$")
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Column:
     style
         How numbers or dates are written, the length of vectors, or the reason for being unused.
     settled
-        Whether a flag or the cells showed what a point in a number means, for later files.
+        Whether a flag or the cells showed what a point in a number or date means, for later files.
     """
 
     name: str
@@ -65,7 +66,7 @@ def guess_column(name: str, cells: pd.Series) -> Column:
                 # A few levels, of which one is no number: 0, 1, 2, 3+.
                 levels = readable < 0.98 and distinct <= min(20, len(values) / 5)
                 if readable >= _READABLE_SHARE and not levels:
-                    return Column(name, kind, style)
+                    return Column(name, kind, style, kind == "date" and _share(sample, DOTTED) > 0)
     words = sample.map(lambda text: len(_WORD.findall(text))).mean()
     if words >= 4:
         return Column(name, "text")
@@ -81,7 +82,7 @@ def guess_column(name: str, cells: pd.Series) -> Column:
 
 def _share(cells: pd.Series, pattern: re.Pattern[str]) -> float:
     counts = cells.value_counts()
-    return sum(int(count) for text, count in counts.items() if pattern.fullmatch(text)) / len(cells)
+    return sum(int(count) for text, count in counts.items() if pattern.match(text)) / len(cells)
 
 
 def read_columns(
@@ -128,6 +129,10 @@ def _checked_vectors(table: Table, column: Column) -> Column:
 
 def convert(cells: pd.Series, column: Column) -> pd.Series:
     """Turn text cells into floats, dates, categories, text, vectors or paths."""
+    if column.style == MONTH_FIRST and not column.settled:
+        dotted = cells.map(DOTTED.match).notna()
+        dates = parse(cells, "date", MONTH_FIRST)
+        return dates.mask(dotted, parse(cells.where(dotted, ""), "date", DAY_FIRST))
     if column.kind in ("number", "date"):
         return parse(cells, column.kind, column.style)
     if column.kind == "category":

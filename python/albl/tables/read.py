@@ -20,7 +20,10 @@ from albl.tables.values import is_number
 
 _composed = partial(unicodedata.normalize, "NFC")
 _DELIMITER_HINT = "pass --delimiter (none, if each line is one text)"
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"((grand |sub)?tota?al[est]?|sum(m[ae])?|gesamt(ergebnis)?|итого|合計|总计):?|\(\d+ rows\)",
+    re.IGNORECASE,
+)
 
 
 def read_table(
@@ -42,9 +45,10 @@ def read_table(
     if not body:
         raise table.error(table.header_line, "there are no rows below the header")
     if not table.header_given:
-        word, *rest = filter(None, body[-1][1])
-        if _TOTAL.fullmatch(word) and rest and all(map(is_number, rest)):
-            raise table.line_error(body[-1][0], f"{word!r} looks like a line of totals")
+        for line, cells in body[-3:]:  # A source or a date may stand below the totals.
+            word, *rest = filter(None, cells)
+            if _TOTAL.fullmatch(word) and (rest or word[0] == "(") and all(map(is_number, rest)):
+                raise table.line_error(line, f"{word!r} looks like a line of totals")
     if unsaved := [header[position] for position in sorted(grid.unsaved) if position < len(header)]:
         table.notes.append(
             f"the formulas in {listing(unsaved)} have no saved values, and count as empty; "
@@ -73,8 +77,8 @@ def _cells(table: Table, header: list[str], body: list[Line], *, ragged: bool) -
         if width > 1 and cells[:width] == header[:width]:
             raise table.line_error(line, "the header is repeated here")
         # Two stray quotes make one valid cell of all the rows between them.
-        parts = re.split("\r\n?|\n", mark.join(cells)) if mark and width > 1 else []
-        if parts[1:] and all(part.count(mark) == len(header) - 1 for part in parts):
+        parts = re.split("\r*\n|\r", mark.join(cells)) if mark else []
+        if parts[1:] and all(part.count(mark) >= len(header) - 1 for part in parts if part):
             swallowed.append(f"lines {line} to {line + len(parts) - 1}")
         cells[:] = [*map(_composed, cells[:width]), *[""] * (width - len(cells))]
     if swallowed:

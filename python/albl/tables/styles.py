@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from albl.tables.dates import DAY_FIRST, MONTH_FIRST
+from albl.tables.dates import DAY_FIRST, DOTTED, MONTH_FIRST
 from albl.tables.messages import quoted
 from albl.tables.table import Table
 from albl.tables.values import best_readings, present, styles_for
@@ -40,10 +40,18 @@ def choose_styles(table: Table, columns: Sequence[Column], known: bool) -> list[
                 f"column {column.name!r}: what is not a {column.kind} counts as empty "
                 f"({len(lines):,} of its cells, such as {cell} on line {lines[0]})"
             )
-        unusual = (style[0] == "," or table.delimiter == ";") and _holds(table, column, r"\.\d")
-        sure = column.kind == "number" and (unusual or table.reading.decimal is not None)
-        settled[column] = replace(column, style=style, settled=sure)
+        if style.endswith("¤%") and _holds(table, column, r"^[^%]*[1-9][^%]*$") and not known:
+            table.notes.append(f"column {column.name!r}: 12% counts as 0.12, but 12 as 12")
+        settled[column] = replace(column, style=style, settled=_shows_points(table, column, style))
     return [settled.get(column, column) for column in columns]
+
+
+def _shows_points(table: Table, column: Column, style: str) -> bool:
+    """Tell whether a later file's points can be read as this one's, without a flag."""
+    if column.kind == "date":
+        return any(map(DOTTED.match, table.cells[column.name].unique()))
+    unusual = (style[0] == "," or table.delimiter == ";") and _holds(table, column, r"\.\d")
+    return unusual or table.reading.decimal is not None
 
 
 def _holds(table: Table, column: Column, pattern: str) -> bool:
@@ -72,17 +80,20 @@ def _choose_style(
     first, second = list(found.values())[:2]
     line = first.index[first.ne(second) & (first.notna() | second.notna())][0]
     cell, semicolons = table.cells.at[line, column.name], table.delimiter == ";"
+    is_dotted = column.kind == "date" and bool(DOTTED.match(cell))
     if known and column.style in found:
         # A decimal comma is known from evidence; a decimal point may have been only the default.
         comma = column.style[0] == "," and ("," in cell or semicolons)
-        if column.kind == "date" or column.settled or comma:
+        same_order = "%" in column.style or column.settled == is_dotted
+        if same_order if column.kind == "date" else column.settled or comma:
             return column.style
-    # Where commas separate fields, or no comma is in sight, the point is the decimal mark.
-    plain = table.delimiter == "," or (not semicolons and "," not in cell)
+    if DAY_FIRST in styles and is_dotted:
+        return styles[DAY_FIRST]
+    # Whoever pads 1.2 to 1.200 would not write 750, so its point may group thousands.
+    padded = _holds(table, column, r"\.\d\d0") and _holds(table, column, r"^\D*\d+\D*$")
+    plain = table.delimiter == "," or not (semicolons or padded or "," in cell)
     if "." in styles and plain and pd.notna(found[styles["."]][line]):
         return styles["."]
-    if DAY_FIRST in styles and re.search(r"\d\. ?\d+\.", cell):  # Nobody writes month.day.year.
-        return styles[DAY_FIRST]
     cause = (
         "the mark could be a decimal or a thousands separator; pass --decimal . or --decimal ,"
         if column.kind == "number"

@@ -1,6 +1,7 @@
 """Read a column of numbers or dates from text, all of it in one style.
 
-A number's style is its decimal mark. An amount's is the mark, "¤", and its unit if it has one.
+A number's style is its decimal mark, "¤", and its unit if it has one. The mark alone, which is what
+release 0.1.0 stored, drops any sign of a currency or of percent.
 """
 
 import re
@@ -68,13 +69,16 @@ def _amount(text: str) -> tuple[str, str]:
 
 def _number(text: str, style: str) -> float:
     mark, amounts, unit = style.partition("¤")
-    if amounts and (amount := _amount(text))[1] in ("", unit):
-        text = amount[0]
+    own = ""
     if not _NUMBERS[mark].fullmatch(text):
-        text = _DECORATION.sub("", _plain(text)) if len(text) <= 40 else ""
-        if not _NUMBERS[mark].fullmatch(text):
+        if len(text) > 40:
             return nan
-    return number if isfinite(number := float(text.translate(_PLAIN[mark]))) else nan
+        text, own = _amount(text) if amounts else (_DECORATION.sub("", _plain(text)), "")
+        if own not in ("", "%", unit) or not _NUMBERS[mark].fullmatch(text):
+            return nan
+    # A spreadsheet stores 12% as 0.12, and the same table as text must mean the same.
+    number = float(text.translate(_PLAIN[mark])) / (100 if own == "%" else 1)
+    return number if isfinite(number) else nan
 
 
 def parse(cells: pd.Series, kind: str, style: str) -> pd.Series:
@@ -93,8 +97,10 @@ def styles_for(cells: pd.Series, kind: str, known: str = "") -> list[str]:
         return [*DATE_STYLES]
     units = Counter(_amount(text)[1] for text in cells.iloc[:: 1 + len(cells) // 2_000].unique())
     unit = max(units, key=lambda unit: units[unit], default="")
-    unit = known.partition("¤")[2] or (unit if set(units) <= {"", unit} else "")
-    return [".", ",", f".¤{unit}", f",¤{unit}"]
+    is_mixed = bool(set(units) - {"", unit})
+    unit = known.partition("¤")[2] or ("" if is_mixed else unit)
+    signless = [*_NUMBERS] if known in _NUMBERS or is_mixed else []
+    return [*signless, *(f"{mark}¤{unit}" for mark in _NUMBERS)]
 
 
 def best_readings(cells: pd.Series, kind: str, styles: Sequence[str]) -> dict[str, pd.Series]:

@@ -79,7 +79,12 @@ def write_table(
 
 def _csv(cells: pd.DataFrame, delimiter: str) -> bytes:
     buffer = io.StringIO()
-    writer = csv.writer(buffer, delimiter=delimiter)
+    # With few quotes, a separator in a name or a tab in a cell could be taken for the delimiter.
+    has_tabs = delimiter == "\t" and any("\t" in "".join(row) for row in cells.to_numpy())
+    quote_all = has_tabs or not set("".join(cells.columns)).isdisjoint(";|\t")
+    writer = csv.writer(
+        buffer, delimiter=delimiter, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    )
     writer.writerow(map(_inert, cells.columns))
     writer.writerows(map(_inert, row) for row in cells.to_numpy())
     text = buffer.getvalue()

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from albl.tables.limits import MAX_CELL_CHARACTERS, collect
+from albl.tables.limits import MAX_CELL_CHARACTERS, MAX_TITLE_LINES, collect
 from albl.tables.options import Reading
 from albl.tables.table import Grid, Line
 
@@ -20,8 +20,7 @@ _SNIFF = (
     "SELECT len(Columns), SkipRows, Delimiter, Quote, Escape FROM sniff_csv(?, all_varchar = true, "
     "header = true, comment = '', buffer_size = 5000000, max_line_size = 4500000"
 )
-# What the file is taken for, in turn: a clean table, one below a title, and one with broken lines.
-_SHAPES = (", skip = 0", "", ", skip = 0, ignore_errors = true")
+_DELIMITERS = "\t;|,"  # If several fit, the one that is rarest in names and texts is meant.
 
 
 def read_delimited(path: Path, text: str, reading: Reading, usual: str) -> Grid:
@@ -32,10 +31,10 @@ def read_delimited(path: Path, text: str, reading: Reading, usual: str) -> Grid:
     sample = re.sub("\r\n?", "\n", sample).strip("\n")
     given = "\t" if usual == "\t" and usual in sample else None
     given = given if reading.delimiter is None else reading.delimiter or "\0"
-    delimiter, quote, escape = _sniffed(sample, delim=given, quote=reading.quote)
+    delimiter, quote, sniffed_escape = _sniffed(sample, given, reading.quote)
     delimiter = given or delimiter or usual
-    quote = _checked_quote(sample, delimiter, quote) if reading.quote is None else reading.quote
-    escape = "\\" if quote and escape == "\\" else None
+    quote = _checked_quote(text, delimiter, quote) if reading.quote is None else reading.quote
+    escape = "\\" if quote and sniffed_escape == "\\" else None
     if escape:  # The csv module would also drop a backslash that escapes nothing.
         escaped = rf"\\([\\\r\n{re.escape(quote + delimiter)}])?"
         text = re.sub(escaped, lambda match: match[0] if match[1] else "\\\\", text)
@@ -47,41 +46,51 @@ def read_delimited(path: Path, text: str, reading: Reading, usual: str) -> Grid:
     return grid
 
 
-def _sniffed(sample: str, **flags: str | None) -> tuple[str | None, str, str | None]:
+def _sniffed(sample: str, delimiter: str | None, quote: str | None) -> tuple[str, str, str]:
     """Return the delimiter, the quote and the escape. A single column has no delimiter."""
     import duckdb
 
-    known = {name: value for name, value in flags.items() if value}
-    settings = "".join(f", {name} = ?" for name in known)
+    def sniff(options: str, **known: str | None) -> Any:
+        known = {name: value for name, value in {**known, "quote": quote}.items() if value}
+        query = _SNIFF + options + "".join(f", {name} = ?" for name in known) + ")"
+        try:
+            return database.execute(query, [str(copy), *known.values()]).fetchone()
+        except (duckdb.InvalidInputException, duckdb.BinderException):
+            return 0, 0, "", '"', ""  # The strict reading will name the line at fault.
+
     offline: Any = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    found: tuple[str | None, str, str | None] = None, '"', None
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=offline) as database:
         (copy := Path(folder, "sample.csv")).write_bytes(f"{sample}\n".encode())
-        for shape in _SHAPES:
-            try:
-                query = database.execute(
-                    f"{_SNIFF}{settings}{shape})", [str(copy), *known.values()]
-                )
-                [(columns, title_lines, delimiter, quote, escape)] = query.fetchall()
-            except (duckdb.InvalidInputException, duckdb.BinderException):
-                continue  # If no shape fits, the strict reading will name the line at fault.
-            if columns > 1 and 2 * title_lines <= sample.count("\n"):
-                return delimiter, quote, escape
-            found = None, quote, escape
-    return found
+        most_titles = min(2 * MAX_TITLE_LINES, sample.count("\n") - 1)  # Empty lines count.
+        unquoted = _QUOTED.sub("", sample)
+        tried = [sniff("", delim=mark) for mark in delimiter or _DELIMITERS if mark in unquoted]
+        whole = [found for found in tried if found[0] > 1 and found[1] <= most_titles]
+        columns, _, mark, enclosure, escape = (
+            min(whole, key=lambda found: found[1])
+            if whole
+            else sniff(", skip = 0, ignore_errors = true", delim=delimiter)
+        )
+    return mark if columns > 1 else "", enclosure, escape
 
 
-def _checked_quote(sample: str, delimiter: str, sniffed: str) -> str:
+def _checked_quote(text: str, delimiter: str, sniffed: str) -> str:
     """Depart from double quotes only on evidence, since a wrong guess would change cells."""
-    mark = re.escape(delimiter)
+    is_bare_tsv = delimiter == "\t" and not text.startswith('"')
+    if sniffed != "'" and ('"' not in text or (sniffed == '"' and not is_bare_tsv)):
+        return '"'
+    mark, text = re.escape(delimiter), re.sub("\r\n?", "\n", text).strip("\n")
     if sniffed == "'":  # Apostrophes are common in text: they must enclose names or a delimiter.
         enclosing = rf"\A'[^'=+@-][^']*'({mark}'|\n)|(^|{mark})'[^'\n]*{mark}[^'\n]*'({mark}|$)"
-        return "'" if re.search(enclosing, sample, re.MULTILINE) else '"'
-    # One broken quote among many whole ones is damage, and is refused.
-    rest, whole = _QUOTED.subn("", sample)
-    if delimiter == "\t" and not sample.startswith('"'):  # There, few cells need their quotes.
-        whole = sum(bool(re.search('[\t\n"]', cell[1:-1])) for cell in _QUOTED.findall(sample))
-    return "" if sniffed != '"' and len(re.findall(f'(?m)(^|{mark})"', rest)) > whole else '"'
+        return "'" if re.search(enclosing, text, re.MULTILINE) else '"'
+    rest, whole = _QUOTED.subn("", text)
+    if is_bare_tsv:  # There, few cells need their quotes.
+        needy = [cell for cell in _QUOTED.findall(text) if re.search('[\t\n"]', cell[1:-1])]
+        whole, tabs = len(needy), {line.count("\t") for line in text.split("\n") if line}
+        if len(tabs) == 1 and any("\t" in cell and "\n" in cell for cell in needy):
+            return ""  # Every line is a whole row, and two stray quotes would merge some.
+    # A broken quote among whole ones is damage, as is one in a last line that was cut off.
+    broken = re.findall(f'(?m)(^|{mark})"', rest if is_bare_tsv else rest.rpartition("\n")[0])
+    return "" if sniffed != '"' and len(broken) > whole else '"'
 
 
 def _lines(path: Path, text: str, **dialect: Any) -> Iterator[Line]:
