@@ -48,15 +48,23 @@ class InnerLearner(ActiveLearner):
         """Return new rows in a form that ``predict`` takes again and again, encoded only once."""
         return self._state.engine.pool.new_rows(X)
 
-    def last_chances(self, row: int, among: Indices) -> Doubles:
-        """Return each row's chance in the last draw, which took ``row`` from ``among``."""
-        policy, chances = self._state.policy, np.full(self._size, np.nan)
-        support = policy.questions[row].support if row in policy.questions else len(among)
-        chances[among] = 0
-        for share, advice in zip(*policy.last_mix, strict=True):
-            if advice is None:
-                chances[among] += share / support
-            else:
-                np.add.at(chances, advice.rows, share * advice.probabilities)
-        # ALBL also draws labelled rows, and then draws again.
-        return np.asarray(chances / chances[among].sum())
+    def ask_with_chances(self, count: int, among: Indices) -> tuple[Indices, Doubles]:
+        """Return a batch, and for each of its draws the chance that each candidate had."""
+        policy = self._state.policy
+        policy.mixes = {}
+        try:
+            rows = self.ask(count, candidates=among)
+        finally:
+            mixes, policy.mixes = policy.mixes, None
+        lines = np.full((len(rows), self._size), np.nan)
+        for row, chances in zip(rows.tolist(), lines, strict=True):
+            support = policy.questions[row].support if row in policy.questions else len(among)
+            chances[among] = 0
+            for share, advice in zip(*mixes[row], strict=True):
+                if advice is None:
+                    chances[among] += share / support
+                else:
+                    np.add.at(chances, advice.rows, share * advice.probabilities)
+            chances /= chances[among].sum()  # ALBL also draws labelled rows, and then draws again.
+            among = among[among != row]
+        return rows, lines

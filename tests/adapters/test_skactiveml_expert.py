@@ -168,3 +168,16 @@ def test_a_row_that_is_named_twice_is_replaced():
 
     learner = ActiveLearner(LINE, strategy=SkactivemlExpert(Stammering()))
     assert sorted(learner.ask(7)) == list(range(7))
+
+
+def test_declared_classes_are_numbered_before_all_are_seen():
+    told = []
+
+    class Noting(theirs.RandomSampling):
+        def query(self, X, y, **arguments):
+            told.extend(y[:2])
+            return super().query(X, y, **arguments)
+
+    expert = SkactivemlExpert(Noting())
+    ActiveLearner(np.eye(4), ["d", "b", None, None], classes=[*"dcba"], strategy=expert).ask()
+    assert told == [3, 1]

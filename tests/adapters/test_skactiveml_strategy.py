@@ -140,3 +140,15 @@ def test_the_peer_is_imported_only_when_needed(monkeypatch):
     monkeypatch.setitem(sys.modules, "skactiveml", None)
     with pytest.raises(ImportError, match="pip install scikit-activeml"):
         _ = adapters.SkactivemlExpert
+
+
+def test_a_batch_is_chosen_as_a_whole():
+    class Spread:
+        needs_model = False
+
+        def advise_batch(self, pool, n):
+            return np.linspace(0, 8, n).astype(int)
+
+    query = SkactivemlStrategy(Spread()).query
+    rows, utilities = query(np.eye(9), np.full(9, np.nan), batch_size=3, return_utilities=True)
+    assert rows.tolist() == np.nanargmax(utilities, axis=1).tolist() == [0, 4, 8]

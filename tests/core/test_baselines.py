@@ -6,7 +6,9 @@ import pytest
 from scipy.spatial.distance import cdist
 from skactiveml import pool as theirs
 from skactiveml.classifier import SklearnClassifier
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.cluster import KMeans
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
@@ -181,3 +183,14 @@ def test_a_committee_resamples_all_labels_together():
     asking = learner(albl.Committee(200), known=known, estimator=Noting())
     asking.ask()
     assert len(samples) == pytest.approx(100, abs=25)
+
+
+@pytest.mark.parametrize(
+    "estimator", [LinearDiscriminantAnalysis(), CalibratedClassifierCV(SVC(), cv=2)]
+)
+def test_a_committee_draws_again_where_a_sample_cannot_be_fitted(estimator):
+    known = np.full(len(X), np.nan)
+    known[:4] = 0, 0, 1, 1
+    asking = learner("committee", known=known, estimator=estimator)
+    asking.ask()
+    assert asking.history["expert"].tolist() == ["committee"]

@@ -8,6 +8,7 @@ from scipy import stats
 from albl import experiments
 from albl.experiments._diagram import spans
 from albl.experiments._statistics import holm
+from albl.experiments._tables import rank_table
 from albl.experiments._verdict import verdict
 
 NOISE = np.random.default_rng(0).normal(0, 0.01, (12, 3))
@@ -95,3 +96,26 @@ def test_latex_marks_the_best_and_escapes_names():
 def test_the_diagram_takes_the_format_of_its_suffix(tmp_path):
     experiments.write_diagram(curves_of(0.7 + NOISE), tmp_path / "ranks.pdf")
     assert (tmp_path / "ranks.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_many_small_wins_do_not_outweigh_large_losses():
+    gains = np.r_[np.linspace(0.001, 0.002, 17), np.linspace(-0.05, -0.1, 15)]
+    curves = curves_of(np.c_[0.8 + gains, np.full(32, 0.8)])
+    assert experiments.average_ranks(curves)["strategy"][0] == "a"
+    assert "a has the best average rank on 32 data sets, but it loses to b" in verdict(
+        curves, "accuracy", None
+    )
+    assert rank_table(curves, "accuracy", None)["clearly behind"].tolist() == ["b", ""]
+
+
+def test_copies_of_one_run_show_no_difference():
+    curves = curves_of([[0.8, 0.7]] * 5, over="seed")
+    assert "count as one" in verdict(curves, "accuracy", "b")
+    assert experiments.win_tie_loss(curves, "a")["ties"].tolist() == [1]
+
+
+def test_runs_of_unequal_budgets_are_left_out_of_the_answer():
+    curves = curves_of(0.7 + NOISE[:3, :2])
+    curves.loc[0, "queries"] = 5
+    assert "on 2 data sets" in (answer := verdict(curves, "accuracy", None))
+    assert answer.endswith("That leaves out 0, where some strategy lacks an equal run.")

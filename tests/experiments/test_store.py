@@ -84,6 +84,36 @@ def test_editing_a_strategy_changes_its_key(tmp_path, monkeypatch, edit):
     assert key(edit) == key(edit) != key(edit + "5")
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import own_lab.scores\ndef pick(): return own_lab.scores.best()",
+        "def pick():\n from own_lab.scores import best\n return best()",
+    ],
+)
+def test_keys_follow_imports_to_the_values_that_are_used(tmp_path, monkeypatch, source):
+    (tmp_path / "own_lab").mkdir()
+    (tmp_path / "own_lab/scores.py").write_text("STEP = 1\ndef best(): return STEP")
+    (tmp_path / "own_lab/picks.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    try:
+        pick = importlib.import_module("own_lab.picks").pick
+        before = fingerprint(pick)
+        assert fingerprint(pick) == before
+        sys.modules["own_lab.scores"].STEP = -1
+        assert fingerprint(pick) != before
+    finally:
+        for name in ("own_lab", "own_lab.scores", "own_lab.picks"):
+            del sys.modules[name]
+
+
+def test_another_scikit_learn_makes_a_new_run(blobs, tmp_path, monkeypatch):
+    stored(tmp_path, blobs, "random")
+    monkeypatch.setattr("sklearn.__version__", "99")
+    stored(tmp_path, blobs, "random")
+    assert len(list(tmp_path.iterdir())) == 2
+
+
 def test_keys_see_values_and_not_their_identity_or_place():
     def scaled(factor):
         return lambda x: factor * x

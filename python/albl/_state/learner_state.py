@@ -175,7 +175,7 @@ class LearnerState:
         return Engine(pool, trainer, scan, backend, setup.seed, described)
 
     def _view(self, askable: Askable) -> InnerView:
-        return InnerView(self.engine, askable, self._rng, self._notes)
+        return InnerView(self.engine, askable, self._rng, self._notes, self.setup.classes)
 
     def _record(self, answers: Mapping[int, Label]) -> None:
         self.status.tell(answers)

@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator, clone
 
 from albl.backends.interface import Indices
 from albl.strategies import Advice, PoolView
+from albl.strategies._inner_view import InnerView
 
 # These look only at which rows have a label, so a pending row can be given any.
 _BLIND_TO_LABELS = {"CoreSet", "GreedySamplingX", "MaxHerding", "ProbCover", "TypiClust"}
@@ -123,7 +124,7 @@ def _labels(pool: PoolView, missing: Any) -> NDArray[Any]:
     labels = pool.labels
     if missing is not None and isinstance(missing, str) != (labels.dtype.kind == "U"):
         # One array cannot hold both kinds.
-        labels = labels.astype(str) if isinstance(missing, str) else _codes(labels)
+        labels = labels.astype(str) if isinstance(missing, str) else _codes(pool)
     if missing in labels.tolist():
         raise ValueError(
             f"{missing!r} is both a label and the strategy's missing_label; choose another one"
@@ -134,8 +135,10 @@ def _labels(pool: PoolView, missing: Any) -> NDArray[Any]:
     return y
 
 
-def _codes(labels: NDArray[Any]) -> NDArray[np.intp]:
-    return np.unique(labels, return_inverse=True)[1]
+def _codes(pool: PoolView) -> NDArray[np.intp]:
+    """Number the labels. Declared classes keep their numbers while others are still unseen."""
+    classes = np.unique(InnerView.of(pool).declared_classes or pool.labels)
+    return np.asarray(classes.searchsorted(pool.labels))
 
 
 def _other_than(missing: Any) -> Any:

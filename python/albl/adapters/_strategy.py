@@ -75,7 +75,7 @@ class SkactivemlStrategy(SingleAnnotatorPoolQueryStrategy):  # type: ignore[misc
         if question != self._question:
             self._question = None
             self.learner_.forget(self.learner_.pending)
-            self._answer = self._draw(among, batch_size, len(X))
+            self._answer = self.learner_.ask_with_chances(batch_size, among)
             self._question = question
         rows, utilities = self._answer
         return (rows.copy(), utilities.copy()) if return_utilities else rows.copy()
@@ -106,12 +106,3 @@ class SkactivemlStrategy(SingleAnnotatorPoolQueryStrategy):  # type: ignore[misc
             self.learner_.forget(withdrawn)
         if told:
             self.learner_.tell(list(told), list(told.values()))
-
-    def _draw(self, among: NDArray[Any], count: int, size: int) -> tuple[NDArray[Any], ...]:
-        rows, utilities = [], np.full((count, size), np.nan)
-        for chances in utilities:
-            (row,) = self.learner_.ask(candidates=among)
-            chances[:] = self.learner_.last_chances(row, among)
-            rows.append(row)
-            among = among[among != row]
-        return np.array(rows, np.int64), utilities

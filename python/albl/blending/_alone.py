@@ -26,6 +26,6 @@ class Alone(Policy):
         for row in rows:
             advice = view.drawn_from.get(row) or Advice(row)
             self.draws.append(Draw(row, True, name, chance_of(row, advice, 1), None, [1.0]))
-            self.last_mix = np.ones(1), [advice]
+            self._note_mix(row, np.ones(1), [advice])
             view.make_pending(row)
         return rows

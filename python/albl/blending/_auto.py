@@ -98,7 +98,7 @@ class _Movement(Policy):
         chance = float(p[expert]) * chance_of(row, advice, support)
         self.questions[row] = Question(row, len(self.draws), (), support)
         self.draws.append(Draw(row, True, self.names[expert], chance, None, p.tolist()))
-        self.last_mix = np.ones(1), [advice]
+        self._note_mix(row, np.ones(1), [advice])
         return row
 
     def _draw_by_stand_in(self, view: InnerView) -> int:

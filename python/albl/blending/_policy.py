@@ -50,8 +50,8 @@ class Policy(ABC):
         self._rows_wanted = 0  # Of the batch that is being drawn.
         self.draws: list[Draw] = []
         self.questions: dict[int, Question] = {}
-        # The latest draw's p and advice, in which None is uniform.
-        self.last_mix: tuple[Doubles, Sequence[Advice | None]] = np.ones(1), [None]
+        # While it is a dictionary, it gets each drawn row's p and advice, in which None is uniform.
+        self.mixes: dict[int, tuple[Doubles, Sequence[Advice | None]]] | None = None
 
     @abstractmethod
     def probabilities(self) -> Doubles:
@@ -102,7 +102,7 @@ class Policy(ABC):
         is_certain = advice is not None and len(advice.rows) == 1
         row = int(advice.rows[0]) if advice and is_certain else row_from(advice, view)
         self.draws.append(Draw(row, True, name, None, None, self.probabilities().tolist()))
-        self.last_mix = np.ones(1), [advice]
+        self._note_mix(row, np.ones(1), [advice])
         return row
 
     def _draw_from_mix(self, view: InnerView, uniform: float, support: int) -> int:
@@ -114,8 +114,12 @@ class Policy(ABC):
         shares = [chance_of(row, one, support) for one in advice]
         self.questions[row] = Question(row, len(self.draws), shares, support)
         self.draws.append(Draw(row, True, self.names[expert], float(p @ shares), None, p.tolist()))
-        self.last_mix = p, advice
+        self._note_mix(row, p, advice)
         return row
+
+    def _note_mix(self, row: int, p: Doubles, advice: Sequence[Advice | None]) -> None:
+        if self.mixes is not None:
+            self.mixes[row] = p, advice
 
     def _advice(self, expert: int, view: InnerView) -> Advice | None:
         return advice_of(self.experts[expert], expert, view, self._rows_wanted)

@@ -4,7 +4,7 @@ import inspect
 import logging
 import pkgutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +51,7 @@ def plan_comparison(
     standardize = any(protocol.standardize for protocol in protocols)
     experiment = []
     for name, estimator in _models(estimators or [DEFAULT]).items():
-        sets = [_features_for([estimator, scoring], data, standardize) for data in datasets]
+        sets = [_features_for(estimator, data, standardize) for data in datasets]
         for protocol in protocols:
             try:
                 experiment += plan(
@@ -109,9 +109,9 @@ def _write_files(curves: pd.DataFrame, metric: str, out: Path) -> None:
         write_diagram(curves, out / "ranks.png", metric)
 
 
-def _features_for(models: Iterable[Any], data: Dataset, standardize: bool) -> Dataset:
+def _features_for(model: Any, data: Dataset, standardize: bool) -> Dataset:
     """Encode a table for a bare classifier. The library's models and pipelines do their own."""
-    bare = any(not isinstance(model, str | Pipeline | None) for model in models)
+    bare = not isinstance(model, str | Pipeline)
     if not (isinstance(data.X, pd.DataFrame) and (bare or standardize)):
         return data
     embedded = data.embedding.models if data.embedding else {}

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from albl.experiments import _figures
 from albl.experiments._glossary import describe_condition
-from albl.experiments._ranks import average_ranks, mean_areas, pairs_told_apart, ranks_of
+from albl.experiments._ranks import average_ranks, clear_leads, mean_areas, ranks_of
 from albl.experiments._statistics import by_condition
 
 
@@ -32,7 +32,7 @@ def diagram(curves: pd.DataFrame, metric: str, file_format: str = "png") -> byte
     for condition, runs in by_condition(curves):
         areas = mean_areas(runs, metric)
         ranks = ranks_of(areas, metric).set_index("strategy")["rank"]
-        bars = spans(list(ranks.index), pairs_told_apart(areas))
+        bars = spans(list(ranks.index), set(map(frozenset, clear_leads(areas, metric))))
         title = ", ".join(filter(None, [describe_condition(condition), f"{len(areas)} data sets"]))
         panels.append(partial(_draw, ranks=ranks, bars=bars, title=title))
         most_lines = max(most_lines, len(ranks) + 3)

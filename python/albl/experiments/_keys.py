@@ -4,7 +4,9 @@ A fingerprint is the hash of a pickle. A plain one names a class without its cod
 strategy would get the old one's results. Here code stands for its release, or else for itself.
 """
 
+import dis
 import hashlib
+import importlib
 import inspect
 import io
 import marshal
@@ -91,13 +93,23 @@ def _definition(value: type | FunctionType) -> list[Any]:
         members = vars(value).items()
         own = {name: one for name, one in members if name[:2] != "__" or inspect.isfunction(one)}
         return [value.__bases__, own]
-    scope = value.__globals__
-    used = {name: scope[name] for name in _names(value.__code__) if name in scope}
+    codes = list(_with_inner(value.__code__))
+    names, scope = sorted({name for code in codes for name in code.co_names}), value.__globals__
+    used = [(name, scope[name]) for name in names if name in scope]
+    for step in (step for code in codes for step in dis.get_instructions(code)):
+        if step.opname == "IMPORT_NAME":
+            with suppress(ImportError, ValueError):
+                used.append((step.argval, importlib.import_module(step.argval)))
+    # The list grows as it is read: `lab.scores.LIMIT` leads from a module to another, and on.
+    for _, module in used:
+        if isinstance(module, ModuleType) and not _release(module.__name__):
+            found = ((f"{module.__name__}.{name}", name) for name in names if name in vars(module))
+            used += [(path, vars(module)[name]) for path, name in found if path not in dict(used)]
     return [value.__code__, value.__defaults__, value.__kwdefaults__, used]
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _with_inner(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from _with_inner(constant)

@@ -7,6 +7,8 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+import scipy
+import sklearn
 from sklearn.base import BaseEstimator
 
 import albl
@@ -27,7 +29,7 @@ class Run:
     settings: Settings
 
     def key(self) -> str:
-        return fingerprint((self.data.digest, self.settings))
+        return fingerprint((self.data.digest, self.settings, np, scipy, sklearn))
 
     def identity(self) -> dict[str, Any]:
         return {

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -39,10 +40,12 @@ def wilcoxon_tests(curves: pd.DataFrame, metric: str = "accuracy") -> pd.DataFra
 
 
 def paired_areas(curves: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """Return one condition's areas, a column for each strategy, where all of them have a run."""
+    """Return one condition's areas, a column for each strategy, where all have equal runs."""
     areas = area_under_curve(curves, metric)
     table = areas.pivot(index=["dataset", "seed"], columns="strategy", values="area")
-    return table[curves["strategy"].unique()].dropna()
+    lengths = curves.groupby(["dataset", "seed", "strategy"])["queries"].max().unstack()
+    alike = lengths.nunique(axis="columns").reindex(table.index) == 1
+    return table.loc[alike, curves["strategy"].unique()].dropna()
 
 
 def mean_areas(curves: pd.DataFrame, metric: str) -> pd.DataFrame:
@@ -78,13 +81,19 @@ def wilcoxon_of(areas: pd.DataFrame) -> pd.DataFrame:
     return tests.assign(p_holm=holm(tests["p_value"]))
 
 
-def pairs_told_apart(areas: pd.DataFrame) -> set[frozenset[str]]:
-    """Return the pairs that differ by Wilcoxon and Holm, if Friedman finds any difference."""
+def clear_leads(areas: pd.DataFrame, metric: str) -> set[tuple[str, str]]:
+    """Return the pairs, better one first, that differ by Friedman, and by Wilcoxon and Holm.
+
+    The signed ranks say which is better. The average ranks, which ignore size, may disagree.
+    """
     if areas.shape[1] > 2 and friedman_of(areas)["p_value"].item() >= 1 - LEVEL:
         return set()
-    tests = wilcoxon_of(areas)
-    apart = tests.loc[tests["p_holm"] < 1 - LEVEL, ["strategy", "rival"]]
-    return set(map(frozenset, apart.to_numpy()))
+    tests, leads = wilcoxon_of(areas), set()
+    for one, other in tests.loc[tests["p_holm"] < 1 - LEVEL, ["strategy", "rival"]].to_numpy():
+        gains = scale_of(metric).sign * (areas[one] - areas[other]).round(_DIGITS)
+        gains = gains[gains != 0]
+        leads.add((one, other) if gains.abs().rank() @ np.sign(gains) > 0 else (other, one))
+    return leads
 
 
 def _for_each_condition(
@@ -94,7 +103,7 @@ def _for_each_condition(
     tables = []
     for condition, runs in by_condition(curves):
         if (areas := mean_areas(runs, metric)).empty:
-            raise ValueError("there is no data set on which all strategies have a run of one seed")
+            raise ValueError("on no data set do all strategies have a run of one seed and budget")
         table = statistic(areas)
         tables.append(table.assign(**condition)[[*condition, *table]])
     return pd.concat(tables, ignore_index=True)

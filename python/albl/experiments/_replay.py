@@ -134,7 +134,7 @@ def _pool_and_test(data: Dataset, protocol: Protocol, rows: Setup) -> tuple[Any,
     X_test = rows_of(data.X, rows.test)
     large = len(rows.pool) > _COPY_ROWS or data.X.size > _COPY_VALUES
     whole = len(rows.pool) + len(rows.test) == len(data.codes)
-    if large and whole and not protocol.standardize:
+    if large and whole and not (protocol.standardize or protocol.split):
         # Workers share one X. The test rows stay in it, and the learner skips them.
         return data.X, X_test, rows
     X = rows_of(data.X, rows.pool)

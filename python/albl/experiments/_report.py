@@ -115,8 +115,6 @@ class Report:
         runs = self._runs[title]
         areas = mean_areas(runs, self._metric)
         page.heading(f"Across {len(areas)} data sets" + f", with {title}" * bool(title))
-        if left_out := sorted(set(runs["dataset"]).difference(areas.index)):
-            page.text(f"Left out, as some strategies have no run: {', '.join(map(str, left_out))}.")
         page.cards(table)
         if len(table) > 2:
             page.figures([diagram(runs, self._metric)], "Critical-difference diagram")

@@ -63,6 +63,11 @@ def summary(
         pairs["gain"] = pairs["area"] - pairs["area_base"]
         gains = interval(pairs.groupby(line, sort=False)["gain"]).drop(columns="runs")
         gains.columns = ["difference", "difference_low", "difference_high"]
+        # Copies of one run, as a fixed split gives without chance, say nothing of the spread.
+        are_copies = (
+            pairs.groupby(line, sort=False)[["area", "area_base"]].nunique().max(axis=1) == 1
+        )
+        gains.loc[are_copies & (gains["difference"] != 0), gains.columns[1:]] = np.nan
         table = table.join(gains)
     return table.reset_index()
 
@@ -112,7 +117,8 @@ def interval(groups: Any) -> pd.DataFrame:
 def t_test(first: pd.Series, second: pd.Series, paired: bool) -> float:
     """Return Student's two-sided p. SciPy's functions warn where all runs agree, as they can."""
     runs, gap = len(first), abs(first.mean() - second.mean())
-    if runs < 2 or gap < 1e-12:
+    are_copies = paired and first.nunique() == second.nunique() == 1  # Of one run each.
+    if runs < 2 or gap < 1e-12 or are_copies:
         return 1.0
     variance = (first - second).var() if paired else first.var() + second.var()
     freedom = runs - 1 if paired else 2 * runs - 2

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 
 from albl.experiments._metrics import Scale, scale_of
-from albl.experiments._ranks import mean_areas, pairs_told_apart, ranks_of
+from albl.experiments._ranks import clear_leads, mean_areas, ranks_of
 from albl.experiments._statistics import keys, labels_to_reach, summary, win_tie_loss
 
 
@@ -37,17 +37,14 @@ def score_table(curves: pd.DataFrame, metric: str, baseline: str | None) -> pd.D
 def rank_table(curves: pd.DataFrame, metric: str, baseline: str | None) -> pd.DataFrame:
     """Return the results across data sets, a line for each strategy and the best first."""
     scale, areas = scale_of(metric), mean_areas(curves, metric)
-    ranks, apart = ranks_of(areas, metric).set_index("strategy"), pairs_told_apart(areas)
+    ranks, leads = ranks_of(areas, metric).set_index("strategy"), clear_leads(areas, metric)
     table = pd.DataFrame({"average rank": ranks["rank"].map("{:.2f}".format)})
     table[f"mean {scale.title}"] = ranks["mean"].map(scale.text)
     if baseline and baseline in table.index and curves["seed"].nunique() > 1:
         counts = win_tie_loss(curves, baseline, metric).set_index("rival")
         tally = counts[["losses", "ties", "wins"]].astype(str).agg("/".join, axis="columns")
         table[f"won/tied/lost vs {baseline}"] = tally.reindex(table.index, fill_value="")
-    ahead = [
-        ", ".join(above for above in table.index[:place] if frozenset((above, name)) in apart)
-        for place, name in enumerate(table.index)
-    ]
+    ahead = [", ".join(one for one in table.index if (one, name) in leads) for name in table.index]
     if any(ahead):
         table["clearly behind"] = ahead
     _add_stand_ins(table, curves)

@@ -7,32 +7,47 @@ from math import comb
 import pandas as pd
 
 from albl.experiments._metrics import scale_of
-from albl.experiments._ranks import mean_areas, paired_areas, pairs_told_apart, ranks_of
+from albl.experiments._ranks import clear_leads, mean_areas, paired_areas, ranks_of
 from albl.experiments._statistics import LEVEL, holm, t_test
 
 
 def verdict(curves: pd.DataFrame, metric: str, baseline: str | None) -> str:
     """Say which strategy to use under one condition, or that none is clearly ahead."""
-    scale, areas = scale_of(metric), mean_areas(curves, metric)
+    areas = mean_areas(curves, metric)
     if areas.empty:
-        return "Nothing can be compared: there is no run that all the strategies finished."
+        return (
+            "Nothing can be compared: there is no run that all the strategies finished, "
+            "with a score and with the same budget."
+        )
+    left_out = ", ".join(sorted(map(str, set(curves["dataset"]).difference(areas.index))))
+    gaps = f" That leaves out {left_out}, where some strategy lacks an equal run." * bool(left_out)
+    return _answer(curves, areas, metric, baseline) + gaps
+
+
+def _answer(curves: pd.DataFrame, areas: pd.DataFrame, metric: str, baseline: str | None) -> str:
+    scale = scale_of(metric)
     leader, *others = ranks_of(areas, metric)["strategy"]
     mean = f"mean {scale.title} of {scale.text(areas[leader].mean())}{'%' * scale.is_share}"
     if not others:
         return f"Only {leader} was run, so there is nothing to compare. It has a {mean}."
     if len(areas) == 1:
         runs = paired_areas(curves, metric)
-        apart, lead = _told_apart_by_runs(runs), f"leads with a {mean}"
+        leads, lead = _leads_by_runs(runs, scale.sign), f"leads with a {mean}"
         too_few = "One run cannot show a difference; do more." * (len(runs) == 1)
+        if len(runs) > 1 and (runs.nunique() == 1).sum() > 1:
+            too_few = "Runs that are the same for every seed count as one; vary the split."
     else:
-        apart, lead = (
-            pairs_told_apart(areas),
-            f"has the best average rank on {len(areas)} data sets",
-        )
+        leads = clear_leads(areas, metric)
+        lead = f"has the best average rank on {len(areas)} data sets"
         # Wilcoxon's smallest p is that of a strategy that wins on every data set.
         can_differ = 2 / 2 ** len(areas) * comb(areas.shape[1], 2) < 1 - LEVEL
         too_few = "So few data sets cannot show a difference; see each of them." * (not can_differ)
-    level = [name for name in others if frozenset((leader, name)) not in apart]
+    if better := [name for name in others if (name, leader) in leads]:
+        return (
+            f"The tests disagree: {leader} {lead}, but it loses to {_listed(better, len(others))} "
+            "by clearly more than it wins."
+        )
+    level = [name for name in others if (leader, name) not in leads]
     if not level:
         return f"Use {leader}: it {lead}, and is clearly ahead of {_listed(others, len(others))}."
     answer = (
@@ -44,11 +59,11 @@ def verdict(curves: pd.DataFrame, metric: str, baseline: str | None) -> str:
     return f"{answer} {too_few}".strip()
 
 
-def _told_apart_by_runs(runs: pd.DataFrame) -> set[frozenset[str]]:
+def _leads_by_runs(runs: pd.DataFrame, sign: int) -> set[tuple[str, str]]:
     """Correct for all pairs, because the leader is picked after the results are seen."""
-    pairs = list(combinations(runs.columns, 2))
+    pairs = list(combinations((-sign * runs.mean()).sort_values().index, 2))
     p_values = holm([t_test(runs[one], runs[other], paired=True) for one, other in pairs])
-    return {frozenset(pair) for pair, p in zip(pairs, p_values, strict=True) if p < 1 - LEVEL}
+    return {pair for pair, p in zip(pairs, p_values, strict=True) if p < 1 - LEVEL}
 
 
 def _listed(names: Sequence[str], of: int) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from albl._data.features import Matrix
 from albl._data.segment import Segment
 from albl._engine import CriterionOf, Engine
-from albl._labels.labeled import Labeled
+from albl._labels.labeled import Label, Labeled
 from albl._labels.status import Askable
 from albl._models.base import Model, Trainer
 from albl._rbf.kernel import Rbf
@@ -64,9 +64,10 @@ class InnerView(PoolView):
         askable: Askable,
         rng: np.random.Generator,
         notes: dict[str, Any],
+        declared_classes: list[Label] | None,
     ) -> None:
         super().__init__(engine, askable, rng)
-        self.facts = PoolFacts(engine)
+        self.facts, self.declared_classes = PoolFacts(engine), declared_classes
         # Saved with the learner and undone with a step. Values are JSON's, and are replaced whole.
         self.notes = notes
         self.drawn_from: dict[int, Advice] = {}  # Of the rows that ``in_turn`` returned.

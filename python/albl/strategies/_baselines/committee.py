@@ -1,4 +1,5 @@
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,8 @@ from albl._data.frames import rows_of
 from albl.backends.interface import Indices
 from albl.strategies._baselines.common import highest, in_parts
 from albl.strategies._view import PoolView
+
+_MOST_DRAWS = 20
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,18 @@ class Committee:
 
 
 def _bagged(classifier: Any, examples: Any, labels: Any, rng: np.random.Generator) -> Any:
-    sample = rng.integers(len(labels), size=len(labels))
+    """Draw again where a sample is too poor for this classifier, as few labels can be."""
+    for _ in range(_MOST_DRAWS):
+        with suppress(ValueError, IndexError):
+            sample = rng.integers(len(labels), size=len(labels))
+            return _trained(classifier, rows_of(examples, sample), labels[sample], rng)
+    return _trained(classifier, examples, labels, rng)
+
+
+def _trained(classifier: Any, examples: Any, labels: Any, rng: np.random.Generator) -> Any:
     # Most classifiers refuse a sample of one class, and any that took it would vote for that class.
-    member = clone(classifier) if len(np.unique(labels[sample])) > 1 else DummyClassifier()
+    member = clone(classifier) if len(np.unique(labels)) > 1 else DummyClassifier()
     seeds = [name for name in member.get_params() if name.rpartition("__")[2] == "random_state"]
     member.set_params(**{name: int(rng.integers(2**31)) for name in seeds})
     with warnings.catch_warnings(action="ignore"):  # The model's own fit has given any that matter.
-        return member.fit(rows_of(examples, sample), labels[sample])
+        return member.fit(examples, labels)
