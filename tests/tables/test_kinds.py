@@ -97,6 +97,7 @@ def test_dates_as_people_write_them(typed, days):
         ("k\tx\na\t750 €\nb\t1.200 €\n", "line 3: '1.200 €' in column 'x' is ambiguous"),
         ("k,x\na,01/02/2024\nb,03/04/2024\n", "line 2: .* the day or the month could come first"),
         ("k,x,y\n,kg,-\n" + "a,1,2\nb,3,4\n" * 2, "line 2: 'kg' looks like a unit"),
+        ("x,y,k\n-,-,\n" + "1,2,a\n3,4,b\n" * 2, "line 2: '-' looks like a unit"),
         ("n,day,q\n,,Response\n" + "1,2024-01-31,yes\n" * 4, "line 2: 'Response' looks like a"),
         ("EndDate,Q1\nEnd Date,Why?\n" + "2024-01-31,Because\n" * 4, "pass --skip-rows 2,"),
         ("a,a,b\nx,y,x\n" + "1,2,3\n" * 3, "line 2: 'x' looks like a unit or a second header"),

@@ -149,7 +149,7 @@ def _signs_of_a_header(cells: pd.DataFrame, line: int, suspects: int) -> list[st
 
     There is no sign if any of its cells is like a row's.
     """
-    signs, unnamed = [], not cells.at[line, cells.columns[0]]
+    signs, unnamed = [], not cells.at[line, cells.columns[0]].strip("-")
     for name, column in cells.items():
         sample = column.iloc[suspects :: 1 + len(column) // _SAMPLE]
         cell, below = column[line], [text for text in sample if text.lower() not in MISSING]
