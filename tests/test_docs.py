@@ -1,6 +1,8 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -42,3 +44,8 @@ def test_the_links_lead_somewhere(page):
         target = page.parent / name if name else page
         assert target.exists(), link
         assert not anchor or anchor in anchors(target), link
+
+
+def test_the_modules_that_the_manual_names_need_no_import_of_their_own():
+    code = "import albl; print(albl.datasets.NAMES[0], albl.experiments.Protocol().budget)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "breast 100\n"

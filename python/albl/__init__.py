@@ -64,7 +64,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in _HOMES.values():
+    if name in (*_HOMES.values(), "datasets", "experiments"):
         return importlib.import_module(f"albl.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'albl' has no attribute {name!r}")
