@@ -60,7 +60,10 @@ def _sniffed(sample: str, delimiter: str | None, quote: str | None) -> tuple[str
 
     offline: Any = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=offline) as database:
-        (copy := Path(folder, "sample.csv")).write_bytes(f"{sample}\n".encode())
+        try:
+            (copy := Path(folder, "sample.csv")).write_bytes(f"{sample}\n".encode())
+        except OSError as error:
+            raise OSError(f"could not write a temporary file in {folder}: {error}") from error
         most_titles = min(2 * MAX_TITLE_LINES, sample.count("\n") - 1)  # Empty lines count.
         unquoted = _QUOTED.sub("", sample)
         tried = [sniff("", delim=mark) for mark in delimiter or _DELIMITERS if mark in unquoted]
