@@ -77,7 +77,7 @@ def _cells(table: Table, header: list[str], body: list[Line], *, ragged: bool) -
         if width > 1 and cells[:width] == header[:width]:
             raise table.line_error(line, "the header is repeated here")
         # Two stray quotes make one valid cell of all the rows between them.
-        parts = re.split("\r*\n|\r", mark.join(cells)) if mark else []
+        parts = re.split("\r{0,2}\n|\r", mark.join(cells)) if mark else []
         if parts[1:] and all(part.count(mark) >= len(header) - 1 for part in parts if part):
             swallowed.append(f"lines {line} to {line + len(parts) - 1}")
         cells[:] = [*map(_composed, cells[:width]), *[""] * (width - len(cells))]

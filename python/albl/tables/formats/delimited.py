@@ -27,13 +27,13 @@ def read_delimited(path: Path, text: str, reading: Reading, usual: str) -> Grid:
     source = io.StringIO(text, newline="")
     above = "\n" * len(list(islice(source, max(0, (reading.header_row or 0) - 1))))
     text = above + source.read()
-    sample = text[: text.find("\n", _SAMPLE) + 1 or None][: 2 * _SAMPLE].replace("\0", "")
-    sample = re.sub("\r\n?", "\n", sample).strip("\n")
+    sample, quote = _start_of(text, _SAMPLE), reading.quote
     given = "\t" if usual == "\t" and usual in sample else None
     given = given if reading.delimiter is None else reading.delimiter or "\0"
-    delimiter, quote, sniffed_escape = _sniffed(sample, given, reading.quote)
+    delimiter, sniffed_quote, sniffed_escape = _sniffed(sample, given, quote)
     delimiter = given or delimiter or usual
-    quote = _checked_quote(text, delimiter, quote) if reading.quote is None else reading.quote
+    if quote is None:  # Quotes can be rare, so the evidence comes from a longer sample.
+        quote = _checked_quote(_start_of(text, 40 * _SAMPLE), delimiter, sniffed_quote)
     escape = "\\" if quote and sniffed_escape == "\\" else None
     if escape:  # The csv module would also drop a backslash that escapes nothing.
         escaped = rf"\\([\\\r\n{re.escape(quote + delimiter)}])?"
@@ -44,6 +44,12 @@ def read_delimited(path: Path, text: str, reading: Reading, usual: str) -> Grid:
         how = f"cells as enclosed in {quote}" if quote else "quotation marks as part of the text"
         grid.notes.append(f"read {how}; if that is wrong, pass --quote")
     return grid
+
+
+def _start_of(text: str, size: int) -> str:
+    """Return whole lines of about this many characters, with plain line ends."""
+    start = text[: text.find("\n", size) + 1 or None][: 2 * size].replace("\0", "")
+    return re.sub("\r\n?", "\n", start).strip("\n")
 
 
 def _sniffed(sample: str, delimiter: str | None, quote: str | None) -> tuple[str, str, str]:
@@ -81,7 +87,7 @@ def _checked_quote(text: str, delimiter: str, sniffed: str) -> str:
     is_bare_tsv = delimiter == "\t" and not text.startswith('"')
     if sniffed != "'" and ('"' not in text or (sniffed == '"' and not is_bare_tsv)):
         return '"'
-    mark, text = re.escape(delimiter), re.sub("\r\n?", "\n", text).strip("\n")
+    mark = re.escape(delimiter)
     if sniffed == "'":  # Apostrophes are common in text: they must enclose names or a delimiter.
         enclosing = rf"\A'[^'=+@-][^']*'({mark}'|\n)|(^|{mark})'[^'\n]*{mark}[^'\n]*'({mark}|$)"
         return "'" if re.search(enclosing, text, re.MULTILINE) else '"'
