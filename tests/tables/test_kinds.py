@@ -202,6 +202,16 @@ def test_the_styles_of_the_first_release_read_as_they_did():
     assert read == [[pd.Timestamp("2023-12-31 18:00")], [pd.Timestamp("2024-01-31")], [8]]
 
 
+@pytest.mark.parametrize("style", ["ISO8601", "%d/%m/%Y"])
+@pytest.mark.parametrize("cell", ["", "n/a", "soon", "2024-01-03", "2024-01-03T10:00:00.123456789"])
+def test_the_first_release_s_dates_take_a_later_file(tmp_path, style, cell):
+    (tmp_path / "t.csv").write_text(f"id,day\n1,{cell}\n")
+    table = read_table(tmp_path / "t.csv")
+    (column,) = settle_styles(table, [Column("day", "date", style)], known=True)
+    days = convert(table.cells["day"], column).dropna().dt.date.astype(str)
+    assert days.tolist() == ["2024-01-03"] * cell.startswith("2024")
+
+
 def test_an_earlier_file_settles_only_what_it_showed(tmp_path):
     (tmp_path / "t.csv").write_text("x;day\n1,234;01/02/2024\n2,500;03/04/2024\n")
     table = read_table(tmp_path / "t.csv")

@@ -10,6 +10,7 @@ from dateutil import parser
 
 YEAR_FIRST, DAY_FIRST, MONTH_FIRST = DATE_STYLES = ("year first", "day first", "month first")
 
+_TIME = "datetime64[us]"  # One unit for all styles, or equal readings would not compare equal.
 _ISO = re.compile(r"\d{4}-?\d\d-?\d\d([T ](?!\d\d\.)|$)")
 DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d\d")  # Such dates nearly always have the day first.
 # As cameras, file names and DB2 write it: from the year down to the second, with any separators.
@@ -95,7 +96,8 @@ def parse_dates(cells: pd.Series, style: str) -> pd.Series:
     """Read dates. Anything else becomes NaT. Every style reads those that begin with the year."""
     if style not in DATE_STYLES:  # A format that release 0.1.0 stored; its models expect UTC.
         dated = cells.where(cells.str.match(r"(?!\d+$).*\d"))  # Or pandas would read "now".
-        return pd.to_datetime(dated, format=style, errors="coerce", utc=True).dt.tz_localize(None)
+        moments = pd.to_datetime(dated, format=style, errors="coerce", utc=True)
+        return moments.dt.tz_localize(None).astype(_TIME)
     codes, texts = pd.factorize(cells)
-    moments = pd.Series([_moment(text, style) for text in texts.tolist()], dtype="datetime64[us]")
+    moments = pd.Series([_moment(text, style) for text in texts.tolist()], dtype=_TIME)
     return moments.take(codes).set_axis(cells.index)
