@@ -137,3 +137,23 @@ def test_an_open_page_takes_in_added_rows(albl, app, settle):
     settle()
     assert "Guess:" in tab.open()
     assert tab.answer("billing") > "0080"
+
+
+@pytest.mark.parametrize("no_data", ["-3.4028235e+38", "-1.7976931348623157e+308"])
+def test_the_largest_float_as_a_sentinel_does_not_stop_a_project_of_numbers(albl, no_data):
+    rows = [
+        {"id": i, "x": i % 20, "z": i % 7, "label": "ab"[i % 20 > 9] if i < 30 else ""}
+        for i in range(60)
+    ]
+    write_rows("numbers.csv", rows)
+    write_rows("more.csv", [{"id": 60, "x": 19, "z": no_data}])
+    albl("init numbers.csv n.albl --id id --label label")
+    albl("export n.albl -o clean.csv")
+    albl("predict n.albl more.csv -o predicted.csv")
+    albl("add n.albl more.csv")
+    albl("export n.albl -o all.csv")
+    exported = read_rows("all.csv")
+    clean = [row["label"] for row in read_rows("clean.csv")]
+    assert [row["label"] for row in exported[:60]] == clean
+    assert exported[60]["z"] == no_data
+    assert exported[60]["label"] == read_rows("predicted.csv")[0]["label"] == "b"

@@ -21,6 +21,7 @@ TEXT_COLUMNS = "albl.text"
 
 _SAMPLE = 2_000
 _READABLE_SHARE = 0.7
+_LARGEST = 1e99  # A learner refuses 1e100, and maps write "no data" as the largest float.
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row|unnamed:? ?\d+)|.*[a-z]I[dD]")
 _CODE = re.compile(r"(?!\d+:\d\d)[A-Za-z_#:./-]*\d[\w#:./-]*$", re.ASCII)
 # Chinese and Japanese have no spaces, and about two characters to a word.
@@ -165,5 +166,7 @@ def typed_frame(cells: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
     if not used:
         raise ValueError("no column is left to learn from")
     frame = pd.DataFrame({c.name: convert(cells[c.name], c) for c in used}).reset_index(drop=True)
+    for name in (c.name for c in used if c.kind == "number"):
+        frame[name] = frame[name].clip(-_LARGEST, _LARGEST)
     frame.attrs[TEXT_COLUMNS] = [c.name for c in used if c.kind == "text"]
     return frame
