@@ -20,7 +20,7 @@ T = TypeVar("T")
 class Placed(NamedTuple):
     start: int
     stop: int
-    share: Future[Share]
+    share: "Future[Share]"  # quoted, since an old Dask's Future takes no subscript
 
 
 class ClusterArray(Stored):
