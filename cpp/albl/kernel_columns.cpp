@@ -14,11 +14,7 @@ constexpr Index kChunkRows = 1024;
 constexpr Index kCellsInFirstCache = 2048;
 constexpr Index kFewCentres = 4;
 
-// The lower clamps keep exp away from denormal numbers, which are slow.
-void store_exp(const Vector<double>& exponents, double* out) {
-  Eigen::Map<Vector<double>>(out, exponents.size()) = exponents.min(0.0).max(-600.0).exp();
-}
-
+// The lower clamp keeps exp away from denormal numbers, which are slow.
 template <typename Real>
 void store_exp(const Vector<Real>& exponents, Cell* out) {
   Eigen::Array<float, Eigen::Dynamic, 1, 0, kChunkRows> values =
@@ -82,10 +78,10 @@ Matrix<Real> products_with(const MatrixIn<Stored>& tile, const MatrixIn<Real>& l
 
 }  // namespace
 
-template <typename Stored, typename Real, typename Out>
+template <typename Stored, typename Real>
 void kernel_columns(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits,
                     const MatrixIn<Real>& directions, const VectorIn<double>& offsets,
-                    const VectorIn<double>& norms, MatrixOut<Out> out, int threads) {
+                    const VectorIn<double>& norms, MatrixOut<Cell> out, int threads) {
   const Index centres = directions.rows();
   threads = threads_for(1.0 * tile.rows() * centres * (tile.cols() + 20), threads);
   const Index chunk = centres > 32 ? kChunkRows / 4 : kChunkRows;
@@ -112,13 +108,12 @@ Matrix<double> scaled_rows(const MatrixIn<double>& rows, const MatrixIn<double>&
   return scaled;
 }
 
-#define ALBL_KERNEL_COLUMNS(Stored, Real, Out)                                                    \
-  template void kernel_columns<Stored, Real, Out>(const MatrixIn<Stored>&, const MatrixIn<Real>&, \
+#define ALBL_KERNEL_COLUMNS(Stored, Real)                                                    \
+  template void kernel_columns<Stored, Real>(const MatrixIn<Stored>&, const MatrixIn<Real>&, \
                                                   const MatrixIn<Real>&, const VectorIn<double>&, \
-                                                  const VectorIn<double>&, MatrixOut<Out>, int)
-ALBL_KERNEL_COLUMNS(HalfBits, float, Cell);
-ALBL_KERNEL_COLUMNS(float, float, Cell);
-ALBL_KERNEL_COLUMNS(double, double, Cell);
-ALBL_KERNEL_COLUMNS(double, double, double);
+                                                  const VectorIn<double>&, MatrixOut<Cell>, int)
+ALBL_KERNEL_COLUMNS(HalfBits, float);
+ALBL_KERNEL_COLUMNS(float, float);
+ALBL_KERNEL_COLUMNS(double, double);
 
 }  // namespace albl::ALBL_VARIANT

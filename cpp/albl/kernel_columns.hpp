@@ -13,11 +13,11 @@ namespace albl::ALBL_VARIANT {
 // The bits of a float16, which C++17 lacks.
 using HalfBits = std::uint16_t;
 
-// Stored is Real, or HalfBits for float. Out is Cell for the block, or double for exact values.
-template <typename Stored, typename Real, typename Out>
+// Stored is Real, or HalfBits for float.
+template <typename Stored, typename Real>
 void kernel_columns(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits,
                     const MatrixIn<Real>& directions, const VectorIn<double>& offsets,
-                    const VectorIn<double>& norms, MatrixOut<Out> out, int threads);
+                    const VectorIn<double>& norms, MatrixOut<Cell> out, int threads);
 
 // Returns the rows clipped, less the origin, and times the factors: four passes in one.
 Matrix<double> scaled_rows(const MatrixIn<double>& rows, const MatrixIn<double>& limits,

@@ -1,26 +1,6 @@
 #include "albl/quire.hpp"
 
-#include <algorithm>
-#include <cmath>
-
 namespace albl::ALBL_VARIANT {
-
-void extend_factor(const MatrixIn<double>& gram, double regularization, Index first,
-                   MatrixOut<double> factor) {
-  for (Index j = first; j < factor.rows(); ++j) {
-    auto line = factor.row(j);
-    line.setZero();
-    double explained = 0;
-    for (Index i = 0; i < j; ++i) {
-      const auto known = factor.row(i).head(i + 1);
-      const double projection = known.dot(gram.row(j).head(i + 1));
-      line.head(i + 1) -= projection * known;
-      explained += projection * projection;
-    }
-    line[j] = 1;
-    line /= std::sqrt(std::max(gram(j, j) - explained, 0.0) + regularization);
-  }
-}
 
 void bound_quire(const MatrixIn<float>& means, const MatrixIn<float>& updates,
                  const QuireLimits& limits, VectorOut<float> explained, VectorOut<float> bounds) {

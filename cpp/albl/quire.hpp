@@ -7,10 +7,6 @@
 
 namespace albl::ALBL_VARIANT {
 
-// The inverse-kernel update: fills the lines of F from `first` on, at O(l^2) each.
-void extend_factor(const MatrixIn<double>& gram, double regularization, Index first,
-                   MatrixOut<double> factor);
-
 struct QuireLimits {
   float regularization;
   float mean_error;

@@ -1,20 +1,37 @@
-// Kernel ridge regression, also known as a Gaussian process, from the inverse factor F that
-// `extend_factor` grows: (K + lambda I)^-1 = F' F.
+// Kernel ridge regression, also known as a Gaussian process, for several kernels at once. Each has
+// a lower triangular F with (K + constant + ridge I)^-1 = F' F. A new centre adds a line to F and
+// leaves the others, so whatever is a sum over F's lines grows by one term. This is QUIRE's
+// inverse-kernel update.
 #pragma once
 
 #include "albl/types.hpp"
 
 namespace albl::ALBL_VARIANT {
 
-// With A the inverse for the kernel K + constant, the weights are A Y, and row i's residual in a
-// fit without it is (A Y)_i / A_ii. The constant enters as a rank-one change of F' F, so F is
-// QUIRE's. It costs O(l^2) for each target.
-void leave_one_out(const MatrixIn<double>& factor, double constant, const MatrixIn<double>& targets,
-                   MatrixOut<double> weights, MatrixOut<double> residuals);
+// Fills the last lines of each factor, at O(l^2) each. `values` is the new centres x kernels x all
+// centres.
+void extend_factors(const Cube<const double>& values, double constant,
+                    const VectorIn<double>& ridges, const Cube<double>& factors, int threads);
 
-// For each row x: by how much a label on x, with this noise, would lower the weighted sum of all
-// the rows' variances. That is the sum over z of weights[z] cov(x, z)^2 / (cov(x, x) + noise).
-Vector<double> variance_removed(const MatrixIn<double>& covariance, const VectorIn<double>& weights,
-                                double noise);
+// Adds the terms of some lines of F, kernels x lines x centres, to the coefficients F' F Y and to
+// the diagonal of F' F. Their `innovations` are F Y. Returns each kernel's sum of squared
+// leave-one-out residuals, which are the coefficients over the diagonal.
+Vector<double> solve_ridges(const Cube<const double>& lines, const MatrixIn<double>& targets,
+                            const Cube<double>& innovations, const Cube<double>& coefficients,
+                            MatrixOut<double> diagonals, int threads);
+
+// Brings each kernel's values on some rows up to date, and sets `out` to their mean under `trust`.
+// `values` is centres x kernels x rows, and `totals` kernels x outputs x rows.
+//
+// Without `innovations`, totals = weights' values, where `weights` holds the coefficients. With
+// them, `weights` holds new lines of F as columns, and totals += innovations' weights' values. So
+// one new label costs one sum over the values, however many outputs there are.
+void update_totals(const Cube<const double>& values, const Cube<const double>& weights,
+                   const Cube<const double>& innovations, const VectorIn<double>& trust,
+                   const Cube<double>& totals, MatrixOut<double> out, int threads);
+
+// For each column of `values`: the line of its highest value, and that value's lead over the next.
+void leaders(const MatrixIn<double>& values, VectorOut<std::int64_t> lines,
+             VectorOut<double> leads);
 
 }  // namespace albl::ALBL_VARIANT

@@ -1,7 +1,6 @@
 #include <optional>
 
 #include "albl/kernel_columns.hpp"
-#include "albl/quire.hpp"
 #include "albl/shortlist.hpp"
 #include "albl/sweep.hpp"
 #include "bindings/bindings.hpp"
@@ -16,12 +15,12 @@ using SvmFields =
 using QuireFields =
     std::tuple<MatrixIn<float>, Index, float, float, float, VectorOut<float>, VectorOut<float>>;
 
-template <typename Stored, typename Real, typename Out>
+template <typename Stored, typename Real>
 void bind_kernel_columns(py::module_& module) {
   module.def(
       "kernel_columns",
       [](MatrixIn<Stored> tile, MatrixIn<Real> directions, VectorIn<double> offsets,
-         VectorIn<double> norms, Slice<Matrix<Out>> out, int threads,
+         VectorIn<double> norms, Slice<Matrix<Cell>> out, int threads,
          const std::optional<Matrix<Real>>& limits) {
         require(tile.cols() == directions.cols() && tile.cols() > 0,
                 "tile and directions differ in width");
@@ -31,7 +30,7 @@ void bind_kernel_columns(py::module_& module) {
         require(norms.size() == tile.rows(), "each row needs a norm");
         require(out.rows() == directions.rows() && out.cols() == tile.rows(),
                 "out must be directions x rows");
-        kernel_columns<Stored, Real, Out>(tile, limits.value_or(Matrix<Real>()), directions,
+        kernel_columns<Stored, Real>(tile, limits.value_or(Matrix<Real>()), directions,
                                           offsets, norms, lines_of(out), threads);
       },
       "tile"_a.noconvert(), "directions"_a, "offsets"_a, "norms"_a, "out"_a, "threads"_a,
@@ -76,10 +75,9 @@ void check_terms(const SvmTerms& svm, const QuireTerms& quire, Index columns, In
 }  // namespace
 
 void bind_block(py::module_& module) {
-  bind_kernel_columns<HalfBits, float, Cell>(module);
-  bind_kernel_columns<float, float, Cell>(module);
-  bind_kernel_columns<double, double, Cell>(module);
-  bind_kernel_columns<double, double, double>(module);
+  bind_kernel_columns<HalfBits, float>(module);
+  bind_kernel_columns<float, float>(module);
+  bind_kernel_columns<double, double>(module);
 
   module.def(
       "scaled_rows",
@@ -108,18 +106,6 @@ void bind_block(py::module_& module) {
         sweep(columns, rows, svm, quire, threads);
       },
       "panels"_a.noconvert(), "rows"_a, "svm"_a, "quire"_a, "threads"_a);
-
-  module.def(
-      "extend_factor",
-      [](Slice<const Matrix<double>> gram, double regularization, Index first,
-         Slice<Matrix<double>> factor) {
-        const Index size = gram.rows();
-        require(gram.cols() == size && factor.rows() == size && factor.cols() == size,
-                "gram and factor must be square, and of one size");
-        require(0 <= first && first <= size, "first is out of range");
-        extend_factor(lines_of(gram), regularization, first, lines_of(factor));
-      },
-      "gram"_a, "regularization"_a, "first"_a, "factor"_a, WithoutGil());
 
   module.def(
       "shortlist",

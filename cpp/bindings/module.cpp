@@ -7,6 +7,7 @@ PYBIND11_MODULE(ALBL_MODULE, module) {
   bind_block(module);
   bind_coverage(module);
   bind_exp4p(module);
+  bind_kernels(module);
   bind_psds(module);
   bind_ridge(module);
 }

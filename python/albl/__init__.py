@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from albl._models.family.classifier import Classifier
+    from albl._models.default.classifier import Classifier
     from albl.blending import ALBL, Auto, FixedComb
     from albl.labeling.opened import open_project
     from albl.learner import ActiveLearner
@@ -58,7 +58,7 @@ _HOMES = {
     **dict.fromkeys(__all__, "strategies"),
     **dict.fromkeys(["ALBL", "Auto", "FixedComb"], "blending"),
     "ActiveLearner": "learner",
-    "Classifier": "_models.family.classifier",
+    "Classifier": "_models.default.classifier",
     "open_project": "labeling.opened",
 }
 

@@ -4,6 +4,8 @@ import re
 from contextlib import suppress
 from numbers import Real
 from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import psutil
 
@@ -35,6 +37,24 @@ def limit(memory_limit: object) -> int:
     if not float(memory_limit) >= 0:
         raise ValueError(f"memory_limit must not be negative, and is {memory_limit}")
     return int(min(float(memory_limit), available() * 0.9))
+
+
+class Room:
+    """The bytes that some caches share. A cache's claim ends with its life."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._claims = WeakKeyDictionary[object, int]()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Room, (self._limit,)
+
+    def claim(self, cache: object, size: int, *, is_needed: bool = False) -> bool:
+        """Make this the cache's size, if it fits. One that ``is_needed`` crowds the others out."""
+        self._claims.pop(cache, None)
+        if fits := is_needed or size + sum(self._claims.values()) <= self._limit:
+            self._claims[cache] = size
+        return fits
 
 
 def require(size: int, work: str, way_out: str) -> None:

@@ -13,6 +13,9 @@ class Recent(Generic[T]):
         self._count = count
         self._values: dict[Hashable, T] = {}
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._values
+
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         value = self._values.pop(key) if key in self._values else make()
         self._values = dict([*self._values.items(), (key, value)][-self._count :])

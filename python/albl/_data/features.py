@@ -83,6 +83,15 @@ def spread_out(size: int, most: int) -> Indices:
     return np.linspace(0, size - 1, min(size, most)).round().astype(np.int64)
 
 
+def scattered(size: int, most: int) -> Indices:
+    """Return a fixed sample in order. Unlike even steps, it cannot fall in with a repetition."""
+    return np.sort(np.random.default_rng(0).choice(size, min(size, most), replace=False))
+
+
+def dense(rows: Matrix) -> Array:
+    return np.asarray(rows.toarray() if sparse.issparse(rows) else rows)
+
+
 def as_matrix(X: Any) -> Matrix:
     """Return the user's numbers as an array or a CSR array, or say what is wrong with them."""
     if isinstance(X, Tiled):

@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
 from albl._data.features import Features, Matrix, slices
 from albl._data.frames import rows_of
 from albl.backends.interface import Indices
@@ -19,6 +21,8 @@ class Segment:
         self._given, self._features = given, features
         # What one model worked out about these rows, for the next one to extend.
         self.cache: dict[Hashable, Any] = {}
+        # If it is a working set: what it inherits from the last one, which had other rows.
+        self.inherited: dict[Hashable, Any] | None = None
         self.taken_from: tuple[Segment, Indices | slice] | None = None  # Whose cache may serve too.
 
     @classmethod
@@ -43,6 +47,18 @@ class Segment:
         )
         taken.taken_from = self, rows
         return taken
+
+    @cached_property
+    def positions(self) -> Indices:
+        """Of these rows in the segment that they were taken from, or else in this one."""
+        parent, rows = self.taken_from or (self, slice(None))
+        return np.arange(*rows.indices(parent.size)) if isinstance(rows, slice) else rows
+
+    def source(self, at: Indices | slice = slice(None)) -> tuple["Segment", Indices]:
+        """Return the segment from which the rows, or some, first came, and their places there."""
+        if self.taken_from:
+            return self.taken_from[0].source(self.positions[at])
+        return self, self.positions[at] if isinstance(at, slice) else at
 
     def parts(self, step: int) -> Iterator["Segment"]:
         return iter([self]) if 0 < self.size <= step else map(self.take, slices(self.size, step))

@@ -1,6 +1,6 @@
 """Features for a DataFrame of which some columns are embedded. Pickled models name this module."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -94,6 +94,16 @@ class EmbeddedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         for name, vectors in self._vectors(X):
             blocks += self.spaces_[name].transform(vectors)
         return _joined(blocks)
+
+    def places_of(self, descriptions: Sequence[Any]) -> Any:
+        """Return the matrix that turns the vectors' features into cosines with the descriptions."""
+        parts = [part for part in self.parts_ if part.form in ("plain", "smoothed")]
+        texts = [name for name, column in self.columns.items() if column.kind == "text"]
+        places = np.zeros((parts[-1].features.stop, len(descriptions)))
+        for form, name, features in parts:
+            if form == "smoothed" and name in texts:
+                places[features] = self.spaces_[name].places_of(np.array(descriptions, "f4")).T
+        return places[parts[0].features.start :] / len(texts)
 
     def __getstate__(self) -> Any:
         # A model that is taken out of its learner may serve for years, and must not fill a disk.

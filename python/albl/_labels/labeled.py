@@ -7,7 +7,9 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from albl.backends.interface import Array, Indices
+from albl._tasks import Task
+from albl._tasks.classes import Classes
+from albl.backends.interface import Array, Doubles, Indices
 
 Label: TypeAlias = str | int | bool
 
@@ -15,44 +17,60 @@ Label: TypeAlias = str | int | bool
 @dataclass(frozen=True, eq=False)
 class Labeled:
     rows: Indices  # In the order in which they were first told.
-    codes: Indices  # Each row's position in ``classes``.
-    classes: Array  # Sorted.
+    task: Task
+    codes: Indices
 
     @classmethod
     def of(cls, labels: Mapping[int, Label]) -> Self:
-        classes = sorted(set(labels.values()))
-        code_of = {label: code for code, label in enumerate(classes)}
-        codes = np.fromiter(map(code_of.__getitem__, labels.values()), np.int64, len(labels))
-        return cls(np.fromiter(labels, np.int64, len(labels)), codes, np.array(classes))
+        return cls(np.fromiter(labels, np.int64, len(labels)), *Classes.coding(labels.values()))
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def first(self, count: int) -> Self:
         """Return the labels as they were when there were this many."""
-        present, codes = np.unique(self.codes[:count], return_inverse=True)
-        return type(self)(self.rows[:count], codes, self.classes[present])
+        return type(self)(self.rows[:count], *self.task.within(self.codes[:count]))
 
     def including(self, classes: Collection[Label]) -> Self:
         """Return the same labels, among classes of which some may have no row."""
         if not classes:
             return self
-        wider = np.array(sorted({*self.classes.tolist(), *classes}))
-        return type(self)(
-            self.rows, np.flatnonzero(np.isin(wider, self.classes.tolist()))[self.codes], wider
-        )
+        return type(self)(self.rows, *Classes.coding(self.labels.tolist(), classes))
 
     def thinned(self, most: int) -> Self:
-        """Return about this many of the labels, evenly spaced, with a row of every class."""
+        """Return about this many of the labels, evenly spaced, with a row of every stratum."""
         if len(self) <= most:
             return self
-        firsts = np.unique(self.codes, return_index=True)[1]
-        kept = np.union1d(np.arange(0, len(self), -(-len(self) // most)), firsts)
-        return type(self)(self.rows[kept], self.codes[kept], self.classes)
+        firsts = np.unique(self.task.strata(self.codes), return_index=True)[1]
+        return self._only(np.union1d(np.arange(0, len(self), -(-len(self) // most)), firsts))
+
+    def earliest(self, most: int) -> Self:
+        """Return about this many of the labels: the same share of each stratum, from its start.
+
+        Chosen rows are the hard ones, and make sense only beside the rows that came before them.
+        Thinned evenly they would look like noise.
+        """
+        if len(self) <= most:
+            return self
+        strata = self.task.strata(self.codes)
+        order, counts = np.argsort(strata, kind="stable"), np.bincount(strata)
+        places = np.arange(len(self)) - (counts.cumsum() - counts)[strata[order]]
+        return self._only(np.sort(order[places * len(self) < most * counts[strata[order]]]))
+
+    def _only(self, kept: Indices) -> Self:
+        return type(self)(self.rows[kept], self.task, self.codes[kept])
+
+    @property
+    def classes(self) -> Array:
+        return self.task.names
 
     @property
     def labels(self) -> Array:
         return self.classes[self.codes]
+
+    @cached_property
+    def targets(self) -> Doubles:
+        return self.task.targets(self.codes)
 
     @cached_property
     def by_row(self) -> Indices:
@@ -63,5 +81,6 @@ class Labeled:
 def common_prefix(a: Indices, b: Indices) -> int:
     """Return how many leading rows agree. Caches keep that much, and rebuild the rest."""
     size = min(len(a), len(b))
-    differs = np.flatnonzero(a[:size] != b[:size])
-    return int(differs[0]) if len(differs) else size
+    if a[:size].tobytes() == b[:size].tobytes():
+        return size
+    return int((a[:size] != b[:size]).argmax())

@@ -3,32 +3,34 @@
 import copy
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
+from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
-from albl._rbf.gram import Gram
+from albl._models.scaling import default_weights
 from albl._rbf.kernel import Rbf
+from albl._recent import Recent
 from albl._scan.scanner import Margins
-from albl.backends.interface import Doubles, Indices, Mask
+from albl._tasks import Verdict
+from albl.backends import Backend
+from albl.backends.interface import Array, Doubles, Indices, Points
 
-
-class Verdict(NamedTuple):
-    classes: Indices
-    margins: Doubles
+_PRODUCTS_PER_QUESTION, _FEWEST_FRESH_ROWS, _MOST_FRESH_ROWS = 2**27, 768, 2**15
 
 
 class Model(ABC):
-    """A classifier of one set of labels. It never changes, and of the pool holds only their rows.
-
-    Classes are given as positions in ``labeled.classes``.
-    """
+    """A model of one set of labels, which never changes. It predicts in their task's codes."""
 
     labeled: Labeled
     margins: Margins  # Scores and classifies any rows, here or on a worker.
-    correct: Mask | None  # Whether it has each of its labelled rows right, if it knows.
     leans_on_descriptions = False  # If so, it is a fair guide even while the labels are few.
-    gram: Gram | None = None  # Of the kernel that ``margins`` sweeps. QUIRE then shares it.
+    kernel: Rbf | None = None  # The one whose block ``margins`` sweeps. QUIRE then shares it.
+
+    @property
+    @abstractmethod
+    def own_predictions(self) -> Array:
+        """Those for its labelled rows."""
 
     @abstractmethod
     def probabilities(self, segment: Segment) -> Doubles:
@@ -44,10 +46,18 @@ class Model(ABC):
 
     def verdict(self, sample: Segment) -> Verdict:
         """Classify a small sample that later models will see too, and so may be cached on."""
+        kept: Recent[Verdict] = sample.cache.setdefault(Verdict, Recent[Verdict](2))
+        return kept.get(self.margins.token, lambda: self._verdict(sample))
+
+    def _verdict(self, sample: Segment) -> Verdict:
         return Verdict(self.margins.classes(sample), self.margins.scores(sample))
 
+    def leads(self, sample: Segment) -> Doubles:
+        """Return the margins, or a better measure of how far each prediction can be trusted."""
+        return self.verdict(sample).margins
+
     def class_scores(self, sample: Segment) -> Doubles | None:
-        """Return scores, classes x sample, that tell doubt better than the margins do, if any."""
+        """Return scores, classes x sample, by which to even out a batch, if it has any."""
         return None
 
     def objections(self) -> Doubles | None:
@@ -55,21 +65,34 @@ class Model(ABC):
         return None
 
 
-class Trainer(Protocol):
+class Trainer(ABC):
     """All results depend on the pool and the labels alone, so a loaded learner repeats them."""
 
-    @property
+    needs_blas_threads = False  # Whether the heavy work happens outside the backend's kernels.
+    least_shortlisted = 20_000  # Of more available rows, "auto" reads only a shortlist.
+
+    def __init__(self, pool: Pool, backend: Backend) -> None:
+        self._pool, self._backend = pool, backend
+
+    @cached_property
     def metric(self) -> Rbf:
         """A kernel that no label changes: PSDS's distances, and QUIRE's if the model has none."""
+        return Rbf.for_pool(self._pool, self._pool.standard_weights, self._backend)
 
-    @property
-    def nearness_weights(self) -> Doubles:
-        """The RBF weights, up to a factor, by which coverage says which rows are near."""
+    def nearness(self, rows: Indices) -> Points:
+        """Return the points by whose distances coverage and doubt say which rows are near."""
+        return self._nearness.points(self._pool.features.take(rows))
 
-    @property
-    def needs_blas_threads(self) -> bool:
-        """Whether the heavy work happens outside the backend's kernels."""
+    @cached_property
+    def _nearness(self) -> Rbf:
+        return Rbf.for_pool(self._pool, default_weights(self._pool), self._backend)
 
+    def fresh_rows(self, labels: int) -> int:
+        """Return how many rows the shortlist screens for a question."""
+        rows = _PRODUCTS_PER_QUESTION // ((labels + 20) * (self._pool.features.cells_per_row + 30))
+        return min(max(rows, _FEWEST_FRESH_ROWS), _MOST_FRESH_ROWS)
+
+    @abstractmethod
     def train(self, labeled: Labeled, current: Model | None) -> Model | None:
         """Return a model of two or more classes, or None if it needs more labels.
 

@@ -1,15 +1,12 @@
 """Which trainer serves an ``estimator`` argument."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from albl._data.pool import Pool
-from albl._embedding.setup import Description
 from albl._labels.labeled import Label
 from albl._models.base import Trainer
 from albl._models.default_svm import DefaultSvm
 from albl._models.estimators import checked_clone
-from albl._models.family.trainer import FamilyTrainer
 from albl._models.given_estimator import GivenEstimator
 from albl._models.svm import GivenSvc, is_rbf_svc
 from albl.backends import Backend
@@ -25,16 +22,8 @@ def checked_estimator(estimator: Any, pool: Pool, seed: int) -> Any:
     return checked_clone(estimator, pool, seed) if is_own else estimator
 
 
-def trainer_for(
-    estimator: Any,
-    pool: Pool,
-    classes: list[Label] | None,
-    backend: Backend,
-    memory_limit: int,
-    descriptions: Sequence[Description] = (),
-) -> Trainer:
-    if estimator is None:
-        return FamilyTrainer(pool, backend, memory_limit, descriptions)
+def trainer_for(estimator: Any, pool: Pool, classes: list[Label] | None, backend: Backend) -> Trainer:
+    """Return the trainer of any but the default model."""
     if isinstance(estimator, str):
         return DefaultSvm(pool, backend)
     if is_rbf_svc(estimator):

@@ -49,10 +49,11 @@ class DefaultSvm(SvmTrainer):
             return self.metric.weights
         early = labeled.first(count)
         chosen = early.by_row[spread_out(count, _MOST_LABELS_TO_WEIGH_BY)]
-        rows, codes = early.rows[chosen], early.codes[chosen]
+        some = Labeled(early.rows[chosen], *early.task.within(early.codes[chosen]))
+        pool, weights, at = self._pool, self.metric.weights, self._slope_rows
         return self._weights.get(
-            rows.tobytes() + codes.tobytes(),
-            lambda: reweighted(self._pool, self.metric.weights, rows, codes, self._slope_rows),
+            some.rows.tobytes() + some.codes.tobytes(),
+            lambda: reweighted(pool, weights, some, at, self._backend),
         )
 
     def _fit(self, labeled: Labeled, gram: Doubles) -> DecisionFunction:

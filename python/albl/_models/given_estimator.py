@@ -12,7 +12,7 @@ from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Label, Labeled
 from albl._models import linear
-from albl._models.base import Model
+from albl._models.base import Model, Trainer
 from albl._models.estimators import (
     ROWS_PER_CALL,
     feed_for,
@@ -21,11 +21,9 @@ from albl._models.estimators import (
     probabilities_of,
 )
 from albl._models.feeds import Feed
-from albl._models.scaling import default_weights
-from albl._rbf.kernel import Rbf
 from albl._scan.scanner import Margins
 from albl.backends import Backend
-from albl.backends.interface import Array, Doubles, Indices, Mask
+from albl.backends.interface import Array, Doubles, Indices
 
 
 class EstimatorMargins(Margins):
@@ -63,9 +61,9 @@ class EstimatorModel(Model):
         self._feed, self._first_step = feed, first_step
 
     @cached_property
-    def correct(self) -> Mask:  # type: ignore[override]
+    def own_predictions(self) -> Array:
         predicted = self._fitted.predict(self._examples)[self.labeled.by_row.argsort()]
-        return np.asarray(predicted == self.labeled.labels)
+        return np.asarray(self.labeled.classes.searchsorted(predicted))
 
     def probabilities(self, segment: Segment) -> Doubles:
         return probabilities_of(self._fitted, segment, self._feed)
@@ -74,22 +72,14 @@ class EstimatorModel(Model):
         return make_pipeline(self._first_step, self._fitted) if self._first_step else self._fitted
 
 
-class GivenEstimator:
+class GivenEstimator(Trainer):
     needs_blas_threads = True
 
     def __init__(
         self, estimator: Any, pool: Pool, classes: list[Label] | None, backend: Backend
     ) -> None:
-        self._estimator, self._pool = estimator, pool
-        self._classes, self._backend = classes, backend
-
-    @cached_property
-    def metric(self) -> Rbf:
-        return Rbf.for_pool(self._pool, self._pool.standard_weights, self._backend)
-
-    @cached_property
-    def nearness_weights(self) -> Doubles:
-        return default_weights(self._pool)
+        super().__init__(pool, backend)
+        self._estimator, self._classes = estimator, classes
 
     @cached_property
     def _feed(self) -> Feed:

@@ -1,26 +1,28 @@
 """Which features the labels depend on, from the slopes of a kernel ridge regression."""
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
-from scipy.spatial.distance import cdist
 
+from albl._data.features import dense
 from albl._data.pool import Pool
-from albl._rbf.kernel import Rbf
-from albl.backends.interface import Doubles, Indices
+from albl._labels.labeled import Labeled
+from albl._rbf.points import kernel_values, rbf_of
+from albl._rbf.ridges import Ridges
+from albl.backends import Backend
+from albl.backends.interface import Doubles, Indices, Points
 
 _RIDGE, _INTERCEPT_VARIANCE = 0.2, 0.3
 _LABELS_FOR_HALF_TRUST = 50
 _STEPS_PER_DOUBLING = 16
 
 
-def reweighted(pool: Pool, weights: Doubles, rows: Indices, codes: Indices, at: Indices) -> Doubles:
+def reweighted(pool: Pool, weights: Doubles, labeled: Labeled, at: Indices, backend: Backend) -> Doubles:
     """Shift the weights towards the features along which the fit is steep at the rows ``at``.
 
     The mean distance between rows stays about the same.
     """
-    mean, variance = pool.moments
-    centres, points = ((_dense(pool, some) - mean) * np.sqrt(weights) for some in (rows, at))
-    steepness = mean_square_slopes(centres, codes, points)
+    (mean, variance), rows, take = pool.moments, labeled.rows, pool.features.take
+    centres, points = ((dense(take(some)) - mean) * np.sqrt(weights) for some in (rows, at))
+    steepness = mean_square_slopes(centres, labeled.targets, points, backend)
     typical = (steepness * weights * variance).sum() / max((weights * variance).sum(), 1e-200)
     if typical < 1e-12:  # The fit is flat: one class, or only duplicates.
         return weights
@@ -30,25 +32,18 @@ def reweighted(pool: Pool, weights: Doubles, rows: Indices, codes: Indices, at: 
     return np.asarray(weights * 2 ** (steps / _STEPS_PER_DOUBLING))
 
 
-def mean_square_slopes(centres: Doubles, codes: Indices, points: Doubles) -> Doubles:
-    """Fit the centres' classes under exp(-d²). Return its steepness along each feature."""
-    classes = np.unique(codes)
-    targets = (codes[:, None] == classes) - 1 / len(classes)
-    gram = _kernel(centres, centres) + _INTERCEPT_VARIANCE + _RIDGE * np.eye(len(codes))
-    values, steepness = _kernel(points, centres), np.zeros(centres.shape[1])
-    for coefficients in cho_solve(cho_factor(gram), targets).T:
+def mean_square_slopes(
+    centres: Doubles, targets: Doubles, points: Doubles, backend: Backend
+) -> Doubles:
+    """Fit the centres' targets under exp(-d²). Return its steepness along each feature."""
+    kernels, steepness = rbf_of(own := Points(centres)), np.zeros(centres.shape[1])
+    ridges = Ridges(kernels, [_RIDGE], _INTERCEPT_VARIANCE, own.take, backend)
+    values = kernel_values(kernels, Points(points), own, backend)[:, 0]
+    for coefficients in ridges.fit(np.arange(own.size), targets).coefficients[0].T:
         terms = values * coefficients
-        steepness += np.square(terms @ centres - terms.sum(axis=1)[:, None] * points).mean(axis=0)
-    return steepness
-
-
-def _dense(pool: Pool, rows: Indices) -> Doubles:
-    taken = pool.features.take(rows)
-    return np.asarray(taken.toarray() if pool.features.is_sparse else taken)
-
-
-def _kernel(a: Doubles, b: Doubles) -> Doubles:
-    return Rbf.of_distances(cdist(a, b, "sqeuclidean"))
+        slopes = terms @ centres - terms.sum(axis=1)[:, None] * points
+        steepness += np.einsum("ij,ij->j", slopes, slopes)
+    return steepness / len(points)
 
 
 def last_checkpoint(labels: int) -> int:

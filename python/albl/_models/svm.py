@@ -1,12 +1,11 @@
 """SVMs that train on the Gram matrix, and so take the native path."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.svm import SVC
@@ -16,16 +15,19 @@ from albl._data.features import TILE_CELLS, slices
 from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
-from albl._models.base import Model, Verdict
+from albl._models.base import Model, Trainer
 from albl._models.estimators import clone_for, fit_quietly, probabilities_of
 from albl._models.gram_svc import ON_GRAM, GramSvc
 from albl._rbf.centres import Centres
 from albl._rbf.decision import DecisionFunction
 from albl._rbf.gram import Gram
 from albl._rbf.kernel import Rbf
+from albl._rbf.ridges import Ridges
 from albl._scan.rbf_margins import RbfMargins
+from albl._tasks import Verdict
+from albl._tasks.classes import class_scores, lead
 from albl.backends import Backend
-from albl.backends.interface import Doubles, Mask
+from albl.backends.interface import Array, Doubles
 
 _RIDGE = 0.3
 _MOST_LABELS_FOR_RIDGE = 500  # Its cost is cubic, and by then the SVM is the better judge.
@@ -34,27 +36,36 @@ _MOST_LABELS_FOR_RIDGE = 500  # Its cost is cubic, and by then the SVM is the be
 class SvmModel(Model):
     """An SVM, evaluated in float64 from the features."""
 
-    gram: Gram
+    kernel: Rbf
     margins: RbfMargins
 
     def __init__(
-        self, labeled: Labeled, gram: Gram, margins: RbfMargins, fit_estimator: Callable[[], Any]
+        self,
+        labeled: Labeled,
+        caches: tuple[Gram, Ridges],
+        margins: RbfMargins,
+        fit_estimator: Callable[[], Any],
     ) -> None:
-        self.labeled, self.gram, self.margins = labeled, gram, margins
-        self._fit_estimator = fit_estimator
+        self.labeled, self.caches, self.margins = labeled, caches, margins
+        self.kernel, self._fit_estimator = margins.centres.kernel, fit_estimator
 
     @cached_property
-    def correct(self) -> Mask:  # type: ignore[override]
-        gram, decision = self.gram.matrix(self.margins.centres), self.margins.decision
+    def own_predictions(self) -> Array:
+        gram, decision = self.caches[0].matrix(self.margins.centres), self.margins.decision
         step = max(1, TILE_CELLS // 4 // (len(gram) + 3 * len(decision.intercepts)))
-        classes = [decision.classify(gram[:, part])[0] for part in slices(len(gram), step)]
-        return np.equal(np.concatenate(classes), self.labeled.codes)
+        parts = (gram[:, part] for part in slices(len(gram), step))
+        return np.concatenate([decision.classify(one, self.kernel.backend)[0] for one in parts])
 
     def probabilities(self, segment: Segment) -> Doubles:
         return probabilities_of(self._fitted, segment)
 
-    def verdict(self, sample: Segment) -> Verdict:
-        return Verdict(*self.margins.decision.classify(self.margins.centres.values_on(sample)))
+    def _verdict(self, sample: Segment) -> Verdict:
+        values = self.margins.centres.values_on(sample)
+        return self.margins.decision.classify(values, self.kernel.backend)
+
+    def leads(self, sample: Segment) -> Doubles:
+        scores, (classes, margins) = self.class_scores(sample), self.verdict(sample)
+        return margins if scores is None else lead(scores, classes)
 
     def class_scores(self, sample: Segment) -> Doubles | None:
         """Return a second opinion: kernel ridge regression without an intercept.
@@ -64,15 +75,12 @@ class SvmModel(Model):
         """
         if len(self.labeled) > _MOST_LABELS_FOR_RIDGE:
             return None
-        return self._ridge_weights.T @ self.margins.centres.values_on(sample)
+        return class_scores(self._coefficients.T @ self.margins.centres.values_on(sample))
 
     @cached_property
-    def _ridge_weights(self) -> Doubles:
-        count = len(self.labeled.classes)
-        targets = (self.labeled.codes[:, None] == np.arange(count)) - 1 / count
-        gram = self.gram.matrix(self.margins.centres) + _RIDGE * np.eye(len(targets))
-        factor = cho_factor(gram, check_finite=False)
-        return np.asarray(cho_solve(factor, targets, check_finite=False))
+    def _coefficients(self) -> Doubles:
+        fit = self.caches[1].fit(self.labeled.rows, self.labeled.targets)
+        return np.asarray(fit.coefficients[0])
 
     @cached_property
     def _fitted(self) -> Any:
@@ -82,21 +90,22 @@ class SvmModel(Model):
         return self._fitted
 
 
-class SvmTrainer(ABC):
-    needs_blas_threads = False
-
+class SvmTrainer(Trainer):
     def __init__(self, pool: Pool, weights: Doubles, backend: Backend) -> None:
-        self._pool = pool
-        self.metric, self.nearness_weights = Rbf.for_pool(pool, weights, backend), weights
+        super().__init__(pool, backend)
+        self.metric = self._nearness = Rbf.for_pool(pool, weights, backend)
 
     def train(self, labeled: Labeled, current: Model | None) -> Model:
-        weights, gram = self.kernel_weights(labeled), current.gram if current else None
-        if gram is None or not np.array_equal(weights, gram.kernel.weights):
-            gram = Gram(self.metric.with_weights(weights))
+        weights, take = self.kernel_weights(labeled), self._pool.features.take
+        if isinstance(current, SvmModel) and np.array_equal(weights, current.kernel.weights):
+            kernel, caches = current.kernel, current.caches
+        else:
+            kernel = self.metric.with_weights(weights)
+            caches = Gram(kernel), Ridges.of(kernel, _RIDGE, take)
         examples = Examples.of(self._pool, labeled.rows)
-        centres = Centres(gram.kernel, labeled.rows, examples.numbers)
-        margins = RbfMargins(centres, self._fit(labeled, gram.matrix(centres)))
-        return SvmModel(labeled, gram, margins, self._estimator_maker(labeled, examples))
+        centres = Centres(kernel, labeled.rows, examples.numbers)
+        margins = RbfMargins(centres, self._fit(labeled, caches[0].matrix(centres)))
+        return SvmModel(labeled, caches, margins, self._estimator_maker(labeled, examples))
 
     def kernel_weights(self, labeled: Labeled) -> Doubles:
         """Return the RBF weights for these labels. A change rebuilds the block."""

@@ -6,6 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from albl._tasks import Verdict
+from albl._tasks.classes import leaders
+from albl.backends import Backend
 from albl.backends.formulas import pair_values, pairs_by_first
 from albl.backends.interface import Doubles, Indices
 
@@ -42,18 +45,12 @@ class DecisionFunction:
             sums = self.weights.T @ kernel_values
         return np.asarray(sums + self.intercepts[:, None])
 
-    def classify(self, kernel_values: Doubles) -> tuple[Indices, Doubles]:
+    def classify(self, kernel_values: Doubles, backend: Backend) -> Verdict:
         """Return each row's class and margin."""
         values = self.values(kernel_values)
-        return _vote(values, self.weights.shape[1] + 1) if self.one_vs_one else leaders(values)
-
-
-def leaders(values: Doubles) -> tuple[Indices, Doubles]:
-    """Return each row's class and margin, from a line of values per class, or one for two."""
-    if len(values) == 1:
-        return (values[0] >= 0).astype(np.int64), np.abs(values[0])
-    second, first = np.sort(values, axis=0)[-2:]
-    return values.argmax(axis=0), first - second
+        if self.one_vs_one:
+            return Verdict(*_vote(values, self.weights.shape[1] + 1))
+        return leaders(values, backend)
 
 
 def _vote(values: Doubles, classes: int) -> tuple[Indices, Doubles]:

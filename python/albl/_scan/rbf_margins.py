@@ -22,19 +22,6 @@ class RbfMargins(Margins):
     def classes(self, segment: Segment) -> Indices:
         return self._classify(segment)[0]
 
-    def values(self, segment: Segment) -> Doubles:
-        """Return decision functions x rows."""
-        nothing = np.empty((len(self.decision.intercepts), 0))
-        return np.hstack([nothing, *map(self.decision.values, self.centres.tiles(segment))])
-
-    def values_on(self, sample: Segment) -> Doubles:
-        """Return the same for a small sample, which keeps its kernel values for later models."""
-        token, values = sample.cache.get(RbfMargins, (None, None))
-        if token != self.token:
-            values = self.decision.values(self.centres.values_on(sample))
-            sample.cache[RbfMargins] = self.token, values
-        return np.asarray(values)
-
     def announce(self, scanner: Scanner) -> None:
         Sweeper.of(scanner, self.centres.kernel).expect_margins(self)
 
@@ -53,5 +40,6 @@ class RbfMargins(Margins):
     def _classify(self, segment: Segment) -> tuple[Indices, Doubles]:
         tiles = self.centres.tiles(segment, outputs=3 * len(self.decision.intercepts))
         nothing = np.empty(0, np.int64), np.empty(0)
-        classes, margins = zip(nothing, *map(self.decision.classify, tiles), strict=True)
+        verdicts = (self.decision.classify(tile, self.centres.kernel.backend) for tile in tiles)
+        classes, margins = zip(nothing, *verdicts, strict=True)
         return np.concatenate(classes), np.concatenate(margins)

@@ -39,6 +39,11 @@ class Margins(Criterion):
     def classes(self, segment: Segment) -> Indices:
         """Return each row's position in the model's classes."""
 
+    def screen(self, segment: Segment) -> tuple[Doubles, Doubles]:
+        """Return a lower and an upper bound on each score. A model may have cheap ones."""
+        scores = self.scores(segment)
+        return scores, scores
+
     def predictions(self, scanner: "Scanner") -> Indices:
         """Return ``classes`` of a whole segment, from the scanner's caches if they help."""
         return self.classes(scanner.segment)

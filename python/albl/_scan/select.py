@@ -34,7 +34,7 @@ def contenders(
     scores = exact(rows)
     if len(rows) == first_round:
         last = np.sort(scores)[count - 1]
-        limit = float(np.nextafter(np.float32(_tied_up_to(last)), np.float32(np.inf)))
+        limit = float(np.nextafter(np.float32(tied_up_to(last)), np.float32(np.inf)))
         if bounds[rows].max() <= limit:
             rows = kernels.shortlist(bounds, available, limit, len(bounds))
             scores = exact(rows)
@@ -45,16 +45,25 @@ def contenders(
 def best(rows: Indices, scores: Doubles, count: int, seed: int) -> tuple[Indices, Doubles]:
     """Return the ``count`` rows of lowest score, lowest first. Segments' results merge by this."""
     if 0 < count < len(rows):
-        is_close = scores <= _tied_up_to(np.partition(scores, count - 1)[count - 1])
+        is_close = scores <= tied_up_to(np.partition(scores, count - 1)[count - 1])
         rows, scores = rows[is_close], scores[is_close]
     if len(rows) == 1:
         return rows[:count], scores[:count]
     order = np.argsort(scores)
     rows, scores = rows[order], scores[order]
     ranks = np.zeros(len(rows), np.int64)
-    np.cumsum(scores[1:] > _tied_up_to(scores[:-1]), out=ranks[1:])
-    order = np.lexsort([_order_keys(rows, seed), ranks])[:count]
+    np.cumsum(scores[1:] > tied_up_to(scores[:-1]), out=ranks[1:])
+    order = np.lexsort([order_keys(rows, seed), ranks])[:count]
     return rows[order], scores[order]
+
+
+def among_best(rows: Indices, scores: Doubles, count: int, seed: int) -> Indices:
+    """Return the rows of ``best`` in any order, which spares the sorting unless the last ties."""
+    if count >= len(rows):
+        return rows
+    is_close = scores <= tied_up_to(np.partition(scores, count - 1)[count - 1])
+    is_tied = np.count_nonzero(is_close) > count
+    return best(rows, scores, count, seed)[0] if is_tied else rows[is_close]
 
 
 def in_batches(score: Callable[[Indices], Array], rows: Indices) -> Doubles:
@@ -69,10 +78,10 @@ def bounds_below(scores: Doubles) -> Singles:
 
 def first_in_order(rows: Indices, seed: int) -> int:
     """Return the first of these rows in a seeded order of the pool, which a hash stands for."""
-    return int(rows[0] if len(rows) == 1 else rows[_order_keys(rows, seed).argmin()])
+    return int(rows[0] if len(rows) == 1 else rows[order_keys(rows, seed).argmin()])
 
 
-def _order_keys(rows: Indices, seed: int) -> Array:
+def order_keys(rows: Indices, seed: int) -> Array:
     keys = rows.astype(np.uint64) + np.uint64(seed % 2**64)
     for multiplier in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         keys *= np.uint64(multiplier)
@@ -80,5 +89,5 @@ def _order_keys(rows: Indices, seed: int) -> Array:
     return keys
 
 
-def _tied_up_to(score: Any) -> Any:
+def tied_up_to(score: Any) -> Any:
     return score + TIE * abs(score) + _TIE_AT_ZERO

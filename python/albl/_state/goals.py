@@ -10,15 +10,18 @@ from albl._embedding.encoder import encoder_for
 from albl._engine import Engine
 from albl._labels.labeled import Label
 from albl._labels.status import RowStatus
+from albl._memory import Room
 from albl._models.base import Trainer
 from albl._models.choice import trainer_for
+from albl._models.default.trainer import FamilyTrainer
 from albl._models.finder.encoder import find_encoder_for
 from albl._models.finder.model import Finder
 from albl._state.recall import Trail
 from albl._state.setup import Setup
 from albl._state.stopping import Stopping, StoppingAdvice
 from albl.backends import Backend
-from albl.strategies import Find
+from albl.blending import Auto
+from albl.strategies import Find, Random
 
 Notes = dict[str, Any]
 
@@ -46,8 +49,11 @@ class Classifying:
     def trainer(self, pool: Pool, backend: Backend, room: int) -> tuple[Trainer, list[Label]]:
         """Return the trainer, and the classes that it can predict without a label."""
         setup = self._setup
-        descriptions = setup.embedding.descriptions if setup.estimator is None else ()
-        trainer = trainer_for(setup.estimator, pool, setup.classes, backend, room, descriptions)
+        if setup.estimator is not None:
+            return trainer_for(setup.estimator, pool, setup.classes, backend), []
+        scans_pool = not isinstance(setup.strategy, Auto | Random)
+        descriptions = setup.embedding.descriptions
+        trainer = FamilyTrainer(pool, backend, Room(room), scans_pool, descriptions)
         return trainer, [one.label for one in descriptions]
 
     def advice(self, engine: Engine, status: RowStatus, notes: Notes) -> StoppingAdvice:

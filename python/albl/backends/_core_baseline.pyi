@@ -1,9 +1,14 @@
 from collections.abc import Sequence
+from typing import Any
 
 from albl.backends.interface import (
     Array,
     Bandit,
+    Choices,
     Doubles,
+    Forms,
+    KernelSet,
+    Points,
     Indices,
     Mask,
     QuireTerms,
@@ -25,11 +30,54 @@ def scaled_rows(rows: Doubles, limits: Doubles, origin: Doubles, factors: Double
 def sweep(
     panels: Sequence[Array], rows: int, svm: SvmTerms, quire: QuireTerms, threads: int
 ) -> None: ...
-def extend_factor(gram: Doubles, regularization: float, first: int, factor: Doubles) -> None: ...
-def leave_one_out(
-    factor: Doubles, constant: float, targets: Doubles, weights: Doubles, residuals: Doubles
-) -> None: ...
-def variance_removed(covariance: Doubles, weights: Doubles, noise: float) -> Doubles: ...
+def kernel_values(
+        kernels: KernelSet, centres: Points, rows: Points, out: Doubles, threads: int
+    ) -> None: ...
+def mixture_values(
+        kernels: KernelSet,
+        centres: Points,
+        coefficients: Doubles,
+        trust: Doubles,
+        rows: Points,
+        is_rough: bool,
+        threads: int,
+    ) -> tuple[Doubles, Doubles]: ...
+def rough_rows(rows: Doubles) -> Any: ...
+def derive_forms(
+        forms: Forms, rough_anchors: Any, plain: int, points: Doubles, threads: int
+    ) -> None: ...
+def extend_factors(
+        values: Doubles, constant: float, ridges: Doubles, factors: Doubles, threads: int
+    ) -> None: ...
+def solve_ridges(
+        lines: Doubles,
+        targets: Doubles,
+        innovations: Doubles,
+        coefficients: Doubles,
+        diagonals: Doubles,
+        threads: int,
+    ) -> Doubles: ...
+def update_totals(
+        values: Doubles,
+        weights: Doubles,
+        innovations: Doubles | None,
+        trust: Doubles,
+        totals: Doubles,
+        out: Doubles,
+        threads: int,
+    ) -> None: ...
+def leaders(values: Doubles) -> tuple[Indices, Doubles]: ...
+def condition(
+        factor: Doubles,
+        values: Doubles,
+        constant: float,
+        heeded: int,
+        fresh: Indices,
+        prior: Doubles,
+        covariance: Doubles,
+        threads: int,
+    ) -> None: ...
+def doubt_batch(choices: Choices, count: int, threads: int) -> list[int]: ...
 def shortlist(bounds: Singles, available: Mask, limit: float, count: int) -> Indices: ...
 def path_lengths(edges: Doubles, threads: int) -> Doubles: ...
 def paths_from(edges: Doubles, lengths: Doubles) -> Doubles: ...

@@ -14,7 +14,71 @@ Array: TypeAlias = NDArray[Any]
 
 UNSURE = -1
 LOG_FIELDS = 4
+SQUARED, ABSOLUTE, SPARSE = range(3)  # What a distance sums: see ``KernelSet``.
 _NO_MATRIX: Singles = np.empty((0, 0), np.float32)
+
+
+class Points(NamedTuple):
+    """Rows as kernels read them: dense columns, and perhaps sparse ones as a CSR array."""
+
+    dense: Doubles
+    sparse: Any = None
+
+    @property
+    def size(self) -> int:
+        return len(self.dense)
+
+    def take(self, rows: Indices | slice) -> "Points":
+        return Points(self.dense[rows], None if self.sparse is None else self.sparse[rows])
+
+
+class KernelSet(NamedTuple):
+    """Kernels that share their work: ``factors @ exp(-gammas @ distances)``.
+
+    A distance is the weighted sum of the squared or absolute differences of some dense columns,
+    or of the squared differences of some sparse ones.
+    """
+
+    spans: Indices  # For each distance: its first column, its end, and what it sums.
+    weights: Doubles  # Of each distance's columns, one distance after the other.
+    gammas: Doubles  # Terms x distances.
+    factors: Doubles  # Kernels x terms.
+
+
+class Forms(NamedTuple):
+    """What follows a row's plain form, in this order. ``cpp/albl/forms.hpp`` has the formulas."""
+
+    knots: Doubles = np.empty((0, 0))
+    ranks: Doubles = np.empty((0, 0))
+    whitening: Doubles = np.empty((0, 0))
+    radius: Doubles = np.empty(0)
+    projection: Doubles = np.empty((0, 0))
+    anchors: Doubles = np.empty((0, 0))
+    means: Singles = _NO_MATRIX
+    neighbours: int = 0
+    flattening: float = 0.0
+
+    def columns(self, plain: int) -> dict[str, range]:
+        """Return where each form lies, given the plain one's width. One left out is empty."""
+        widths = plain, len(self.knots), len(self.whitening), len(self.radius) // 2
+        ends = np.cumsum([0, *widths, self.means.shape[1]]).tolist()
+        names = "plain", "ranks", "whitened", "remoteness", "smoothed"
+        return dict(zip(names, map(range, ends, ends[1:]), strict=True))
+
+
+class Choices(NamedTuple):
+    """The rows from which doubt picks a batch. ``cpp/albl/doubt.hpp`` explains the fields."""
+
+    covariance: Doubles
+    noise: float
+    doubt: Doubles
+    available: Mask
+    distinct: Mask
+    alike: Mask
+    order: NDArray[np.uint64]
+    shares: Doubles
+    counts: Doubles
+    evenness: float
 
 
 class SvmTerms(NamedTuple):
@@ -95,26 +159,89 @@ class Kernels(Protocol):
     ) -> None:
         """Fill the terms' outputs in one pass over the panels, each of them columns x rows."""
 
-    def extend_factor(
-        self, gram: Doubles, regularization: float, first: int, factor: Doubles
+    def kernel_values(
+        self, kernels: KernelSet, centres: Points, rows: Points, out: Doubles, threads: int
     ) -> None:
-        """Fill the inverse Cholesky factor of the regularised Gram matrix, from line ``first``."""
+        """Fill ``out``, which is centres x kernels x rows."""
 
-    def leave_one_out(
+    def mixture_values(
         self,
-        factor: Doubles,
-        constant: float,
-        targets: Doubles,
-        weights: Doubles,
-        residuals: Doubles,
-    ) -> None:
-        """Fill in a ridge regression's weights, and each row's residual when it is held out.
+        kernels: KernelSet,
+        centres: Points,
+        coefficients: Doubles,
+        trust: Doubles,
+        rows: Points,
+        is_rough: bool,
+        threads: int,
+    ) -> tuple[Doubles, Doubles]:
+        """Return outputs x rows, from coefficients of kernels x centres x outputs.
 
-        ``factor`` is from ``extend_factor``. The regression's kernel is ``constant`` higher.
+        If ``is_rough``, it works in low precision, and also bounds a term's error for each row.
         """
 
-    def variance_removed(self, covariance: Doubles, weights: Doubles, noise: float) -> Doubles:
-        """Return ``covariance**2 @ weights / (covariance.diagonal() + noise)``."""
+    def rough_rows(self, rows: Doubles) -> Any:
+        """Return anchors in the low precision in which ``derive_forms`` searches them."""
+
+    def derive_forms(
+        self, forms: Forms, rough_anchors: Any, plain: int, points: Doubles, threads: int
+    ) -> None:
+        """Fill in the columns of ``points`` that follow the first ``plain``."""
+
+    def extend_factors(
+        self, values: Doubles, constant: float, ridges: Doubles, factors: Doubles, threads: int
+    ) -> None:
+        """Fill the last lines of each kernel's F, from new centres x kernels x all centres.
+
+        F is lower triangular, and F'F is the inverse of the kernel matrix + constant + ridge I.
+        """
+
+    def solve_ridges(
+        self,
+        lines: Doubles,
+        targets: Doubles,
+        innovations: Doubles,
+        coefficients: Doubles,
+        diagonals: Doubles,
+        threads: int,
+    ) -> Doubles:
+        """Add the terms of F's last lines to F'F targets and F'F's diagonal; fill in F targets.
+
+        Return each kernel's sum of squared leave-one-out residuals.
+        """
+
+    def update_totals(
+        self,
+        values: Doubles,
+        weights: Doubles,
+        innovations: Doubles | None,
+        trust: Doubles,
+        totals: Doubles,
+        out: Doubles,
+        threads: int,
+    ) -> None:
+        """Set each kernel's totals to weights' values, or add innovations' weights' values.
+
+        ``out`` gets their mean under ``trust``.
+        """
+
+    def leaders(self, values: Doubles) -> tuple[Indices, Doubles]:
+        """Return the line of each column's highest value, and its lead over the next."""
+
+    def condition(
+        self,
+        factor: Doubles,
+        values: Doubles,
+        constant: float,
+        heeded: int,
+        fresh: Indices,
+        prior: Doubles,
+        covariance: Doubles,
+        threads: int,
+    ) -> None:
+        """Condition a covariance on the known rows from ``heeded`` on, and fill in fresh rows."""
+
+    def doubt_batch(self, choices: Choices, count: int, threads: int) -> list[int]:
+        """Return the rows whose labels would remove most doubt, each given the ones before."""
 
     def shortlist(self, bounds: Singles, available: Mask, limit: float, count: int) -> Indices:
         """Return, in order, the ``count`` available rows of lowest bound, up to ``limit``."""

@@ -104,7 +104,7 @@ class _Exp4p(Policy):
         gain = 1 / self._horizon if self._reward_name == "iw-acc" else 0.0
         bandit = Bandit(self._p_min, self._confidence, self._current_reward(view), gain)
         redraws = view.facts.backend.kernels.redraw(
-            bandit, self._is_random, view.correct, support, uniforms, log_weights, log
+            bandit, self._is_random, view.own_scores > 0, support, uniforms, log_weights, log
         )
         self.log_weights = log_weights.tolist()
         for expert, place, q, reward, *p in log[:redraws].tolist():
@@ -147,10 +147,10 @@ class _Exp4p(Policy):
         if view.fitted is None:
             return 0.0
         if self._reward_name == "train":
-            return float(view.correct.mean())
+            return float(view.own_scores.mean())
         if self._reward_name == "cem":
             return _prediction_entropy(view)
-        right = view.labeled[view.correct].tolist()
+        right = view.labeled[view.own_scores > 0].tolist()
         return math.fsum(self._importance.get(row, 0.0) for row in right) / self._horizon
 
     def state(self) -> dict[str, Any]:

@@ -133,10 +133,8 @@ def _is_near_duplicate(view: InnerView, row: int) -> bool:
 
 def _movement(sample: Sample, before: Model, after: Model) -> Doubles:
     """Return how far each row's margin moved, across the boundary if its class changed."""
-    then, now = sample.verdict(before), sample.verdict(after)
-    same = before.labeled.classes[then.classes] == after.labeled.classes[now.classes]
-    start = np.where(same, 1, -1) * np.minimum(then.margins, 1)
-    return np.asarray(np.abs(np.minimum(now.margins, 1) - start))
+    then, now = before.verdict(sample.segment), after.verdict(sample.segment)
+    return after.labeled.task.movement(now, before.labeled.task, then)
 
 
 def _ranks(rewards: Doubles) -> Doubles:

@@ -13,7 +13,7 @@ from albl.strategies._advice import Uniform
 from albl.strategies._inner_view import InnerView
 
 
-def advice_of(expert: Any, number: int, view: InnerView, rows_wanted: int) -> Advice | None:
+def advice_of(expert: Any, number: int, view: InnerView) -> Advice | None:
     """Return the expert's advice for one draw, in which None is uniform.
 
     An expert that only advises batches is asked once, for all the rows that are still wanted.
@@ -21,7 +21,8 @@ def advice_of(expert: Any, number: int, view: InnerView, rows_wanted: int) -> Ad
     """
     own_view = view.for_expert(number)
     if not advises_rows(expert):
-        batch = view.during_ask((batch_of, number), lambda: batch_of(expert, own_view, rows_wanted))
+        wanted = view.rows_wanted
+        batch = view.during_ask((batch_of, number), lambda: batch_of(expert, own_view, wanted))
         return Advice(batch[view.available[batch]][:1])
     advice, name = expert.advise(own_view), type(expert).__name__
     if not isinstance(advice, Advice):

@@ -47,7 +47,6 @@ class Policy(ABC):
 
     def __init__(self, experts: Sequence[Expert]) -> None:
         self.experts, self.names = experts, expert_names(experts)
-        self._rows_wanted = 0  # Of the batch that is being drawn.
         self.draws: list[Draw] = []
         self.questions: dict[int, Question] = {}
         # While it is a dictionary, it gets each drawn row's p and advice, in which None is uniform.
@@ -60,7 +59,7 @@ class Policy(ABC):
     def ask(self, view: InnerView, count: int) -> list[int]:
         """Return the rows of new questions, which become pending. Each is one draw."""
         rows = []
-        for self._rows_wanted in range(count, 0, -1):
+        for view.rows_wanted in range(count, 0, -1):
             has_model = view.fitted is not None
             rows.append(self._draw(view) if has_model else self._draw_without_model(view))
             view.make_pending(rows[-1])
@@ -122,7 +121,7 @@ class Policy(ABC):
             self.mixes[row] = p, advice
 
     def _advice(self, expert: int, view: InnerView) -> Advice | None:
-        return advice_of(self.experts[expert], expert, view, self._rows_wanted)
+        return advice_of(self.experts[expert], expert, view)
 
     def history(self, labels: Mapping[int, Label]) -> pd.DataFrame:
         rows, new, experts, probabilities, rewards, p = (

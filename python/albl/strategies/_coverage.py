@@ -43,12 +43,12 @@ class _Choices:
         self._parts = [sample]
         self._blocks = [[sample.within]]  # Nearness of each part to each part.
         if len(rows := extra_rows(pool, sample)):
-            extra = Sampler.of(pool.facts).sample(rows)
+            extra = Sample(Sampler.of(pool.facts), rows, pool.segment(rows))
             across = sample.nearness(rows)
             self._parts = [sample, extra]
             self._blocks = [[sample.within, across.T.copy()], [across, extra.within]]
         self._rows = np.concatenate([part.rows for part in self._parts])
-        self._weighing = Weighing(pool.guide, self._parts)
+        self._weighing = Weighing(pool.guide, [part.segment for part in self._parts])
         self._to_labeled = np.concatenate([p.covered(pool.labeled) for p in self._parts])
         self._to_unanswered = np.concatenate([p.nearest(pool.unanswered) for p in self._parts])
         self._pending_seen = len(pool.pending)
@@ -65,8 +65,9 @@ class _Choices:
         if _seeks_outlier(pool):
             scores = -np.log(covered[allowed] + 1e-200)
         else:
-            as_reference, as_candidate = self._weighing.weights(np.isin(self._rows, pending))
-            scores = (as_candidate * self._gains(pool, covered, as_reference))[allowed]
+            is_pending = np.isin(self._rows, pending)
+            doubt, balance = self._weighing.doubt(is_pending), self._weighing.balance(is_pending)
+            scores = (doubt * balance * self._gains(pool, covered, doubt))[allowed]
         tied = scores >= scores.max() - select.TIE * (abs(scores.max()) + LEAST_DOUBT)
         return select.first_in_order(self._rows[allowed][tied], pool.facts.seed)
 

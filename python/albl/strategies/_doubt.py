@@ -5,10 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from albl._data.features import Matrix
-from albl._rbf.gram import extend, with_room
+from albl._data.features import slices
+from albl._rbf.points import kernel_values
+from albl._rbf.ridges import Ridges
+from albl._rbf.store import Store
+from albl._recent import Recent
 from albl._scan import select
-from albl.backends.interface import Doubles, Indices
+from albl.backends import Backend
+from albl.backends.interface import Choices, Doubles, Indices, Mask
 from albl.strategies._advice import Advice
 from albl.strategies._inner_view import InnerView
 from albl.strategies._samples import NEAR_DUPLICATE, Sample, Sampler
@@ -18,8 +22,10 @@ from albl.strategies._view import PoolView
 # More classes have more boundaries, each of them nearer: so more rows, and a narrower kernel.
 _CHOICES, _CHOICES_BY_CLASSES = 300, 0.35  # For two classes; and the power of their number.
 _POWER, _POWER_BY_CLASSES = 0.4, 0.25  # The kernel is the nearness to this power.
-_MOST_KNOWN_ROWS = 300
+_FEWEST_KNOWN_ROWS, _DROPPED_AT_ONCE, _MOST_DECLINED = 300, 200, 100
+_MOST_PLANNED = 32  # In a blend another expert may come between, and the rest is then void.
 _RIDGE, _CONSTANT = 0.2, 0.1
+_ROWS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -47,72 +53,99 @@ class _Choices:
     """The most doubtful available rows of the shortlist, which are also the rows to learn about."""
 
     def __init__(self, pool: InnerView, sample: Sample) -> None:
-        facts, sampler, parts = pool.facts, Sampler.of(pool.facts), [sample]
+        facts, parts = pool.facts, [sample.segment]
         if len(extra := extra_rows(pool, sample)):
-            parts.append(sampler.sample(extra))
-        self._listed = np.concatenate([part.rows for part in parts])
+            parts.append(pool.segment(extra))
+        self._listed = np.concatenate([sample.rows, extra])
         self._weighing = Weighing(pool.fitted, parts)
-        allowed = np.flatnonzero(pool.available[self._listed])
+        allowed = pool.available[self._listed].nonzero()[0]
         pairs = max(len(pool.known.classes) / 2, 1)
-        count, self._power = (
-            int(_CHOICES * pairs**_CHOICES_BY_CLASSES),
-            _POWER * pairs**_POWER_BY_CLASSES,
-        )
-        self._at = select.best(allowed, self._weighing.gaps[allowed], count, facts.seed)[0]
+        count = int(_CHOICES * pairs**_CHOICES_BY_CLASSES)
+        self._at = select.among_best(allowed, self._weighing.gaps[allowed], count, facts.seed)
         self.rows = self._listed[self._at]
-        self._process = _Process(pool, facts.features(self.rows), self._power)
-        self._process.condition(self._nearest(pool, pool.labeled[-pool.most_labels :]))
-        self._to_unanswered = np.zeros(len(self.rows))
-        self._unanswered_seen = 0
+        power, kept = _POWER * pairs**_POWER_BY_CLASSES, facts.shared(Doubt, lambda: Recent(1))
+        self._process = kept.get(power, lambda: _Process(Sampler.of(facts), power, facts.backend))
+        self._is_distinct, self._unanswered_seen = np.ones(len(self.rows), bool), 0
+        self._planned: list[int] = []  # The rows to come, after the one that was advised last.
 
     def best(self, pool: InnerView) -> int:
-        if len(new := pool.unanswered[self._unanswered_seen :]):
-            values = self._process.condition(self._nearest(pool, new))
-            self._to_unanswered = np.maximum(self._to_unanswered, values.max(axis=0))
-            self._unanswered_seen += len(new)
-        allowed = pool.available[self.rows]
-        if (distinct := allowed & (self._to_unanswered <= NEAR_DUPLICATE**self._power)).any():
-            allowed = distinct
-        as_reference, as_candidate = self._weighing.weights(np.isin(self._listed, pool.pending))
-        kernels, covariance = pool.facts.backend.kernels, self._process.covariance
-        removed = kernels.variance_removed(covariance, as_reference[self._at], _RIDGE)
-        # Conditioning spreads a batch already, so the classes need half of coverage's evening out.
-        scores = (np.sqrt(as_candidate * as_reference)[self._at] * removed)[allowed]
-        tied = scores >= scores.max() * (1 - select.TIE) - 1e-12
-        return select.first_in_order(self.rows[allowed][tied], pool.facts.seed)
+        unanswered = pool.unanswered
+        if len(self._planned) > 1 and unanswered[-1] == self._planned[0]:
+            del self._planned[0]
+        else:
+            self._planned = self._plan(pool, unanswered)
+        return self._planned[0]
 
-    def _nearest(self, pool: InnerView, rows: Indices) -> Indices:
-        """Return as many of these rows as are worth their cubic cost."""
-        if len(rows) <= _MOST_KNOWN_ROWS:
-            return rows
-        farness = select.in_batches(lambda some: -self._process.values(some).max(axis=1), rows)
-        return select.best(rows, farness, _MOST_KNOWN_ROWS, pool.facts.seed)[0]
+    def _plan(self, pool: InnerView, unanswered: Indices) -> list[int]:
+        process, weighing, pending = self._process, self._weighing, pool.pending
+        known = np.concatenate([pool.labeled, pending])
+        # Older labels have had their say through the margins, and their cost is cubic.
+        first = max(len(known) - _FEWEST_KNOWN_ROWS, 0) // _DROPPED_AT_ONCE * _DROPPED_AT_ONCE
+        declined = unanswered[: len(unanswered) - len(pending)][-_MOST_DECLINED:]
+        slots = process.follow(np.concatenate([declined, known[first:]]), self.rows)
+        if len(new := unanswered[self._unanswered_seen :]):
+            self._is_distinct &= ~process.is_near(new)[slots]
+            self._unanswered_seen += len(new)
+
+        def spread(values: Doubles | Mask | Indices) -> Doubles:
+            """Lay the choices' values out by slot."""
+            out = np.zeros((*values.shape[:-1], len(process.covariance)), values.dtype)
+            out[..., slots] = values
+            return out
+
+        is_pending = np.isin(self._listed, pending) if len(pending) else self._listed < 0
+        guesses, counts, evenness = weighing.evening(is_pending)
+        choices = Choices(
+            process.covariance,
+            _RIDGE,
+            spread(weighing.doubt(is_pending)[self._at]),
+            spread(pool.available[self.rows]),
+            spread(self._is_distinct),
+            process.alike,
+            spread(select.order_keys(self.rows, pool.facts.seed)),
+            spread(guesses[:, self._at]),
+            counts,
+            evenness,
+        )
+        count, backend = min(pool.rows_wanted, _MOST_PLANNED), pool.facts.backend
+        count = count if count == 1 or weighing.is_steady(is_pending) else 1
+        chosen = backend.kernels.doubt_batch(choices, count, backend.threads)
+        return list(spread(self.rows)[chosen].tolist())
 
 
 class _Process:
-    """A Gaussian process's covariance among some rows, given that others are known."""
+    """A cache: a Gaussian process's covariance among a working set, given that others are known."""
 
-    def __init__(self, pool: InnerView, features: Matrix, power: float) -> None:
-        nearness = Sampler.of(pool.facts).nearness
-        self._facts, self._features = pool.facts, features
-        self._kernel = nearness.with_weights(nearness.weights * power)
-        self._known, self._factor = np.empty(0, np.int64), np.empty((0, 0))
-        self._prior = np.empty((0, features.shape[0]))  # Known rows x these.
-        self.covariance = self._kernel.values(features, features) + _CONSTANT
+    def __init__(self, sampler: Sampler, power: float, backend: Backend) -> None:
+        self._kernels, self._points_of = sampler.kernel(power), sampler.points
+        self._backend, self._near = backend, NEAR_DUPLICATE**power
+        self._ridges = Ridges(self._kernels, [_RIDGE], _CONSTANT, sampler.points, backend)
+        self._store = Store(self._kernels, backend)
+        self._known: Indices | None = None
+        self.covariance, self.alike = np.empty((0, 0)), np.empty((0, 0), bool)
 
-    def values(self, rows: Indices) -> Doubles:
-        return self._kernel.values(self._facts.features(rows), self._features)
+    def follow(self, known: Indices, rows: Indices) -> Indices:
+        """Return the rows' slots in ``covariance`` and ``alike``."""
+        heeded, self._known, backend = self._known, None, self._backend
+        centres, (factor,) = self._ridges.follow(known)
+        change = self._store.follow(known, centres, rows, lambda at: self._points_of(rows[at]))
+        points, fresh = self._store.points, change.fresh
+        if heeded is None or change.known < len(heeded) or len(self.alike) != points.size:
+            fresh, shape = np.arange(points.size), (points.size, points.size)
+            self.covariance, self.alike = np.empty(shape), np.empty(shape, bool)
+        prior = kernel_values(self._kernels, points.take(fresh), points, backend)[:, 0]
+        self.alike[fresh] = alike = prior > self._near
+        self.alike[:, fresh] = alike.T
+        values, first = change.values[:, 0], min(len(known), 0 if heeded is None else len(heeded))
+        backend.kernels.condition(
+            factor, values, _CONSTANT, first, fresh, prior, self.covariance, backend.threads
+        )
+        self._known = known
+        return change.slots
 
-    def condition(self, rows: Indices) -> Doubles:
-        """Take these rows of the pool as known too, and return their kernel values."""
-        first, self._known = len(self._known), np.concatenate([self._known, rows])
-        size, known = len(self._known), self._facts.features(self._known)
-        gram = np.empty((size, size))
-        gram[first:] = self._kernel.values(known[first:], known) + _CONSTANT
-        self._factor = with_room(self._factor, size)
-        extend(self._factor, gram, _RIDGE, first, self._facts.backend.kernels)
-        values = self._kernel.values(known[first:], self._features)
-        self._prior = np.vstack([self._prior, values + _CONSTANT])
-        explained = self._factor[first:size, :size] @ self._prior
-        self.covariance -= explained.T @ explained
-        return values
+    def is_near(self, rows: Indices) -> Mask:
+        """Return whether each slot's row is all but the same as one of these."""
+        points, backend = self._store.points, self._backend
+        parts = (self._points_of(rows[part]) for part in slices(len(rows), _ROWS_AT_ONCE))
+        nearest = [kernel_values(self._kernels, one, points, backend).max((0, 1)) for one in parts]
+        return np.asarray(np.max(nearest, axis=0) > self._near)

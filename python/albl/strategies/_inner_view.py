@@ -15,7 +15,7 @@ from albl._labels.status import Askable
 from albl._models.base import Model, Trainer
 from albl._rbf.kernel import Rbf
 from albl._scan.scanner import Criterion
-from albl._scan.shortlist import LEAST_POOL, Shortlist
+from albl._scan.shortlist import Shortlist
 from albl.backends.interface import Doubles, Indices, Mask
 from albl.strategies._advice import Advice
 from albl.strategies._view import PoolView
@@ -39,10 +39,6 @@ class PoolFacts:
     @property
     def metric(self) -> Rbf:
         return self._engine.trainer.metric
-
-    @property
-    def nearness_weights(self) -> Doubles:
-        return self._engine.trainer.nearness_weights
 
     def take(self, rows: Indices) -> Segment:
         return self._engine.pool.take(rows)
@@ -73,6 +69,7 @@ class InnerView(PoolView):
         self.drawn_from: dict[int, Advice] = {}  # Of the rows that ``in_turn`` returned.
         self._shortlist_questions = 0
         self.most_labels = sys.maxsize  # For an expert whose cost is cubic in them.
+        self.rows_wanted = 1  # Of the batch, this row included.
         self._during_ask: dict[Hashable, Any] = {}
 
     @staticmethod
@@ -90,7 +87,8 @@ class InnerView(PoolView):
         """Return a view whose cost is bounded: by a shortlist, and by thinning many labels."""
         view: Self = copy.copy(self)
         view.most_labels = _MOST_LABELS_IF_BOUNDED
-        view._shortlist_questions = questions if self._askable.count > LEAST_POOL else 0
+        is_large = self._askable.count > self.facts.trainer.least_shortlisted
+        view._shortlist_questions = questions if is_large else 0
         return view
 
     @property
@@ -127,13 +125,15 @@ class InnerView(PoolView):
         return self._engine.model
 
     @property
-    def correct(self) -> Mask:
-        """Whether the model has each labelled row right."""
-        model = self._engine.fitted
-        if model.correct is None:
-            predicted = model.margins.classes(self.facts.take(self.labeled))
-            model.correct = np.equal(predicted, model.labeled.codes)
-        return model.correct
+    def own_scores(self) -> Doubles:
+        """How right the model is about each labelled row, from 0 to 1."""
+        labeled = self._engine.fitted.labeled
+        return labeled.task.scores(self._engine.fitted.own_predictions, labeled.codes)
+
+    def segment(self, rows: Indices) -> Segment:
+        """Return rows of the pool, with what the shortlist has worked out about them."""
+        listed = self._during_ask.get(Shortlist)
+        return (listed and listed.take(rows)) or self.facts.take(rows)
 
     def predictions(self) -> Indices:
         """Return every row's position in the model's classes."""
@@ -173,12 +173,16 @@ class InnerView(PoolView):
 
     def _lowest(self, criterion_of: CriterionOf, count: int) -> Indices:
         if questions := self._shortlist_questions:
-            pool, model, seed = self._engine.pool, self._engine.fitted, self._engine.seed
-            shortlist = self.during_ask(
-                Shortlist,
-                lambda: Shortlist(pool, model.margins, self._askable, questions, seed, self.notes),
-            )
+            model = self._engine.fitted
+            shortlist = self.during_ask(Shortlist, lambda: self._shortlist(model, questions))
             criterion = self.during_ask(criterion_of, lambda: criterion_of(model))
             if len(rows := shortlist.lowest(criterion, count)) == count:
                 return rows
         return super()._lowest(criterion_of, count)
+
+    def _shortlist(self, model: Model, questions: int) -> Shortlist:
+        engine = self._engine
+        shortlist = Shortlist(engine.pool, self._askable, engine.seed, engine.cache(Shortlist, dict))
+        fresh_rows = engine.trainer.fresh_rows(len(model.labeled))
+        shortlist.renew(model.margins, questions, fresh_rows, self.notes)
+        return shortlist

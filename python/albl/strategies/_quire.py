@@ -8,7 +8,7 @@ import numpy as np
 from albl._data.segment import Segment
 from albl._models.base import Model
 from albl._rbf.centres import Centres
-from albl._rbf.gram import Gram, InverseFactor
+from albl._rbf.ridges import Ridges
 from albl._scan.scanner import Criterion, Scanner
 from albl._scan.sweeper import Sweeper
 from albl.backends.interface import Doubles, Singles
@@ -48,18 +48,17 @@ class _Scorer:
 
     def __init__(self, facts: PoolFacts, regularization: float, most_labels: int) -> None:
         self._facts, self._regularization, self._most_labels = facts, regularization, most_labels
-        self._factor: InverseFactor | None = None
+        self._ridges: Ridges | None = None
 
     def __call__(self, model: Model) -> Criterion:
-        gram = model.gram or (self._factor.gram if self._factor else Gram(self._facts.metric))
-        if self._factor is None or self._factor.gram is not gram:
-            self._factor = InverseFactor(gram, self._regularization)
+        kernel, features = model.kernel or self._facts.metric, self._facts.features
+        if self._ridges is None or self._ridges.kernels is not kernel.kernels:
+            self._ridges = Ridges.of(kernel, self._regularization, features)
         labeled = model.labeled.thinned(self._most_labels)
-        centres = Centres(gram.kernel, labeled.rows, self._facts.features(labeled.rows))
-        classes = np.arange(len(labeled.classes))
-        is_own = labeled.codes[:, None] == classes[-1 if len(classes) == 2 else 0 :]
-        factor, targets = self._factor.matrix(centres), np.where(is_own, 1.0, -1.0)
-        return _Scores(centres, self._regularization, factor, factor.T @ (factor @ targets))
+        fit = self._ridges.fit(labeled.rows, np.sign(labeled.targets))
+        centres = Centres(kernel, labeled.rows, features(labeled.rows))
+        factor = self._ridges.follow(labeled.rows)[1][0]
+        return _Scores(centres, self._regularization, factor, fit.coefficients[0])
 
 
 class _Scores(Criterion):

@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
+from albl._data.segment import Segment
 from albl._labels.labeled import common_prefix
-from albl._models.base import Model, Verdict
-from albl._rbf.kernel import Rbf
+from albl._rbf.points import distances, kernel_values, rbf_of
 from albl._recent import Recent
-from albl.backends.interface import Doubles, Indices
+from albl.backends.interface import Doubles, Indices, KernelSet, Points
 from albl.strategies._inner_view import PoolFacts
 
 SAMPLE_ROWS = 1000
@@ -19,22 +19,23 @@ _ROWS_AT_ONCE = 256
 
 
 class Sample:
-    """Rows of the pool, and caches of what the labels and models say about them."""
+    """Rows of the pool, and how near they are to each other and to the labels."""
 
-    def __init__(self, facts: PoolFacts, nearness: Rbf, rows: Indices) -> None:
-        self.rows, self.segment = rows, facts.take(rows)
-        self._facts, self._nearness = facts, nearness
-        self._features = self.segment.features.tile(slice(0, len(rows)))
+    def __init__(self, sampler: "Sampler", rows: Indices, segment: Segment) -> None:
+        self.rows, self.segment, self._sampler = rows, segment, sampler
         self._covered = rows[:0], np.zeros(len(rows))
-        self._verdict: tuple[Model, Verdict] | None = None
 
     def nearness(self, rows: Indices) -> Doubles:
         """Return how near other rows are to these, from 0 to 1: others x sample."""
-        return self._nearness.values(self._facts.features(rows), self._features)
+        return self._sampler.between(self._sampler.points(rows), self._points)
 
     @cached_property
     def within(self) -> Doubles:
-        return self._nearness.values(self._features, self._features)
+        return self._sampler.between(self._points, self._points)
+
+    @cached_property
+    def _points(self) -> Points:
+        return self._sampler.points(self.rows)
 
     def nearest(self, rows: Indices) -> Doubles:
         """Return each row's nearness to the nearest of the given ones, or 0 if there are none."""
@@ -52,23 +53,17 @@ class Sample:
         self._covered = labeled, np.maximum(covered, self.nearest(labeled[len(known) :]))
         return self._covered[1]
 
-    def verdict(self, model: Model) -> Verdict:
-        if self._verdict is None or self._verdict[0] is not model:
-            self._verdict = model, model.verdict(self.segment)
-        return self._verdict[1]
-
 
 class Sampler:
     """A pool's seeded samples. A pool of up to ``SAMPLE_ROWS`` is its own sample."""
 
     def __init__(self, facts: PoolFacts) -> None:
-        self._facts = facts
-        weights = facts.nearness_weights
-        some = facts.features(self._draw(0, _ROWS_FOR_MEDIAN))
-        distances = facts.metric.with_weights(weights).distances(some, some)
-        apart = distances[distances > 1e-9 * distances.mean() + 1e-200]  # Duplicates say nothing.
-        reach = np.median(apart) / 4 if len(apart) else 1.0
-        self.nearness = facts.metric.with_weights(weights / reach)
+        self._facts, self.points = facts, facts.trainer.nearness
+        self._some = self.points(self._draw(0, _ROWS_FOR_MEDIAN))
+        squares = distances(self._some, self._some)
+        apart = squares[squares > 1e-9 * squares.mean() + 1e-200]  # Duplicates say nothing.
+        self._reach = np.median(apart) / 4 if len(apart) else 1.0
+        self._nearness = self.kernel(1.0)
         # Questions may have reached the next sample while their answers have not.
         self._kept = Recent[Sample](2)
 
@@ -76,8 +71,15 @@ class Sampler:
     def of(facts: PoolFacts) -> "Sampler":
         return facts.shared(Sampler, lambda: Sampler(facts))
 
+    def kernel(self, power: float) -> KernelSet:
+        """Return the nearness to this power."""
+        return rbf_of(self._some, power / self._reach)
+
+    def between(self, a: Points, b: Points) -> Doubles:
+        return kernel_values(self._nearness, a, b, self._facts.backend)[:, 0]
+
     def sample(self, rows: Indices) -> Sample:
-        return Sample(self._facts, self.nearness, rows)
+        return Sample(self, rows, self._facts.take(rows))
 
     def after(self, questions: int) -> Sample:
         """Return the sample for this stage. The past has no say, so loading keeps it."""

@@ -1,9 +1,13 @@
 """The rows that coverage and the doubt expert choose from, and how much they care about each."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.special import expit, softmax
 
+from albl._data.segment import Segment
 from albl._models.base import Model
+from albl._tasks.classes import lead
 from albl.backends.interface import Doubles, Indices, Mask
 from albl.strategies._inner_view import InnerView
 from albl.strategies._samples import Sample
@@ -26,52 +30,64 @@ def extra_rows(pool: InnerView, sample: Sample) -> Indices:
         rows = pool.rng.choice(rows, min(len(rows), _EXTRA_ROWS), replace=False)
     else:
         rows = pool.least_certain(_EXTRA_ROWS)
-    return np.setdiff1d(rows, sample.rows)
+    return np.sort(rows[sample.rows.take(sample.rows.searchsorted(rows), mode="clip") != rows])
 
 
 class Weighing:
-    """The first of the parts is a uniform sample, and sets the scale."""
+    """The first of the parts is a uniform sample, and sets the scale.
 
-    def __init__(self, model: Model | None, parts: list[Sample]) -> None:
-        self.gaps = np.zeros(sum(len(part.rows) for part in parts))
-        self._guesses: Doubles | None = None  # Each class's chance, classes x rows.
-        if model is None:
-            return
-        uniform, verdicts = slice(len(parts[0].rows)), [part.verdict(model) for part in parts]
-        gaps = np.concatenate([verdict.margins for verdict in verdicts])
-        opinions = [model.class_scores(part.segment) for part in parts]
-        if known := [scores for scores in opinions if scores is not None]:
-            scores = np.hstack(known)
-            gaps = _lead(scores, np.concatenate([verdict.classes for verdict in verdicts]))
-            if len(model.labeled) < _EARLY_LABELS and not model.leans_on_descriptions:
-                typical = _size(_lead(scores, scores.argmax(axis=0))[uniform])
-                self._guesses = softmax(_GUESS_SHARPNESS * scores / typical, axis=0)
-                self._counts = np.bincount(model.labeled.codes, minlength=len(scores))
-        self.gaps = gaps / _size(gaps[uniform])
+    A row's doubt is about the chance that the model has it wrong. But a model of few labels is
+    too poor a guide for a whole batch: it would fill it with one class, and the next model
+    would lean the other way. So an early batch heeds it less, and evens out the classes.
+    """
 
-    def weights(self, is_pending: Mask) -> tuple[Doubles, Doubles]:
-        """Return each row's weight as a row to be covered, and as a candidate.
+    def __init__(self, model: Model | None, parts: list[Segment]) -> None:
+        self._model, self._parts = model, parts
+        leads = [model.leads(part) if model else np.zeros(part.size) for part in parts]
+        self.gaps = np.concatenate(leads) / _size(leads[0])
 
-        Both are about the chance that the model has the row wrong. But a model of few labels is
-        too poor a guide for a whole batch: it would fill it with one class, and the next model
-        would lean the other way. So an early batch heeds it less, and evens out the classes.
-        """
-        caution, balance = 0.0, np.ones(len(self.gaps))
-        if self._guesses is not None and is_pending.any():
-            caution = 1 - self._counts.sum() / _EARLY_LABELS
-            caution *= min(1, is_pending.sum() / _PENDING_FOR_FULL_CAUTION)
-            expected = self._counts + self._guesses[:, is_pending].sum(axis=1)
-            commonness = np.log(expected) @ self._guesses
-            balance = np.exp(-_BALANCE_POWER * caution * (commonness - commonness.min()))
-        doubt = np.maximum(expit(-2 * (1 - caution) * self.gaps), LEAST_DOUBT)
-        return doubt, doubt * np.maximum(balance, LEAST_DOUBT)
+    def doubt(self, is_pending: Mask) -> Doubles:
+        steepness = 2 * (1 - self._caution(is_pending))
+        return np.asarray(np.maximum(expit(-steepness * self.gaps), LEAST_DOUBT))
+
+    def evening(self, is_pending: Mask) -> tuple[Doubles, Doubles, float]:
+        """Return the classes' chances for each row, their expected counts, and the power."""
+        if not (caution := self._caution(is_pending)):
+            return np.empty((0, len(self.gaps))), np.empty(0), 0.0
+        assert self._model is not None
+        assert self._guesses is not None
+        counts = np.bincount(self._model.labeled.codes, minlength=len(self._guesses))
+        expected = counts + self._guesses[:, is_pending].sum(axis=1)
+        return self._guesses, expected, _BALANCE_POWER * caution
+
+    def balance(self, is_pending: Mask) -> Doubles:
+        """Return a factor on each row as a candidate."""
+        guesses, expected, power = self.evening(is_pending)
+        commonness = np.log(expected) @ guesses
+        return np.asarray(np.maximum(np.exp(-power * (commonness - commonness.min())), LEAST_DOUBT))
+
+    def is_steady(self, is_pending: Mask) -> bool:
+        """Whether further pending rows would leave the doubt as it is."""
+        return is_pending.sum() >= _PENDING_FOR_FULL_CAUTION or self._guesses is None
+
+    def _caution(self, is_pending: Mask) -> float:
+        if not (self._model and is_pending.any()) or self._guesses is None:
+            return 0.0
+        caution = 1 - len(self._model.labeled) / _EARLY_LABELS
+        return float(caution * min(1, is_pending.sum() / _PENDING_FOR_FULL_CAUTION))
+
+    @cached_property
+    def _guesses(self) -> Doubles | None:
+        """Each class's chance, classes x rows, while the labels are few."""
+        model = self._model
+        if model is None or len(model.labeled) >= _EARLY_LABELS or model.leans_on_descriptions:
+            return None
+        known = [one for one in map(model.class_scores, self._parts) if one is not None]
+        if not known:
+            return None
+        typical = _size(lead(known[0], known[0].argmax(axis=0)))
+        return np.asarray(softmax(_GUESS_SHARPNESS * np.hstack(known) / typical, axis=0))
 
 
 def _size(gaps: Doubles) -> float:
-    return float(np.abs(gaps).mean()) + 1e-5
-
-
-def _lead(scores: Doubles, classes: Indices) -> Doubles:
-    """Return by how much each row's given class leads the best other one; negative if it trails."""
-    is_given = np.arange(len(scores))[:, None] == classes
-    return np.asarray((scores * is_given).sum(0) - np.where(is_given, -np.inf, scores).max(0))
+    return float(np.abs(gaps).sum()) / len(gaps) + 1e-5

@@ -12,37 +12,25 @@ from albl._data import frames
 from albl._data.features import Features, Matrix, as_matrix, spread_out
 from albl._data.pool import Pool
 from albl._data.segment import Segment
-from albl._embedding.setup import Description
 from albl._labels.labeled import Label, Labeled
-from albl._models.base import Model
+from albl._models.base import Model, Trainer
 from albl._models.finder.basis import Basis
 from albl._models.finder.fit import Fit, ranking, stacked
-from albl._models.scaling import default_weights
-from albl._rbf.kernel import Rbf
 from albl._scan.scanner import Criterion, Margins
 from albl.backends import Backend
-from albl.backends.interface import Array, Doubles, Indices, Mask
+from albl.backends.interface import Array, Doubles, Indices
 from albl.tables.given import as_frame
 
 _UNLABELLED_SAMPLE = 300
 
 
-class Finder:
-    needs_blas_threads = False
-
+class Finder(Trainer):
     def __init__(
-        self, label: Label, descriptions: Sequence[Description], pool: Pool, backend: Backend
+        self, label: Label, descriptions: Sequence[Any], pool: Pool, backend: Backend
     ) -> None:
-        self._label, self._pool, self._backend = label, pool, backend
+        super().__init__(pool, backend)
+        self._label = label
         self._descriptions = [vector for of, vector in descriptions if of == label]
-
-    @cached_property
-    def metric(self) -> Rbf:
-        return Rbf.for_pool(self._pool, self.nearness_weights, self._backend)
-
-    @cached_property
-    def nearness_weights(self) -> Doubles:
-        return default_weights(self._pool)
 
     @cached_property
     def _basis(self) -> Basis:
@@ -92,9 +80,8 @@ class FinderModel(Model):
         self.margins = _Margins(fit)
 
     @cached_property
-    def correct(self) -> Mask:  # type: ignore[override]
-        predicted = self.margins.classes(Segment.of(self.fit.rows))
-        return np.asarray(predicted[self.labeled.by_row.argsort()] == self.labeled.codes)
+    def own_predictions(self) -> Array:
+        return self.margins.classes(Segment.of(self.fit.rows))[self.labeled.by_row.argsort()]
 
     def probabilities(self, segment: Segment) -> Doubles:
         return self.fit.probabilities(segment)

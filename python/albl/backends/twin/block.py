@@ -31,7 +31,7 @@ def kernel_columns(
     exponents += offsets.astype(tile.dtype)[:, None]
     exponents -= norms.astype(tile.dtype, copy=False)
     # The lower limit keeps exp away from denormal numbers, which are slow.
-    np.clip(exponents, -600 if out.dtype == np.float64 else -30, 0, out=exponents)
+    np.clip(exponents, -30, 0, out=exponents)
     np.exp(exponents, out=out, dtype=out.dtype, casting="same_kind")
 
 
@@ -92,15 +92,6 @@ def _bound_quire(sums: Singles, quire: QuireTerms) -> None:
         residual = np.sqrt(np.maximum(squares, 0))
     variance = np.maximum(1 - quire.explained, 0) + (quire.variance_error + quire.regularization)
     quire.bounds[:] = np.square(np.maximum(residual - quire.mean_error, 0)) / variance
-
-
-def extend_factor(gram: Doubles, regularization: float, first: int, factor: Doubles) -> None:
-    for j in range(first, len(gram)):
-        projection = factor[:j, :j] @ gram[j, :j]
-        factor[:j, j] = 0
-        factor[j, :j] = -projection @ factor[:j, :j]
-        factor[j, j] = 1
-        factor[j, : j + 1] /= np.sqrt(max(gram[j, j] - projection @ projection, 0) + regularization)
 
 
 def shortlist(bounds: Singles, available: Mask, limit: float, count: int) -> Indices:

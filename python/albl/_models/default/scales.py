@@ -6,14 +6,13 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from albl._data.features import Features, Matrix, spread_out
-from albl._models.family.fences import LAST_BITS, cleaning_for
-from albl._models.family.layout import Layout
+from albl._data.features import Features, Matrix, dense, scattered
+from albl._models.default.fences import LAST_BITS, cleaning_for
+from albl._models.default.layout import Layout
 from albl._rbf.cleaning import Cleaning
 from albl.backends.interface import Doubles, Indices
 
 _SAMPLE_ROWS = 2000
-NARROW = 512  # A sparse pool of no more features is treated exactly as the dense one would be.
 _WELL_FILLED = 0.1
 _DIFFERING_IN_A_TABLE = 0.1  # The share of cells off their column's median. Texts have far fewer.
 
@@ -28,8 +27,9 @@ class Scales:
     weights: Doubles  # Of an RBF kernel under which two random rows have a value near 1/e or below.
 
     @classmethod
-    def of(cls, features: Features, layout: Layout | None) -> Self:
-        sample = features.take(spread_out(features.size, _SAMPLE_ROWS))
+    def of(cls, features: Features, layout: Layout | None, stays_sparse: bool) -> Self:
+        sample = features.take(scattered(features.size, _SAMPLE_ROWS))
+        sample = sample if stays_sparse else dense(sample)
         columns = _numbers(sample, layout)
         cleaning = cleaning_for(dense(sample[:, columns]), columns, features.width)
         mean, variance, differing = _statistics(cleaning(sample), columns)
@@ -58,16 +58,12 @@ def gamma_for(variances: Doubles) -> float:
     return float((0.5 + 2 / dimensions) / total)
 
 
-def dense(rows: Matrix) -> Doubles:
-    return np.asarray(rows.toarray() if sparse.issparse(rows) else rows)
-
-
 def _numbers(sample: Matrix, layout: Layout | None) -> Indices:
     """Return the columns that may hold wild values."""
     size, width = sample.shape
     if layout is not None:
         return np.arange(width)[layout.numbers]
-    if not sparse.issparse(sample) or width <= NARROW:
+    if not sparse.issparse(sample):
         return np.arange(width)
     return np.flatnonzero(np.bincount(sample.indices, minlength=width) >= _WELL_FILLED * size)
 

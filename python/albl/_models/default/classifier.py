@@ -4,7 +4,6 @@ from collections import defaultdict
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.multiclass import check_classification_targets
@@ -12,18 +11,20 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from albl import backends
 from albl._data.features import Features, as_matrix
+from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
-from albl._models.family.embedded import geometry_of
-from albl._models.family.fitting import chosen_members, fitted, has_too_many, projected
-from albl._models.family.kernels import Kernels
-from albl._models.family.layout import Layout, layout_of
-from albl._models.family.mixture import Mixture
-from albl._models.family.projection import Projection, centres_among
-from albl._models.family.ridges import Ridges
-from albl._rbf.decision import leaders
+from albl._memory import Room
+from albl._models.default.embedded import geometry_of
+from albl._models.default.family import Family
+from albl._models.default.layout import Layout, layout_of
+from albl._models.default.mixture import Mixture
+from albl._models.default.plan import Plan
+from albl._tasks.classes import Classes
 from albl.backends.interface import Array, Doubles, Indices
 
+_FORMAT = 3
+NUMPY = backends.load("numpy", 1)
 _NUMBERS = {"accept_sparse": "csr", "dtype": (np.float64, np.float32)}
 
 
@@ -42,6 +43,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     classes_: Array
     mixture_: Mixture
+    sharpness_: float
 
     def fit(self, X: Any, y: Any, *, _layout: Layout | None = None) -> Self:
         X, y = validate_data(self, X, y, **_NUMBERS)
@@ -49,22 +51,20 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes, codes = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise ValueError("a classifier needs labels of two classes, and y has one class")
-        whole, backend = Segment.of(as_matrix(X)), backends.load("numpy", 1)
+        whole, task = Segment.of(as_matrix(X)), Classes(classes)
         rows = _without_copies(whole.features, codes)
-        labeled, geometry = Labeled(rows, codes[rows], classes), geometry_of(whole, _layout)
-        kernels, self.classes_ = Kernels(chosen_members(geometry, labeled, backend)), classes
-        if has_too_many(labeled):
-            projection = Projection(kernels, *centres_among(labeled, len(y)), geometry.rows)
-            self.mixture_ = projected(geometry, projection, labeled)
-        else:
-            self.mixture_ = fitted(geometry, Ridges(kernels, backend), labeled)[0]
+        labeled, plan = Labeled(rows, task, codes[rows]), Plan(whole.features)
+        family = Family(whole, geometry_of(plan, _layout, NUMPY), Room(0))
+        trained = family.train(labeled, len(labeled))
+        self.classes_, self.mixture_ = classes, trained.mixture
+        self.sharpness_ = trained.calibration(labeled)
         return self
 
     @property
     def trust_(self) -> dict[str, float]:
         check_is_fitted(self)
-        members, trust = self.mixture_.kernels.members, self.mixture_.trust
-        return {members[at].name: float(trust[at]) for at in np.argsort(-trust, kind="stable")}
+        names, trust = self.mixture_.names, self.mixture_.trust
+        return {names[at]: float(trust[at]) for at in np.argsort(-trust, kind="stable")}
 
     def decision_function(self, X: Any) -> Doubles:
         """Return a score for each row and class; for two classes, the lead of the second."""
@@ -72,12 +72,27 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(values[0] if len(values) == 1 else values.T)
 
     def predict(self, X: Any) -> Array:
-        codes = leaders(self._values(X))[0]
-        return self.classes_[codes]
+        values = self._values(X)
+        return self.classes_[Classes(self.classes_).verdict(values, NUMPY).predictions]
 
     def predict_proba(self, X: Any) -> Doubles:
         values = self._values(X)
-        return self.mixture_.probabilities(values)
+        return Classes(self.classes_).probabilities(values, self.sharpness_)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self), format=_FORMAT)
+        return state | {"mixture_": self.mixture_.state()} if "mixture_" in state else state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        if (version := state.pop("format")) > _FORMAT:
+            raise ValueError(
+                f"the model was pickled in format version {version}, and this release reads "
+                f"versions up to {_FORMAT}; upgrade albl"
+            )
+        if "mixture_" in state:
+            state["mixture_"] = Mixture.of(state["mixture_"], NUMPY)
+        vars(self).update(state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -116,14 +131,14 @@ class TablePipeline(Pipeline):  # type: ignore[misc]
         return self
 
 
-def estimator_of(
-    mixture: Mixture, classes: Array, width: int, names: pd.Index | None, encoder: Any
-) -> Pipeline:
+def estimator_of(mixture: Mixture, sharpness: float, classes: Array, pool: Pool) -> Pipeline:
     """Return a learner's mixture as a fitted estimator of raw rows."""
     classifier = Classifier()
-    classifier.classes_, classifier.mixture_, classifier.n_features_in_ = classes, mixture, width
+    classifier.mixture_, classifier.sharpness_ = Mixture.of(mixture.state(), NUMPY), sharpness
+    classifier.classes_, classifier.n_features_in_ = classes, pool.width
+    if pool.encoder:
+        return TablePipeline(make_pipeline(pool.encoder, classifier).steps)
+    names = getattr(pool.raw, "columns", None)
     if names is not None and all(isinstance(name, str) for name in names):
         classifier.feature_names_in_ = np.asarray(names, object)
-    if encoder is None:
-        return make_pipeline(classifier)
-    return TablePipeline(make_pipeline(encoder, classifier).steps)
+    return make_pipeline(classifier)

@@ -1,0 +1,112 @@
+"""Labels in, a mixture out. The learner and ``Classifier`` both train through this."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from albl._data.features import spread_out
+from albl._data.segment import Segment
+from albl._labels.labeled import Label, Labeled
+from albl._memory import Room
+from albl._models.default import plan
+from albl._models.default.fitting import CONSTANT, Stage
+from albl._models.default.members import Geometry
+from albl._models.default.mixture import Mixture
+from albl._models.default.projection import Projection, centres_among
+from albl._rbf.ridges import Fit
+from albl._recent import Recent
+from albl.backends.interface import Doubles, Indices, Points
+
+_STAGES_KEPT = 2  # The advice on stopping goes back to earlier labels.
+_TIE_BREAK = 1e-10  # A row right on a boundary gets the same class whatever the last bits.
+_ROWS_TO_CALIBRATE_BY = 1000
+
+
+class Trained(NamedTuple):
+    mixture: Mixture
+    stage: Stage
+    rows: Indices  # The centres.
+    fit: Fit
+    # Given positions among the labels, their values when each is held out: outputs x labels.
+    held_out: Callable[[Indices], Doubles]
+    own_values: Callable[[], Doubles] | None  # Those of all labelled rows, if they are at hand.
+
+    def calibration(self, labeled: Labeled) -> float:
+        most = len(labeled) if self.own_values else _ROWS_TO_CALIBRATE_BY
+        some = labeled.by_row[spread_out(len(labeled), most)]
+        return labeled.task.calibration(self.held_out(some), labeled.codes[some])
+
+
+class Family:
+    """``described`` holds the label of each description whose place the geometry knows."""
+
+    def __init__(
+        self, whole: Segment, geometry: Geometry, room: Room, described: Sequence[Label] = ()
+    ) -> None:
+        self._whole, self.geometry, self.room, self._described = whole, geometry, room, described
+        self._stages, self._projections = Recent[Stage](_STAGES_KEPT), Recent[Projection](2)
+
+    def points(self, rows: Indices) -> Points:
+        return self.geometry.space.points_of(self._whole, self.room, rows)
+
+    def train(self, labeled: Labeled, settled: int) -> Trained:
+        """The members are chosen by the first ``settled`` labels."""
+        count = self.geometry.plan.members(settled, len(labeled))
+        key = count, labeled.rows[:settled].tobytes(), labeled.labels[:settled].tobytes()
+        stage = self._stages.get(key, lambda: self._stage(labeled.first(settled), count))
+        if len(labeled) > plan.MOST_CENTRES:
+            return self._projected(stage, labeled, settled)
+        space, centres = self.geometry.space, stage.ridges.follow(labeled.rows)[0]
+        self.room.claim(stage, stage.ridges.nbytes, is_needed=True)
+        guess, guesses = np.empty((0, 0)), None
+        if self._described:
+            guess = labeled.task.targets(labeled.classes.searchsorted(np.array(self._described)))
+            guesses = space.read(centres, "likeness") @ guess
+        fit, targets, factors = stage.fit(labeled, guesses)
+        trust = stage.trust(fit.errors, len(labeled))
+
+        def less(shares: Doubles, some: Indices | slice = slice(None)) -> Doubles:
+            return np.asarray(targets - np.einsum("ml,mlc->lc", shares, fit.coefficients))[some].T
+
+        return Trained(
+            self._mixture(stage, centres, fit, trust, guess * (trust @ factors)),
+            stage,
+            labeled.rows,
+            fit,
+            lambda some: less(trust[:, None] / fit.diagonals, some),
+            # A ridge regression misses its own targets by the ridge times the coefficients.
+            partial(less, (trust * stage.ridges.ridges)[:, None]),
+        )
+
+    def _projected(self, stage: Stage, labeled: Labeled, settled: int) -> Trained:
+        rows, backend = centres_among(labeled, settled), self.geometry.space.backend
+        projection = self._projections.get(
+            (stage.token, rows.tobytes()), lambda: Projection(stage, rows, self.points, backend)
+        )
+        self.room.claim(projection, projection.nbytes, is_needed=True)
+        nothing = np.empty((0, 0))
+        fit = Fit(os.urandom(16), projection.coefficients(labeled)[None], nothing, nothing)
+        mixture = self._mixture(stage, projection.centres, fit, np.ones(1), nothing)
+        return Trained(mixture, stage, rows, fit, partial(projection.held_out, labeled), None)
+
+    def _mixture(
+        self, stage: Stage, centres: Points, fit: Fit, trust: Doubles, guess: Doubles
+    ) -> Mixture:
+        sums = trust @ (np.ones(centres.size) @ fit.coefficients)
+        intercepts = CONSTANT * sums - _TIE_BREAK * np.arange(1, 1 + len(sums))
+        space, names, kernels = self.geometry.space, stage.names, stage.kernels
+        return Mixture(space, names, kernels, centres, fit.coefficients, trust, intercepts, guess)
+
+    def _stage(self, early: Labeled, count: int) -> Stage:
+        """Weigh the features by these labels. Where members cost too much, keep only the best."""
+        geometry, backend = self.geometry, self.geometry.space.backend
+        members = geometry.members(early.earliest(plan.LABELS_TO_WEIGH_BY), len(early))
+        count = 1 if geometry.is_one_kernel else count
+        if len(members) > count and len(early.classes) > 1:
+            judge = Stage(members, self.points, backend)
+            best = judge.ranked(early.earliest(plan.LABELS_TO_CHOOSE_BY))[:count]
+            members = [member for member in members if member in best]
+        return Stage(members[:count], self.points, backend)

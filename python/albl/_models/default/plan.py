@@ -1,0 +1,77 @@
+"""What the default model may cost. Every limit that depends on a size stands here."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from albl._data.features import Features
+
+MOST_CENTRES = 3000  # Further labels count through a projection.
+LABELS_TO_WEIGH_BY, LABELS_TO_CHOOSE_BY = 500, 700
+SAMPLE_ROWS = 1000
+SEARCHED_WIDTH = 64  # Neighbours are sought along this many principal axes.
+LEAST_SHORTLISTED = 2000
+
+_WIDEST_DENSIFIED = 512
+_MEMBERS_BY_LABELS = 1500  # Their product.
+_MEMBERS_BY_CELLS, _FEWEST_MEMBERS = 10**8, 3
+_ANCHORS_PER_FEATURE, _MOST_ANCHORS, _MOST_ANCHOR_CELLS = 30, 10_000, 2**23
+_WORK_PER_QUESTION, _QUESTIONS_PER_TOUR = 2**28, 16
+
+
+@dataclass(frozen=True)
+class Plan:
+    features: Features
+    scans_pool: bool = False  # Whether each question scores every row.
+
+    @property
+    def stays_sparse(self) -> bool:
+        """A narrow sparse pool is treated exactly as the dense one would be."""
+        return self.features.is_sparse and self.features.width > _WIDEST_DENSIFIED
+
+    @property
+    def share_of_ranks(self) -> float:
+        """Ranks and whitening gain less the more features there are, and cost more."""
+        return self._between(256, 128)
+
+    @property
+    def share_of_one_unit(self) -> float:
+        """The more features, the likelier that they share a unit."""
+        return self._between(16, 128)
+
+    @property
+    def share_of_directions(self) -> float:
+        """And the likelier that they are an embedding, in which only directions count."""
+        return self._between(128, 256)
+
+    @property
+    def anchors(self) -> int:
+        width = self.features.width
+        most = min(_ANCHORS_PER_FEATURE * width, _MOST_ANCHOR_CELLS // width, _MOST_ANCHORS)
+        return max(most, SAMPLE_ROWS)
+
+    @property
+    def is_one_kernel(self) -> bool:
+        """Whether a scan can afford only an RBF kernel on the features, whose block it sweeps."""
+        return self.scans_pool and (self.stays_sparse or self._members_in_a_scan < _FEWEST_MEMBERS)
+
+    def members(self, settled: int, labels: int) -> int:
+        """Return how many members to keep, if they were chosen at ``settled`` labels."""
+        if labels > MOST_CENTRES:
+            return 1
+        by_labels = max(math.ceil(_MEMBERS_BY_LABELS / max(settled, 1)), 2)
+        return int(max(min(by_labels, self._members_in_a_scan), 1))
+
+    def fresh_rows(self, labels: int) -> int:
+        """Return how many rows the shortlist screens for a question."""
+        work = (min(labels, MOST_CENTRES) + 300) * (self.features.cells_per_row + 150)
+        return min(_WORK_PER_QUESTION // work, self.features.size // _QUESTIONS_PER_TOUR)
+
+    @property
+    def _members_in_a_scan(self) -> float:
+        cells = self.features.size * (self.features.cells_per_row + 100)
+        return _MEMBERS_BY_CELLS / cells if self.scans_pool else math.inf
+
+    def _between(self, none: int, whole: int) -> float:
+        return float(np.clip((self.features.width - none) / (whole - none), 0, 1))

@@ -1,0 +1,155 @@
+"""The forms in which members see a row. Each is fitted to a sample of the pool, without labels."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from albl._data.features import Matrix, dense, spread_out
+from albl._data.segment import Segment
+from albl._memory import Room
+from albl._models.default.plan import SAMPLE_ROWS, SEARCHED_WIDTH, Plan
+from albl._rbf.kernel import Rbf
+from albl.backends import Backend
+from albl.backends.interface import Doubles, Forms, Indices, Points
+
+_QUANTILES = 65
+_WHITENING_FLOOR = 0.1  # Of the mean eigenvalue.
+_LEAST_RELATIVE_SPREAD = 0.05
+_NEIGHBOURS = 8, 14  # In a table, and in an embedding.
+_ANCHORS_FOR_A_NEIGHBOUR = 15  # In a small pool, many neighbours would reach into other classes.
+_ROUNDS = 3
+_MOST_KEPT_CELLS = 2**25
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Makes points of features. A row's point does not depend on the other rows.
+
+    The dense columns are the table's forms, the ``vectors``, and the likeness to each description.
+    The sparse ones are the table's, if it stays sparse, and then the ``words``.
+    """
+
+    backend: Backend
+    table: range  # The features that ``scaling`` turns into the plain form.
+    scaling: Rbf | None
+    forms: Forms = field(default_factory=Forms)
+    vectors: range = range(0)
+    words: range = range(0)
+    places: Doubles = field(default_factory=lambda: np.empty((0, 0)))  # Vectors x descriptions.
+    token: bytes = field(default_factory=lambda: os.urandom(16))  # A copy on a worker keeps it.
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_rough_anchors"}
+
+    @cached_property
+    def columns(self) -> dict[str, range]:
+        """Where the dense forms lie."""
+        is_dense = self.scaling and not self.scaling.is_sparse
+        columns = self.forms.columns(len(self.table) if is_dense else 0)
+        vectors = range(first := columns["smoothed"].stop, first + len(self.vectors))
+        likeness = range(vectors.stop, vectors.stop + self.places.shape[1])
+        return columns | {"vectors": vectors, "likeness": likeness}
+
+    def read(self, points: Points, form: str) -> Doubles:
+        columns = self.columns[form]
+        return points.dense[:, columns.start : columns.stop]
+
+    def points(self, features: Matrix) -> Points:
+        points = Points(np.empty((features.shape[0], self.columns["likeness"].stop)))
+        if plain := len(self.columns["plain"]):
+            assert self.scaling is not None
+            self.read(points, "plain")[:] = self.scaling.points(_part(features, self.table)).dense
+            own, backend = points.dense[:, : self.columns["smoothed"].stop], self.backend
+            backend.kernels.derive_forms(
+                self.forms, self._rough_anchors, plain, own, backend.threads
+            )
+        if self.vectors:
+            self.read(points, "vectors")[:] = dense(_part(features, self.vectors))
+        if count := self.places.shape[1]:
+            shares = softmax(self.read(points, "vectors") @ self.places, axis=1)
+            self.read(points, "likeness")[:] = shares - 1 / count
+        return Points(points.dense, self._sparse(features))
+
+    def points_of(self, segment: Segment, room: Room, at: Indices | slice = slice(None)) -> Points:
+        """Return a segment's rows, or some. The segment that they came from may keep them."""
+        whole, rows = segment.source(at)
+        cells = whole.size * self.columns["likeness"].stop
+        kept = whole.cache.get(Space)
+        if kept is None or kept.token != self.token:
+            kept = whole.cache[Space] = _Kept(self.token)
+        if not (0 < cells <= _MOST_KEPT_CELLS and room.claim(kept, 8 * cells)):
+            kept.dense = None
+            return self.points(whole.features.take(rows))
+        if kept.dense is None:
+            kept.is_known = np.zeros(whole.size, bool)
+            kept.dense = np.empty((whole.size, cells // whole.size))
+        if len(missing := rows[~kept.is_known[rows]]):
+            kept.dense[missing] = self.points(whole.features.take(missing)).dense
+            kept.is_known[missing] = True
+        has_sparse = self.words or (self.scaling and self.scaling.is_sparse)
+        others = self._sparse(whole.features.take(rows)) if has_sparse else None
+        return Points(kept.dense.take(rows, axis=0), others)
+
+    def _sparse(self, features: Matrix) -> Any:
+        parts = [sparse.csr_array(_part(features, self.words))] if self.words else []
+        if self.scaling and self.scaling.is_sparse:
+            parts.insert(0, self.scaling.points(_part(features, self.table)).sparse)
+        return sparse.hstack(parts, "csr") if len(parts) > 1 else next(iter(parts), None)
+
+    @cached_property
+    def _rough_anchors(self) -> Any:
+        return self.backend.kernels.rough_rows(self.forms.anchors)
+
+
+class _Kept:
+    is_known: np.ndarray
+
+    def __init__(self, token: bytes) -> None:
+        self.token = token
+        self.dense: Doubles | None = None
+
+
+def _part(features: Matrix, columns: range) -> Matrix:
+    is_all = len(columns) == features.shape[1]
+    return features if is_all else features[:, columns.start : columns.stop]
+
+
+def fitted_forms(plain: Doubles, plan: Plan, backend: Backend) -> Forms:
+    """``plain`` holds a sample of the pool, whose distinct rows become the anchors."""
+    sample = plain[spread_out(len(plain), SAMPLE_ROWS)]
+    radii = np.linalg.norm(sample, axis=1)
+    unit = radii.std() + _LEAST_RELATIVE_SPREAD * radii.mean() or 1.0
+    forms = _smoothing(plain, plan, backend)._replace(radius=np.array([radii.mean(), unit]))
+    if not plan.share_of_ranks:
+        return forms
+    ordered = np.sort(sample.T)
+    knots = ordered.take(spread_out(len(sample), _QUANTILES), axis=1)
+    below = [a.searchsorted(b) + a.searchsorted(b, "right") for a, b in zip(ordered, knots)]  # noqa: B905
+    values, vectors = np.linalg.eigh(sample.T @ sample / len(sample))
+    floored = values + _WHITENING_FLOOR * values.mean() + 1e-200
+    whitening = np.ascontiguousarray(vectors / np.sqrt(floored * ((values / floored).sum() or 1)))
+    return forms._replace(knots=knots, ranks=np.divide(below, 2 * len(sample)), whitening=whitening)
+
+
+def _smoothing(plain: Doubles, plan: Plan, backend: Backend) -> Forms:
+    """Rows are drawn towards their neighbours, so that a label speaks for its whole cluster."""
+    # Copies of one row would fill each other's neighbourhoods.
+    plain = plain[sorted({hash(row.tobytes()): at for at, row in enumerate(plain)}.values())]
+    (size, width), share = plain.shape, plan.share_of_directions
+    neighbours = round(float(np.interp(share, (0, 1), _NEIGHBOURS)))
+    forms = Forms(anchors=plain, neighbours=min(neighbours, size // _ANCHORS_FOR_A_NEIGHBOUR + 1))
+    if width > SEARCHED_WIDTH:
+        axes = np.random.default_rng(0).normal(size=(width, SEARCHED_WIDTH))
+        for _ in range(_ROUNDS):  # The small term keeps the axes defined where the rows are few.
+            axes = np.linalg.qr(plain.T @ (plain @ axes) + 1e-3 * axes)[0]
+        forms = forms._replace(projection=np.ascontiguousarray(axes), anchors=plain @ axes)
+    points, rough = np.hstack([plain, plain]), backend.kernels.rough_rows(forms.anchors)
+    for _ in range(_ROUNDS - 1):
+        step = forms._replace(means=points[:, width:].astype(np.float32))
+        backend.kernels.derive_forms(step, rough, width, points, backend.threads)
+    return forms._replace(means=points[:, width:].astype(np.float32), flattening=share)

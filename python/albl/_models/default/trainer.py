@@ -1,0 +1,106 @@
+"""The family as the learner's trainer and model."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from albl._data.pool import Pool
+from albl._data.segment import Segment
+from albl._labels.labeled import Label, Labeled
+from albl._memory import Room
+from albl._models.base import Model, Trainer
+from albl._models.default import plan
+from albl._models.default.classifier import estimator_of
+from albl._models.default.embedded import geometry_of
+from albl._models.default.family import Family, Trained
+from albl._models.default.layout import layout_of
+from albl._models.default.margins import MixtureMargins
+from albl._models.relevance import last_checkpoint
+from albl._rbf.centres import Centres
+from albl._rbf.decision import DecisionFunction
+from albl._rbf.kernel import Rbf
+from albl._recent import Recent
+from albl._scan.rbf_margins import RbfMargins
+from albl._tasks import Verdict
+from albl._tasks.classes import class_scores
+from albl.backends import Backend
+from albl.backends.interface import Array, Doubles, Indices, Points
+
+
+class FamilyModel(Model):
+    def __init__(self, labeled: Labeled, trained: Trained, pool: Pool, room: Room) -> None:
+        self.labeled, self.mixture, self._trained, self._pool = labeled, trained[0], trained, pool
+        mixture, stage, rows, fit, *_ = trained
+        self.margins = self._own = MixtureMargins(
+            mixture, labeled.task, stage.token, rows, fit, room
+        )
+        self.leans_on_descriptions = bool(mixture.guess.size and np.ptp(mixture.guess) > 0.5)
+
+    def probabilities(self, segment: Segment) -> Doubles:
+        return self.labeled.task.probabilities(self._own.values(segment), self._calibration)
+
+    def _verdict(self, sample: Segment) -> Verdict:
+        return self._own.verdict(sample, will_return=True)
+
+    def class_scores(self, sample: Segment) -> Doubles:
+        return class_scores(self._own.values(sample, will_return=True))
+
+    def objections(self) -> Doubles:
+        held_out = self._trained.held_out(np.arange(len(self.labeled)))
+        return self.labeled.task.objections(held_out, self.labeled.codes)
+
+    @cached_property
+    def own_predictions(self) -> Array:
+        if not (own_values := self._trained.own_values):
+            return self.margins.classes(self._pool.take(self.labeled.rows))
+        return self.labeled.task.verdict(own_values(), self.mixture.space.backend).predictions
+
+    @cached_property
+    def _calibration(self) -> float:
+        return self._trained.calibration(self.labeled)
+
+    def _as_estimator(self) -> Any:
+        return estimator_of(self.mixture, self._calibration, self.labeled.classes, self._pool)
+
+
+class FamilyTrainer(Trainer):
+    least_shortlisted = plan.LEAST_SHORTLISTED
+
+    def __init__(
+        self,
+        pool: Pool,
+        backend: Backend,
+        room: Room,
+        scans_pool: bool = False,
+        descriptions: Sequence[tuple[Label, Array]] = (),
+    ) -> None:
+        super().__init__(pool, backend)
+        layout = layout_of(pool.encoder, [vector for _, vector in descriptions])
+        self._geometry = geometry_of(plan.Plan(pool.features, scans_pool), layout, backend)
+        self._family = Family(pool.whole, self._geometry, room, [of for of, _ in descriptions])
+        self._kernels = Recent[Rbf](2)
+
+    @property
+    def metric(self) -> Rbf:
+        return self._geometry.metric
+
+    def nearness(self, rows: Indices) -> Points:
+        return self._geometry.nearness(self._family.points(rows))
+
+    def fresh_rows(self, labels: int) -> int:
+        return self._geometry.plan.fresh_rows(labels)
+
+    def train(self, labeled: Labeled, current: Model | None) -> FamilyModel:
+        trained = self._family.train(labeled, last_checkpoint(len(labeled)))
+        model = FamilyModel(labeled, trained, self._pool, self._family.room)
+        if self._geometry.is_one_kernel:  # The scanner's block then serves it, as it does an SVM.
+            mixture, stage, rows, *_ = trained
+            weights = self.metric.weights * stage.kernels.weights * stage.kernels.gammas[0, 0]
+            model.kernel = self._kernels.get(stage.token, lambda: self.metric.with_weights(weights))
+            centres = Centres(model.kernel, rows, self._pool.features.take(rows))
+            no_pairs = np.empty(0, np.int32)
+            decision = DecisionFunction(mixture.coefficients[0], mixture.intercepts, no_pairs)
+            model.margins = RbfMargins(centres, decision)
+        return model

@@ -1,5 +1,0 @@
-"""The default model: a family of kernel ridge regressions, weighted by leave-one-out error.
-
-``docs/method.md`` has the formulas. Pickled models name the classes of ``classifier``, ``mixture``,
-``kernels``, ``forms`` and ``_rbf.cleaning``.
-"""

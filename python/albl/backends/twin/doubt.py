@@ -1,0 +1,57 @@
+"""Twins of the kernels in ``cpp/albl/doubt.hpp``."""
+
+import numpy as np
+from scipy.linalg.blas import dgemm
+
+from albl.backends.interface import Choices, Doubles, Indices
+
+_TIE, _TIE_AT_ZERO, _LEAST_BALANCE = 1e-9, 1e-12, 1e-3
+
+
+def condition(
+    factor: Doubles,
+    values: Doubles,
+    constant: float,
+    heeded: int,
+    fresh: Indices,
+    prior: Doubles,
+    covariance: Doubles,
+    threads: int,
+) -> None:
+    if is_anew := len(fresh) == len(covariance):
+        heeded, covariance[:] = 0, prior + constant
+    if len(lines := factor[heeded:]):
+        explained = lines @ values + constant * lines.sum(axis=1, keepdims=True)
+        dgemm(-1.0, explained.T, explained.T, 1.0, covariance.T, trans_b=1, overwrite_c=1)
+    if len(fresh) and not is_anew:
+        weights = (factor @ (values[:, fresh] + constant)).T @ factor
+        lines = prior + constant * (1 - weights.sum(axis=1, keepdims=True)) - weights @ values
+        covariance[:, fresh], covariance[fresh] = lines.T, lines
+
+
+def doubt_batch(choices: Choices, count: int, threads: int) -> list[int]:
+    covariance, noise, doubt, available, distinct, alike, order, shares, counts, evenness = choices
+    squares, variances = np.square(covariance) @ doubt, covariance.diagonal() + noise
+    available, chosen = available.copy(), list[int]()
+    explained = np.empty((min(count, np.count_nonzero(available)), len(doubt)))
+    for k in range(len(explained)):
+        if chosen:
+            last, earlier = chosen[-1], explained[: k - 1]
+            line = (covariance[last] - earlier[:, last] @ earlier) / np.sqrt(variances[last])
+            explained[k - 1], weighted = line, line * doubt
+            across = covariance @ weighted - (earlier @ weighted) @ earlier
+            squares += line * (line * (line @ weighted) - 2 * across)
+            variances -= np.square(line)
+        scores = doubt * squares / variances
+        if evenness:
+            commonness = np.log(counts) @ shares
+            balance = np.exp(-evenness * (commonness - commonness.min()))
+            scores *= np.sqrt(np.maximum(balance, _LEAST_BALANCE))
+        distinct = distinct & available
+        allowed = distinct if distinct.any() else available
+        least = scores[allowed].max() * (1 - _TIE) - _TIE_AT_ZERO
+        tied = np.flatnonzero(allowed & (scores >= least))
+        chosen.append(best := int(tied[order[tied].argmin()]))
+        available[best] = False
+        distinct, counts = distinct & ~alike[best], counts + shares[:, best]
+    return chosen
