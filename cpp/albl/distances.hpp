@@ -81,16 +81,20 @@ class Distance {
 
   // Sets out[j] to the rows' distances from centre first + j.
   void compute(const Rows& rows, Index first, Index count, Lanes<Real>* out) const {
-    std::fill_n(out, count, Lanes<Real>::Zero());
+    std::fill_n(flat(out), count * kLanes<Real>, Real(0));
     if (is_direct_) return compute_directly(rows, first, count, out);
-    if (metric_ == kAbsolute) return add_absolute(rows.panel, first, count, out);
+    if (metric_ == kAbsolute) {
+      const Lines<Real> lines{scaled_.row(first).data(), count, width_, 1};
+      return add_sums<Sum::kAbsoluteDifferences>(rows.panel.data(), width_, lines, out);
+    }
     if (metric_ == kSparse) {
       add_sparse(rows, first, count, out);
     } else if constexpr (kIsRough) {
       rows.rough.products(rough_, first, count, out);
     } else {
       const Real* const data = centres_.dense.row(first).data() + first_;
-      add_products(rows.panel.data(), width_, {data, count, centres_.dense.outerStride(), 1}, out);
+      const Lines<Real> lines{data, count, centres_.dense.outerStride(), 1};
+      add_sums(rows.panel.data(), width_, lines, out);
     }
     for (Index j = 0; j < count; ++j) {
       out[j] = (rows.norms + norms_[first + j] - Real(2) * out[j]).max(Real(0));
@@ -139,30 +143,17 @@ class Distance {
   }
 
   void add_sparse(const Rows& rows, Index first, Index count, Lanes<Real>* out) const {
-    const auto term = [&](Index at) {
-      const auto k = std::min<std::size_t>(centres_.columns[at] - first_, width_);
-      return rows.panel[rows.places[k]] * static_cast<Real>(centres_.values[at]);
-    };
+    using R = Register<Real>;
     for (Index j = 0; j < count; ++j) {
-      Lanes<Real> even = out[j], odd = Lanes<Real>::Zero();  // Two sums need not wait in turn.
-      Index at = centres_.starts[first + j];
-      const Index end = centres_.starts[first + j + 1];
-      for (; at + 1 < end; at += 2) even += term(at), odd += term(at + 1);
-      if (at < end) even += term(at);
-      out[j] = even + odd;
-    }
-  }
-
-  void add_absolute(const Panel<Real>& panel, Index first, Index count, Lanes<Real>* out) const {
-    for (Index j = 0; j < count; j += 2) {
-      const Index next = std::min(j + 1, count - 1);
-      const Real *const a = scaled_.row(first + j).data(), *b = scaled_.row(first + next).data();
-      Lanes<Real> to_a = Lanes<Real>::Zero(), to_b = to_a;
-      for (Index k = 0; k < width_; ++k) {
-        to_a += (panel[k] - a[k]).abs();
-        to_b += (panel[k] - b[k]).abs();
+      R low = R::all(0), high = low;
+      for (Index at = centres_.starts[first + j]; at < centres_.starts[first + j + 1]; ++at) {
+        const auto k = std::min<std::size_t>(centres_.columns[at] - first_, width_);
+        const Real* const lanes = rows.panel[rows.places[k]].data();
+        const R value = R::all(static_cast<Real>(centres_.values[at]));
+        low.add_product(R::load(lanes), value);
+        high.add_product(R::load(lanes + R::kSize), value);
       }
-      out[j] = to_a, out[next] = to_b;
+      low.store(out[j].data()), high.store(out[j].data() + R::kSize);
     }
   }
 

@@ -34,7 +34,7 @@ void multiply(const MatrixIn<double>& rows, const MatrixIn<double>& matrix, Matr
     pack(rows.middleRows(begin, count), panel);
     sums.assign(matrix.cols(), Lanes<double>::Zero());
     const Lines<double> columns{matrix.data(), matrix.cols(), 1, matrix.outerStride()};
-    add_products(panel.data(), matrix.rows(), columns, sums.data());
+    add_sums(panel.data(), matrix.rows(), columns, sums.data());
     for (Index j = 0; j < matrix.cols(); ++j) {
       for (Index i = 0; i < count; ++i) out(begin + i, j) = sums[j][i];
     }

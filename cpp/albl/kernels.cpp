@@ -18,12 +18,17 @@ template <typename Real>
 void combine(const MatrixIn<double>& matrix, const Panel<Real>& lines, Index count,
              Panel<Real>& out) {
   for (Index i = 0; i < matrix.rows(); ++i) {
-    Lanes<Real>* const sums = &out[i * kBlockCentres];
-    std::fill_n(sums, count, Lanes<Real>::Zero());
+    Real* const sums = flat(&out[i * kBlockCentres]);
+    bool is_first = true;
     for (Index j = 0; j < matrix.cols(); ++j) {
       const auto factor = static_cast<Real>(matrix(i, j));
-      if (factor == 0) continue;
-      for (Index c = 0; c < count; ++c) sums[c] += factor * lines[j * kBlockCentres + c];
+      const Real* const line = flat(&lines[j * kBlockCentres]);
+      if (factor == 0 && !(is_first && j + 1 == matrix.cols())) continue;
+      if (std::exchange(is_first, false)) {
+        for (Index c = 0; c < count * kLanes<Real>; ++c) sums[c] = factor * line[c];
+      } else {
+        for (Index c = 0; c < count * kLanes<Real>; ++c) sums[c] += factor * line[c];
+      }
     }
   }
 }
@@ -61,14 +66,12 @@ class Walk {
 
   // Returns the block of each kernel's values between these centres and the panel's rows.
   const Panel<Real>& values(Index panel, Index first, Index count) {
-    constexpr Real kFarthest = sizeof(Real) == 8 ? 600 : 40;  // Denormal numbers are slow.
     for (Index v = 0; v < gammas_.cols(); ++v) {
       distances_[v].compute(rows(panel, v), first, count, &apart_[v * kBlockCentres]);
     }
     combine(gammas_, apart_, count, terms_);
     for (Index t = 0; t < gammas_.rows(); ++t) {
-      Eigen::Map<Vector<Real>> term(terms_[t * kBlockCentres].data(), count * kLanes<Real>);
-      term = (-term.min(kFarthest)).exp();
+      decay(flat(&terms_[t * kBlockCentres]), count * kLanes<Real>);
     }
     combine(factors_, terms_, count, values_);
     return values_;
@@ -130,7 +133,7 @@ void mix(const KernelSet& kernels, const Points& centres, const Cube<const Real>
         const Panel<Real>& values = walk.values(p, first, count);
         for (Index m = 0; m < factors.rows(); ++m) {
           const Lines<Real> lines{coefficients.line(m, first), outputs, 1, coefficients.line_step};
-          add_products(&values[m * kBlockCentres], count, lines, &sums[p * outputs]);
+          add_sums(&values[m * kBlockCentres], count, lines, &sums[p * outputs]);
         }
       }
     }

@@ -3,6 +3,10 @@
 // it is stored, a value at a time, so it needs no copy, and no row's result depends on another row.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
 #include <vector>
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -12,18 +16,42 @@
 
 namespace albl::ALBL_VARIANT {
 
-#ifdef __AVX2__
-constexpr Index kLaneBytes = 64;
-#else
-constexpr Index kLaneBytes = 32;
-#endif
+// One vector register. Eigen's own operations on it spell out what compilers do not find.
+template <typename Real>
+struct Register {
+  using Packet = typename Eigen::internal::packet_traits<Real>::type;
+  static constexpr Index kSize = Eigen::internal::packet_traits<Real>::size;
+
+  static EIGEN_ALWAYS_INLINE Register load(const Real* from) {
+    return {Eigen::internal::ploadu<Packet>(from)};
+  }
+  static EIGEN_ALWAYS_INLINE Register all(Real value) {
+    return {Eigen::internal::pset1<Packet>(value)};
+  }
+  EIGEN_ALWAYS_INLINE void store(Real* to) const { Eigen::internal::pstoreu(to, packet); }
+  EIGEN_ALWAYS_INLINE void add_product(Register a, Register b) {
+    packet = Eigen::internal::pmadd(a.packet, b.packet, packet);
+  }
+  EIGEN_ALWAYS_INLINE void add_absolute_difference(Register a, Register b) {
+    using namespace Eigen::internal;
+    packet = padd(packet, pabs(psub(a.packet, b.packet)));
+  }
+
+  Packet packet;
+};
 
 template <typename Real>
-constexpr Index kLanes = kLaneBytes / sizeof(Real);
+constexpr Index kLanes = 2 * Register<Real>::kSize;
 template <typename Real>
 using Lanes = Eigen::Array<Real, kLanes<Real>, 1>;
 template <typename Real>
 using Panel = std::vector<Lanes<Real>>;
+
+// Returns consecutive lanes as plain values.
+template <typename L>
+auto flat(L* lanes) {
+  return reinterpret_cast<decltype(lanes->data())>(lanes);
+}
 
 // Value k of line j is at data[j * line_step + k * step].
 template <typename Real>
@@ -32,23 +60,70 @@ struct Lines {
   Index count, line_step, step;
 };
 
-constexpr int kLinesAtOnce = 6;  // Their sums fill the registers.
+enum class Sum { kProducts, kAbsoluteDifferences };
 
-// Adds to out[j] the sum over k of panel[k] times value k of line j.
-template <typename Real, int kCount = kLinesAtOnce>
-void add_products(const Lanes<Real>* panel, Index depth, Lines<Real> lines, Lanes<Real>* out) {
-  for (; lines.count >= kCount; lines.count -= kCount) {
-    Lanes<Real> sums[kCount];
-    for (int j = 0; j < kCount; ++j) sums[j] = out[j];
-    for (Index k = 0; k < depth; ++k) {
-      const Lanes<Real> values = panel[k];
-      const Real* const factors = lines.data + k * lines.step;
-      for (int j = 0; j < kCount; ++j) sums[j] += values * factors[j * lines.line_step];
+// A few lines, whose sums stay in registers.
+template <Sum kSum, typename Real, std::size_t... kLine>
+EIGEN_DONT_INLINE void add_few(const Lanes<Real>* panel, Index depth, const Lines<Real>& lines,
+                               Lanes<Real>* out, std::index_sequence<kLine...>) {
+  using R = Register<Real>;
+  R low[] = {R::load(out[kLine].data())...}, high[] = {R::load(out[kLine].data() + R::kSize)...};
+  const Index line_step = lines.line_step, step = lines.step;
+  for (Index k = 0; k < depth; ++k) {
+    const R left = R::load(panel[k].data()), right = R::load(panel[k].data() + R::kSize);
+    const Real* const values = lines.data + k * step;
+    if constexpr (kSum == Sum::kProducts) {
+      ((low[kLine].add_product(left, R::all(values[kLine * line_step])),
+        high[kLine].add_product(right, R::all(values[kLine * line_step]))),
+       ...);
+    } else {
+      ((low[kLine].add_absolute_difference(left, R::all(values[kLine * line_step])),
+        high[kLine].add_absolute_difference(right, R::all(values[kLine * line_step]))),
+       ...);
     }
-    for (int j = 0; j < kCount; ++j) *out++ = sums[j];
+  }
+  ((low[kLine].store(out[kLine].data()), high[kLine].store(out[kLine].data() + R::kSize)), ...);
+}
+
+// Adds to out[j] the sum over k of panel[k] times value k of line j, or of their distance.
+template <Sum kSum = Sum::kProducts, int kCount = kSum == Sum::kProducts ? 6 : 4, typename Real>
+void add_sums(const Lanes<Real>* panel, Index depth, Lines<Real> lines, Lanes<Real>* out) {
+  for (; lines.count >= kCount; lines.count -= kCount, out += kCount) {
+    add_few<kSum>(panel, depth, lines, out, std::make_index_sequence<kCount>());
     if (lines.count > kCount) lines.data += kCount * lines.line_step;
   }
-  if constexpr (kCount > 1) add_products<Real, kCount / 2>(panel, depth, lines, out);
+  if constexpr (kCount > 1) add_sums<kSum, kCount / 2>(panel, depth, lines, out);
+}
+
+// Sets each value x, which is not negative, to exp(-x): to the last bits for doubles, and to 3e-6
+// for floats. It is a power of two times a Taylor series, in a loop that compilers vectorise.
+template <typename Real>
+EIGEN_DONT_INLINE void decay(Real* values, Index count) {
+  constexpr bool kIsDouble = sizeof(Real) == 8;
+  using Bits = std::conditional_t<kIsDouble, std::uint64_t, std::uint32_t>;
+  constexpr int kDegree = kIsDouble ? 12 : 5, kMantissa = kIsDouble ? 52 : 23;
+  constexpr Real kFarthest = kIsDouble ? 600 : 40;  // Denormal numbers are slow.
+  constexpr Real kRounder = Real(3) * (Bits{1} << (kMantissa - 1));
+  constexpr Real kLog2 = Real(0.693145751953125), kRestOfLog2 = Real(1.42860682030941723212e-6);
+  constexpr auto kSeries = [] {
+    std::array<Real, 13> series{1};
+    for (std::size_t n = 1; n < series.size(); ++n) series[n] = series[n - 1] / Real(n);
+    return series;
+  }();
+  Eigen::Map<Vector<Real>> all(values, count);
+  all = all.min(kFarthest);
+  for (Index i = 0; i < count; ++i) {
+    const Real rounded = kRounder - values[i] * Real(1.4426950408889634);
+    const Real power = rounded - kRounder;
+    const Real rest = -values[i] - power * kLog2 - power * kRestOfLog2;
+    Real sum = kSeries[kDegree];
+    for (int n = kDegree - 1; n >= 0; --n) sum = sum * rest + kSeries[n];
+    Bits exponent, bits;
+    std::memcpy(&exponent, &rounded, sizeof exponent);
+    std::memcpy(&bits, &sum, sizeof bits);
+    bits += exponent << kMantissa;
+    std::memcpy(values + i, &bits, sizeof bits);
+  }
 }
 
 // Returns a bit for each lane whose value is not above its limit.
@@ -79,9 +154,13 @@ inline int lowest_bit(unsigned bits) {
 template <typename Real, typename Rows>
 void pack(const Rows& rows, Panel<Real>& panel) {
   panel.resize(rows.cols());
-  for (Index k = 0; k < rows.cols(); ++k) {
-    if (rows.rows() < kLanes<Real>) panel[k].setZero();
-    for (Index i = 0; i < rows.rows(); ++i) panel[k][i] = static_cast<Real>(rows(i, k));
+  Real* const cells = flat(panel.data());
+  if (rows.rows() < kLanes<Real>) std::fill_n(cells, rows.cols() * kLanes<Real>, Real(0));
+  for (Index i = 0; i < rows.rows(); ++i) {
+    const double* const row = rows.row(i).data();
+    for (Index k = 0, width = rows.cols(); k < width; ++k) {
+      cells[k * kLanes<Real> + i] = static_cast<Real>(row[k]);
+    }
   }
 }
 

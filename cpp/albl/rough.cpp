@@ -67,7 +67,7 @@ void round_to_cells(const double* row, const double* factors, Index size, double
 void set_products(const Lanes<float>* panel, Index depth, Lines<RoughCell> lines,
                   Lanes<float>* out) {
   std::fill_n(out, lines.count, Lanes<float>::Zero());
-  add_products(panel, depth, lines, out);
+  add_sums(panel, depth, lines, out);
 }
 #endif
 

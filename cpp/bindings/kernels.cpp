@@ -52,7 +52,7 @@ class GivenPoints {
 KernelSet checked(KernelsFields& fields, const Points& centres, const Points& rows) {
   const auto kernels = std::apply([](auto&... field) { return KernelSet{field...}; }, fields);
   require(kernels.spans.cols() == 3 && kernels.gammas.cols() == kernels.spans.rows() &&
-              kernels.factors.cols() == kernels.gammas.rows(),
+              kernels.factors.cols() == kernels.gammas.rows() && kernels.gammas.size() > 0,
           "gammas must be terms x distances, and factors kernels x terms");
   Index weights = 0;
   for (const auto& span : kernels.spans.rowwise()) {

@@ -66,6 +66,11 @@ def among_best(rows: Indices, scores: Doubles, count: int, seed: int) -> Indices
     return best(rows, scores, count, seed)[0] if is_tied else rows[is_close]
 
 
+def is_among(rows: Indices, ordered: Indices) -> Mask:
+    """``np.isin`` for sorted rows, in a tenth of its time."""
+    return ordered.searchsorted(rows) < ordered.searchsorted(rows, "right")
+
+
 def in_batches(score: Callable[[Indices], Array], rows: Indices) -> Doubles:
     """Score rows a few thousand at a time, so that no copy of many is made."""
     parts = (score(rows[part]) for part in slices(len(rows), _ROWS_AT_ONCE))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from albl._models.base import Model
-from albl._scan.select import TIE
+from albl._scan.select import TIE, is_among
 from albl.backends.formulas import pick
 from albl.backends.interface import Doubles
 from albl.blending._consulting import chance_of, row_from
@@ -117,7 +117,7 @@ class _Movement(Policy):
         sample = sampler.after(len(view.labeled))
         is_nearest = sample.nearness(rows) >= sample.covered(view.labeled) * (1 - TIE)
         rewards = is_nearest @ _movement(sample, before, view.fitted)
-        if (outside := ~np.isin(rows, sample.rows)).any():
+        if (outside := ~is_among(rows, sample.rows)).any():
             themselves = sampler.sample(rows[outside])
             rewards[outside] += _movement(themselves, before, view.fitted)
         # Rounded, so that equal rewards tie in both backends.

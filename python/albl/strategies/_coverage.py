@@ -43,7 +43,7 @@ class _Choices:
         self._parts = [sample]
         self._blocks = [[sample.within]]  # Nearness of each part to each part.
         if len(rows := extra_rows(pool, sample)):
-            extra = Sample(Sampler.of(pool.facts), rows, pool.segment(rows))
+            extra = Sampler.of(pool.facts).sample(rows)
             across = sample.nearness(rows)
             self._parts = [sample, extra]
             self._blocks = [[sample.within, across.T.copy()], [across, extra.within]]

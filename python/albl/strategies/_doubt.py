@@ -55,7 +55,7 @@ class _Choices:
     def __init__(self, pool: InnerView, sample: Sample) -> None:
         facts, parts = pool.facts, [sample.segment]
         if len(extra := extra_rows(pool, sample)):
-            parts.append(pool.segment(extra))
+            parts.append(facts.take(extra))
         self._listed = np.concatenate([sample.rows, extra])
         self._weighing = Weighing(pool.fitted, parts)
         allowed = pool.available[self._listed].nonzero()[0]

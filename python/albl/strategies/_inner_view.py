@@ -1,6 +1,5 @@
 """The view that every strategy really gets. Its further members are for the library's own."""
 
-import copy
 import sys
 from collections.abc import Callable, Hashable
 from typing import Any, Self, TypeVar
@@ -41,7 +40,12 @@ class PoolFacts:
         return self._engine.trainer.metric
 
     def take(self, rows: Indices) -> Segment:
-        return self._engine.pool.take(rows)
+        """Return rows of the pool, with whatever the shortlist has worked out about them."""
+        return self.shortlist.take(rows)
+
+    @property
+    def shortlist(self) -> Shortlist:
+        return self.shared(Shortlist, lambda: Shortlist(self._engine.pool, self.seed))
 
     def features(self, rows: Indices) -> Matrix:
         return self._engine.pool.features.take(rows)
@@ -79,16 +83,21 @@ class InnerView(PoolView):
 
     def for_expert(self, number: int) -> Self:
         """Return the same view, with that expert's ``cache``."""
-        view: Self = copy.copy(self)
+        view = self._copy()
         view._owner = number
         return view
 
     def bounded(self, questions: int) -> Self:
         """Return a view whose cost is bounded: by a shortlist, and by thinning many labels."""
-        view: Self = copy.copy(self)
+        view = self._copy()
         view.most_labels = _MOST_LABELS_IF_BOUNDED
         is_large = self._askable.count > self.facts.trainer.least_shortlisted
         view._shortlist_questions = questions if is_large else 0
+        return view
+
+    def _copy(self) -> Self:
+        view = object.__new__(type(self))
+        vars(view).update(vars(self))
         return view
 
     @property
@@ -130,11 +139,6 @@ class InnerView(PoolView):
         labeled = self._engine.fitted.labeled
         return labeled.task.scores(self._engine.fitted.own_predictions, labeled.codes)
 
-    def segment(self, rows: Indices) -> Segment:
-        """Return rows of the pool, with what the shortlist has worked out about them."""
-        listed = self._during_ask.get(Shortlist)
-        return (listed and listed.take(rows)) or self.facts.take(rows)
-
     def predictions(self) -> Indices:
         """Return every row's position in the model's classes."""
         return self._engine.predictions()
@@ -174,15 +178,10 @@ class InnerView(PoolView):
     def _lowest(self, criterion_of: CriterionOf, count: int) -> Indices:
         if questions := self._shortlist_questions:
             model = self._engine.fitted
-            shortlist = self.during_ask(Shortlist, lambda: self._shortlist(model, questions))
+            fresh_rows = self.facts.trainer.fresh_rows(len(model.labeled))
+            terms = model.margins, self._askable, questions, fresh_rows, self.notes
+            shortlist = self.during_ask(Shortlist, lambda: self.facts.shortlist.renew(*terms))
             criterion = self.during_ask(criterion_of, lambda: criterion_of(model))
-            if len(rows := shortlist.lowest(criterion, count)) == count:
+            if len(rows := shortlist.lowest(criterion, self._askable.mask, count)) == count:
                 return rows
         return super()._lowest(criterion_of, count)
-
-    def _shortlist(self, model: Model, questions: int) -> Shortlist:
-        engine = self._engine
-        shortlist = Shortlist(engine.pool, self._askable, engine.seed, engine.cache(Shortlist, dict))
-        fresh_rows = engine.trainer.fresh_rows(len(model.labeled))
-        shortlist.renew(model.margins, questions, fresh_rows, self.notes)
-        return shortlist

@@ -7,6 +7,7 @@ from scipy.special import expit, softmax
 
 from albl._data.segment import Segment
 from albl._models.base import Model
+from albl._scan import select
 from albl._tasks.classes import lead
 from albl.backends.interface import Doubles, Indices, Mask
 from albl.strategies._inner_view import InnerView
@@ -30,7 +31,7 @@ def extra_rows(pool: InnerView, sample: Sample) -> Indices:
         rows = pool.rng.choice(rows, min(len(rows), _EXTRA_ROWS), replace=False)
     else:
         rows = pool.least_certain(_EXTRA_ROWS)
-    return np.sort(rows[sample.rows.take(sample.rows.searchsorted(rows), mode="clip") != rows])
+    return np.sort(rows[~select.is_among(rows, sample.rows)])
 
 
 class Weighing:

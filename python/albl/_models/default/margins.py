@@ -36,7 +36,7 @@ class MixtureMargins(Margins):
         return self.verdict(segment).margins
 
     def classes(self, segment: Segment) -> Indices:
-        if self._is_kept(segment):
+        if self._parent(segment) or self._is_kept(segment):
             return self.verdict(segment).predictions
         predictions, low, _ = self._rough(segment)
         unsure = np.flatnonzero(low <= 0)
@@ -46,7 +46,7 @@ class MixtureMargins(Margins):
         return predictions
 
     def screen(self, segment: Segment) -> tuple[Doubles, Doubles]:
-        return super().screen(segment) if self._is_kept(segment) else self._rough(segment)[1:]
+        return super().screen(segment) if self._parent(segment) else self._rough(segment)[1:]
 
     def verdict(self, segment: Segment, *, will_return: bool = False) -> Verdict:
         values = self.values(segment, will_return=will_return)
@@ -54,11 +54,17 @@ class MixtureMargins(Margins):
 
     def values(self, segment: Segment, *, will_return: bool = False) -> Doubles:
         """Return outputs x rows. A segment that later models see too keeps its kernel values."""
-        if segment.taken_from and self.token in _recent(segment.taken_from[0]):
-            return self.values(segment.taken_from[0]).take(segment.positions, axis=1)
+        if parent := self._parent(segment):
+            return self.values(parent).take(segment.positions, axis=1)
         if not (self._is_kept(segment) or (will_return and self._fits(segment))):
             return self.mixture.values_of(segment.features)
         return _recent(segment).get(self.token, partial(self._from_store, segment))
+
+    def _parent(self, segment: Segment) -> Segment | None:
+        """Return the segment that this one was taken from, if its values are worth having."""
+        parent = segment.taken_from and segment.taken_from[0]
+        is_wanted = parent and (parent.inherited is not None or self.token in _recent(parent))
+        return parent if is_wanted else None
 
     def _is_kept(self, segment: Segment) -> bool:
         """One that has seen an earlier model is taken to see later ones."""

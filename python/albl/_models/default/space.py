@@ -23,7 +23,7 @@ _LEAST_RELATIVE_SPREAD = 0.05
 _NEIGHBOURS = 8, 14  # In a table, and in an embedding.
 _ANCHORS_FOR_A_NEIGHBOUR = 15  # In a small pool, many neighbours would reach into other classes.
 _ROUNDS = 3
-_MOST_KEPT_CELLS = 2**25
+_MOST_KEPT_CELLS = 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,22 +78,21 @@ class Space:
     def points_of(self, segment: Segment, room: Room, at: Indices | slice = slice(None)) -> Points:
         """Return a segment's rows, or some. The segment that they came from may keep them."""
         whole, rows = segment.source(at)
-        cells = whole.size * self.columns["likeness"].stop
-        kept = whole.cache.get(Space)
+        kept, width = whole.cache.get(Space), self.columns["likeness"].stop
         if kept is None or kept.token != self.token:
-            kept = whole.cache[Space] = _Kept(self.token)
-        if not (0 < cells <= _MOST_KEPT_CELLS and room.claim(kept, 8 * cells)):
-            kept.dense = None
+            kept = whole.cache[Space] = _Kept(self.token, whole.size, width)
+        if not (width and room.claim(kept, kept.dense.nbytes)):
+            del whole.cache[Space]
             return self.points(whole.features.take(rows))
-        if kept.dense is None:
-            kept.is_known = np.zeros(whole.size, bool)
-            kept.dense = np.empty((whole.size, cells // whole.size))
-        if len(missing := rows[~kept.is_known[rows]]):
-            kept.dense[missing] = self.points(whole.features.take(missing)).dense
-            kept.is_known[missing] = True
+        slots = rows % len(kept.rows)
+        dense = kept.dense.take(slots, axis=0)
+        if len(missing := (kept.rows[slots] != rows).nonzero()[0]):
+            slots = slots[missing]
+            kept.rows[slots] = -1  # Until the points are whole.
+            kept.dense[slots] = dense[missing] = self.points(whole.features.take(rows[missing]))[0]
+            kept.rows[slots] = rows[missing]
         has_sparse = self.words or (self.scaling and self.scaling.is_sparse)
-        others = self._sparse(whole.features.take(rows)) if has_sparse else None
-        return Points(kept.dense.take(rows, axis=0), others)
+        return Points(dense, self._sparse(whole.features.take(rows)) if has_sparse else None)
 
     def _sparse(self, features: Matrix) -> Any:
         parts = [sparse.csr_array(_part(features, self.words))] if self.words else []
@@ -107,11 +106,11 @@ class Space:
 
 
 class _Kept:
-    is_known: np.ndarray
+    """Dense points. In a large segment several rows share a slot, which holds the latest."""
 
-    def __init__(self, token: bytes) -> None:
-        self.token = token
-        self.dense: Doubles | None = None
+    def __init__(self, token: bytes, size: int, width: int) -> None:
+        slots = max(min(size, _MOST_KEPT_CELLS // (width + 1)), 1)
+        self.token, self.rows, self.dense = token, np.full(slots, -1), np.empty((slots, width))
 
 
 def _part(features: Matrix, columns: range) -> Matrix:
