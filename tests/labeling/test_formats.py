@@ -33,8 +33,8 @@ def test_only_a_change_migrates_and_it_keeps_everything(albl, old):
     albl.refuses("tell p.albl a.csv")
     assert old.read_bytes() == (FIXTURES / "project-1.albl").read_bytes()
 
-    assert "now has project format 2" in albl("export p.albl -o all.csv")
-    assert execute(old, "PRAGMA user_version") == [(2,)]
+    assert "now has project format 3" in albl("export p.albl -o all.csv")
+    assert execute(old, "PRAGMA user_version") == [(3,)]
     assert albl.status() == before
     assert Project(old).store.log(0)[: len(log)] == log
     assert Project(old).cells().equals(rows)
@@ -46,8 +46,8 @@ def test_only_a_change_migrates_and_it_keeps_everything(albl, old):
 
 
 def test_a_migration_that_fails_at_its_end_changes_nothing(albl, old, monkeypatch):
-    first, second = schema._STEPS
-    monkeypatch.setattr(schema, "_STEPS", [first, [*second, "DROP TABLE missing"]])
+    *first, last = schema._STEPS
+    monkeypatch.setattr(schema, "_STEPS", [*first, [*last, "DROP TABLE missing"]])
     assert "nothing was saved" in albl.refuses("ask p.albl -o batch.csv")
 
 

@@ -43,8 +43,8 @@ def test_what_is_not_a_project_of_a_known_format_is_refused(albl, project):
     assert "data.csv is not an albl project" in albl.refuses("tell data.csv p.albl")
     execute("other.db", "CREATE TABLE t (x)")
     assert "other.db is not an albl project" in albl.refuses("status other.db")
-    execute(project, "PRAGMA user_version = 3")
-    assert "p.albl has project format 3" in albl.refuses("ask p.albl -o batch.csv")
+    execute(project, "PRAGMA user_version = 4")
+    assert "p.albl has project format 4" in albl.refuses("ask p.albl -o batch.csv")
 
 
 @pytest.mark.parametrize("end", [100, 9000, 16384, -4096, -1000, -1])

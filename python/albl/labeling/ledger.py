@@ -41,6 +41,7 @@ class Entry(NamedTuple):
     detail: str = ""
     number: int = 0
     time: str = ""
+    basis: int | None = None
 
     @property
     def answer(self) -> str:

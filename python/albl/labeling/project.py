@@ -21,10 +21,7 @@ class Project:
     def __init__(self, path: Path, by: str = "") -> None:
         self.path = path
         self.store = Store(path)
-        try:
-            self.settings = ProjectSettings.restored(self.store.settings())
-        except (KeyError, TypeError) as error:
-            raise DamagedError(path, "its settings are not whole") from error
+        self.settings = self._stored_settings()
         self._ledger, self._ids = Ledger(), list[str]()
         known = self.ledger().people if by else ()
         self.by = next((name for name in known if fold(name) == fold(by)), by)
@@ -56,11 +53,20 @@ class Project:
 
     def cells(self, rows: Sequence[int] | None = None) -> pd.DataFrame:
         """Return the text of some rows, or of all, indexed by position."""
+        found = self.store.cells(rows)
+        if found and len(found[0]) != len(self.settings.columns):  # `add` has brought new columns.
+            self.settings = self._stored_settings()
         names = [column.name for column in self.settings.columns]
-        return pd.DataFrame(self.store.cells(rows), index=rows, columns=names, dtype=object)
+        return pd.DataFrame(found, index=rows, columns=names, dtype=object)
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:
         with self.store.writing() as writer:
             writer.person = self.by
             yield writer
+
+    def _stored_settings(self) -> ProjectSettings:
+        try:
+            return ProjectSettings.restored(self.store.settings())
+        except (KeyError, TypeError) as error:
+            raise DamagedError(self.path, "its settings are not whole") from error

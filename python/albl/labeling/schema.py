@@ -48,7 +48,18 @@ _TO_FORMAT_2 = [
     )""",
 ]
 
-_STEPS = [_TO_FORMAT_1, _TO_FORMAT_2]
+_TO_FORMAT_3 = [
+    "ALTER TABLE log ADD COLUMN basis INTEGER",
+    """CREATE TABLE records (
+        place INTEGER PRIMARY KEY,
+        row INTEGER NOT NULL,
+        id TEXT NOT NULL,
+        cells TEXT NOT NULL,
+        text TEXT NOT NULL
+    )""",
+]
+
+_STEPS = [_TO_FORMAT_1, _TO_FORMAT_2, _TO_FORMAT_3]
 FORMAT = len(_STEPS)
 
 

@@ -4,21 +4,23 @@ import hashlib
 import itertools
 import logging
 import shutil
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
 
 from albl._files import replacing
-from albl.labeling.ledger import Entry
+from albl.labeling.exports import export_entry
+from albl.labeling.ledger import Entry, Ledger
 from albl.labeling.project import ROW, Project
-from albl.labeling.review import CURRENT, DOUBT
 from albl.tables.kinds import Column
-from albl.tables.labels import LABEL, SOURCE
+from albl.tables.labels import CHANCE, CONFIDENCE, MARGIN
 from albl.tables.messages import printable
 from albl.tables.spelling import fold
 from albl.tables.write import check_writable, write_table
+
+_WRITE = Entry("file", "write")
 
 _logger = logging.getLogger("albl")
 
@@ -40,15 +42,22 @@ def write_rows(
     added: Mapping[str, Sequence[str]],
     path: Path,
     *,
+    ids: Sequence[str] | None = None,
+    exported: Ledger | None = None,
     replaceable: Callable[[Path], bool] = lambda _: False,
     choices: Sequence[str] = (),
 ) -> None:
-    """Write rows of a project with their ids; see `write_sheet`."""
-    first = {} if project.settings.id_column else {ROW: [str(row) for row in cells.index]}
-    columns = project.settings.columns
-    write_sheet(
-        project, cells, columns, added, path, replaceable=replaceable, first=first, choices=choices
-    )
+    """Write rows of a project with their ids. `exported` is the state whose labels they show.
+
+    A file that is in the way is kept under another name, unless it is just as this project
+    wrote it, or `replaceable`.
+    """
+    first = {}
+    if not project.settings.id_column:
+        first[ROW] = list(map(project.id_of, cells.index)) if ids is None else list(ids)
+    noted = export_entry(exported, path, cells.index, added[MARGIN]) if exported else _WRITE
+    with _keeping(project, path, noted, replaceable) as partial:
+        _write(partial, first, cells, project.settings.columns, added, choices)
 
 
 def write_sheet(
@@ -57,45 +66,53 @@ def write_sheet(
     columns: Sequence[Column],
     added: Mapping[str, Sequence[str]],
     path: Path,
-    *,
-    replaceable: Callable[[Path], bool] = lambda _: False,
-    first: Mapping[str, Sequence[str]] | None = None,
+    sources: Iterable[Path] = (),
+) -> None:
+    """Write other rows than the project's, which came from `sources`, with the same care."""
+    with _keeping(project, path, sources=sources) as partial:
+        _write(partial, {}, cells, columns, added)
+
+
+def write_bytes(project: Project, data: bytes, path: Path, exported: Ledger | None = None) -> None:
+    """Write a file that is no table, with the same care."""
+    with _keeping(project, path, export_entry(exported, path) if exported else _WRITE) as partial:
+        partial.write_bytes(data)
+
+
+def _write(
+    path: Path,
+    first: Mapping[str, Sequence[str]],
+    cells: pd.DataFrame,
+    columns: Sequence[Column],
+    added: Mapping[str, Sequence[str]],
     choices: Sequence[str] = (),
 ) -> None:
-    """Write the columns `first`, `cells` and `added`.
-
-    A file that is in the way is kept under another name, unless it is just as this project
-    wrote it, or `replaceable`.
-    """
-    first = first or {}
     names = free_names(list(cells.columns), [*first, *added])
     sheet = {**first, **{names[name]: cells[name].to_numpy() for name in cells.columns}, **added}
     plain = {column.name for column in columns if column.style in (".", ".¤")}
-    numbers = [names[name] for name in names if name in plain]
-    numbers += [*first, *(name for name in added if name not in (LABEL, SOURCE, CURRENT, DOUBT))]
-    frame = pd.DataFrame(sheet, dtype=object)
-    with _keeping(project, path, replaceable) as backup:
-        write_table(frame, path, numbers=numbers, choices=choices, backup=backup)
-
-
-def write_bytes(project: Project, data: bytes, path: Path) -> None:
-    """Write a file that is no table, with the same care for one that is in the way."""
-    with _keeping(project, path, lambda _: False) as backup, replacing(path) as partial:
-        partial.write_bytes(data)
-        if backup:
-            shutil.copy2(path, backup)
+    numbers = [*first, *(names[name] for name in names if name in plain)]
+    numbers += [name for name in added if name in (MARGIN, CONFIDENCE) or name.startswith(CHANCE)]
+    write_table(pd.DataFrame(sheet, dtype=object), path, numbers=numbers, choices=choices)
 
 
 @contextmanager
 def _keeping(
-    project: Project, path: Path, replaceable: Callable[[Path], bool]
-) -> Iterator[Path | None]:
-    """Yield where to keep the file at `path`, if anywhere, and note what takes its place."""
+    project: Project,
+    path: Path,
+    noted: Entry = _WRITE,
+    replaceable: Callable[[Path], bool] = lambda _: False,
+    sources: Iterable[Path] = (),
+) -> Iterator[Path]:
+    """Yield where to write. Then keep the file at `path` if need be, and log its successor."""
     backup = _backup_path(path) if _is_worth_keeping(project, path, replaceable) else None
-    yield backup
+    with replacing(path, [project.path, *sources]) as partial:
+        yield partial
+        if backup:
+            with replacing(backup, [path]) as copy:
+                shutil.copy2(path, copy)
     # A project that is read-only or full can still be exported; that only costs a backup later.
     with suppress(OSError), project.writing() as writer:
-        writer.append([Entry("file", "write", file=_digest(path))])
+        writer.append([noted._replace(file=_digest(path))])
     if backup:
         _logger.warning(
             printable(f"note: {path.name} was not as albl wrote it, and is kept as {backup.name}")

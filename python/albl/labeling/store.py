@@ -18,8 +18,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from albl._files import remove_leftovers, replacing
 from albl.labeling.connection import DamagedError, connected
-from albl.labeling.ledger import Entry
+from albl.labeling.ledger import Action, Entry, Origin
 from albl.labeling.schema import APPLICATION_ID, FORMAT, upgrade
 from albl.tables.messages import printable
 
@@ -46,10 +47,11 @@ class Writer:
 
     def append(self, entries: Iterable[Entry]) -> None:
         self.execute(
-            "INSERT INTO log (origin, action, row, label, undoes, file, person, tab, detail) "
+            "INSERT INTO log "
+            "(origin, action, row, label, undoes, file, person, tab, detail, basis) "
             "VALUES (?, ?, nullif(?, -1), nullif(?, ''), nullif(?, 0), nullif(?, ''), "
-            "nullif(?, ''), nullif(?, ''), nullif(?, ''))",
-            ((*e[:6], e.person or self.person, e.tab, e.detail) for e in entries),
+            "nullif(?, ''), nullif(?, ''), nullif(?, ''), ?)",
+            ((*e[:6], e.person or self.person, e.tab, e.detail, e.basis) for e in entries),
         )
 
     def add_rows(
@@ -81,6 +83,7 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        remove_leftovers(path.parent)
         if not path.is_file():
             raise ValueError(f"there is no project file {str(path)!r}; `albl init` makes one")
         [(application, version, page_bytes)] = self.read(
@@ -166,11 +169,22 @@ class Store:
             raise DamagedError(self.path, error) from error
 
 
-def _entry(*fields: Any) -> Entry:
-    number, time, origin, action, row, label, undoes, *texts = fields
-    file, person, tab, detail = (text or "" for text in [*texts, "", "", ""][:4])  # Format 1: one.
-    row, label, undoes = -1 if row is None else row, label or "", undoes or 0
-    return Entry(origin, action, row, label, undoes, file, person, tab, detail, number, time)
+def _entry(
+    number: int,
+    time: str,
+    origin: Origin,
+    action: Action,
+    row: int | None,
+    label: str | None,
+    undoes: int | None,
+    file: str | None,
+    person: str | None = None,  # The older formats lack the columns from here on.
+    tab: str | None = None,
+    detail: str | None = None,
+    basis: int | None = None,
+) -> Entry:
+    about = -1 if row is None else row, label or "", undoes or 0, file or ""
+    return Entry(origin, action, *about, person or "", tab or "", detail or "", number, time, basis)
 
 
 def check_new(path: Path) -> None:
@@ -188,13 +202,13 @@ def create_store(
     features: NDArray[Any] | None,
     entries: Iterable[Entry],
     fill: Callable[[Writer], None] = lambda writer: None,
+    sources: Iterable[Path] = (),
 ) -> None:
     """Write a new project under another name, and give it its own once it is whole.
 
-    `fill` writes whatever else belongs in it.
+    `fill` writes whatever else belongs in it. Only those who can read all `sources` can read it.
     """
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    with replacing(path, sources) as partial:
         partial.write_bytes(b"")
         with connected(partial, f"could not write {path.name}") as database:
             database.execute("PRAGMA journal_mode = MEMORY")
@@ -209,12 +223,9 @@ def create_store(
             writer.append(entries)
             fill(writer)
             database.execute("COMMIT")
-        path.touch(exist_ok=False)
+        check_new(path)
         # SQLite would apply the journal of a deleted project of this name to the new one.
         path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _parts(features: NDArray[Any]) -> Iterator[bytes]:
