@@ -23,7 +23,7 @@ def add_output(parser: argparse.ArgumentParser, *, required: bool = True, more: 
 def add_by(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--by",
-        type=_name,
+        type=name,
         default="",
         metavar="NAME",
         help="who answers; each name gets rows of its own",
@@ -47,11 +47,11 @@ def add_new_features(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _name(text: str) -> str:
-    name = " ".join(text.split())
-    if len(name) > 200 or not name.isprintable():
+def name(text: str) -> str:
+    plain = " ".join(text.split())
+    if len(plain) > 200 or not plain.isprintable():
         raise argparse.ArgumentTypeError("must be a name of up to 200 printable characters")
-    return name
+    return plain
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:

@@ -1,42 +1,53 @@
 """Read a file of answers, and match its lines to a project's rows."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
 from albl.labeling import label_studio
 from albl.labeling.ids import Ids
 from albl.labeling.project import ROW, Project
-from albl.labeling.review import CURRENT, DOUBT
+from albl.labeling.review import CURRENT, DOUBT, mark
+from albl.labeling.same_rows import check_same_rows
 from albl.labeling.sheets import free_names
-from albl.tables.labels import LABEL, take_labels
+from albl.tables.labels import LABEL, MARGIN, take_labels
 from albl.tables.messages import quoted
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.spelling import fold
 from albl.tables.table import Table
 
-_NOT_PLAIN = re.compile(r"[^a-z0-9]")
-
 
 class Answer(NamedTuple):
-    """One line. `person` is empty unless the file names one; `reviews` if it shows a label."""
+    """One line. `review` and `margin` are what albl wrote beside the label, if anything."""
 
     line: int
     row: int
     text: str
     person: str
-    reviews: bool
+    review: str
+    margin: float | None
 
 
 @dataclass
 class Answers:
-    """The lines of a file. `source` is the name by which the log knows the file."""
+    """The lines of a file.
+
+    Attributes
+    ----------
+    source
+        The name by which the log knows the file.
+    is_export, has_cells
+        Whether it has the columns that an export adds, and any of the project's besides the id.
+    """
 
     table: Table
     source: str
     lines: list[Answer]
+    is_export: bool
+    has_cells: bool
 
     @property
     def rows(self) -> list[int]:
@@ -59,22 +70,39 @@ def read_answers(
     label_column = _label_column(project, table, label)
     if label_column == id_column:
         raise ValueError(f"--label: {id_column!r} is the id column")
+    margins, width = _margins(table), table.cells.shape[1]
     texts = take_labels(table, label_column)
-    shown = table.find(CURRENT)
+    is_export = table.cells.shape[1] < width - 1  # It takes an export's other columns too.
+    reviews = _reviews(table)
     ids, first_lines, lines = Ids(project, table.cells[id_column]), dict[object, int](), []
-    for line, text in table.cells[id_column].items():
+    for (line, text), label in zip(table.cells[id_column].items(), texts, strict=True):
         try:
-            row, person = ids.row(text), people.get(line, "")
+            row, person = ids.row(text), people.get(line) or project.by
         except ValueError as error:
             raise table.error(line, str(error)) from None
         if (first := first_lines.setdefault((row, person), line)) != line:
             raise table.error(line, f"duplicate id {quoted(text)}: it is on line {first} too")
-        reviews = bool(shown and table.cells.at[line, shown])
-        lines.append(Answer(line, row, texts[line], person, reviews))
+        lines.append(Answer(line, row, label, person, reviews.get(line, ""), margins.get(line)))
+    found = {column: table.find(column.name) for column in project.settings.columns}
+    columns = {column: name for column, name in found.items() if name and name != id_column}
+    check_same_rows(project, table, [line.row for line in lines], columns)
     # Each of its exports has a new name, and repeats all that went before.
-    answers = Answers(table, label_studio.NAME if own_ids else path.name, lines)
-    _check_same_rows(project, answers, exclude={id_column, label_column})
-    return answers
+    source = label_studio.NAME if own_ids else path.name
+    return Answers(table, source, lines, is_export, bool(columns))
+
+
+def _margins(table: Table) -> dict[int, float]:
+    if not (name := table.find(MARGIN)):
+        return {}
+    return dict(pd.to_numeric(table.cells[name].str.replace(",", "."), "coerce").dropna().items())
+
+
+def _reviews(table: Table) -> dict[int, str]:
+    current, doubt = table.find(CURRENT), table.find(DOUBT)
+    if not current:
+        return {}
+    pairs = zip(table.cells[current].items(), table.cells[doubt or current], strict=True)
+    return {line: mark(label, why) for (line, label), why in pairs if label}
 
 
 def _label_column(project: Project, table: Table, name: str | None) -> str:
@@ -87,32 +115,6 @@ def _label_column(project: Project, table: Table, name: str | None) -> str:
         return table.require(LABEL)
     except ValueError as error:
         raise ValueError(f"{error}; --label names another column") from None
-
-
-def _check_same_rows(project: Project, answers: Answers, exclude: set[str]) -> None:
-    """Refuse a file of another table, or one whose ids were sorted apart from their rows.
-
-    People edit a cell here and there, and spreadsheets respell whole columns, so it takes
-    several cells on most lines to raise the alarm.
-    """
-    table, rows = answers.table, answers.rows[:200]
-    stored = project.cells(rows)
-    compared: list[list[bool]] = [[] for _ in rows]
-    for column in project.settings.columns:
-        name = table.find(column.name)
-        if name and name not in exclude and column.kind in ("number", "category", "text"):
-            pairs = zip(compared, stored[column.name], table.cells[name], strict=False)
-            for differences, first, second in pairs:
-                if first and second:
-                    differences.append(_gist(first, column.kind) != _gist(second, column.kind))
-    foreign = [i for i, d in enumerate(compared) if 3 * sum(d) > len(d)]
-    if len(foreign) > max(2, len(rows) / 2):
-        raise table.error(
-            answers.lines[foreign[0]].line,
-            f"this is not the row with id {quoted(project.ids[rows[foreign[0]]])}, and most other "
-            "lines do not match either. Is the file from another project, or was one column "
-            f"sorted alone? If the ids are right, keep only {project.id_name!r} and {LABEL!r}",
-        )
 
 
 def has_other_edits(project: Project, answers: Answers) -> bool:
@@ -136,9 +138,3 @@ def has_other_edits(project: Project, answers: Answers) -> bool:
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalpha, text.lower()))
-
-
-def _gist(text: str, kind: str) -> str:
-    """Return what is left of a cell in any encoding or number format."""
-    plain = _NOT_PLAIN.sub("", text.lower()).strip("0")
-    return plain.lstrip("0")[:1] if kind == "number" else plain

@@ -1,5 +1,6 @@
 """Match typed labels to classes."""
 
+import difflib
 import re
 from collections.abc import Iterable
 
@@ -12,6 +13,8 @@ MAX_CLASSES = 1_000
 MAX_LABEL_CHARACTERS = 200
 
 _JOINER = re.compile(r"(?<=\w)[-_.](?=[^\W\d])|_")
+_DIGITS = re.compile(r"\d+")
+_TYPO_SIMILARITY = 0.75
 
 
 class Classes:
@@ -33,6 +36,11 @@ class Classes:
         """Return another class whose name differs only in how its words are joined."""
         others = (name for key, name in self._names.items() if key != fold(text))
         return next((name for name in others if _words(name) == _words(text)), None)
+
+    def meant_by(self, text: str) -> str | None:
+        """Return the class of which `text` looks like a misspelling."""
+        near = (name for key, name in self._names.items() if _is_typo(fold(text), key))
+        return self.twin(text) or next(near, None)
 
     def add(self, text: str) -> str:
         """Return what `text` stands for, as a new class if need be."""
@@ -57,6 +65,15 @@ def _words(text: str) -> str:
     return fold(_JOINER.sub("", text))
 
 
+def _is_typo(text: str, name: str) -> bool:
+    """Words that begin differently, as "included" and "excluded" do, tend to be opposites."""
+    if text == name or _DIGITS.findall(text) != _DIGITS.findall(name):
+        return False
+    if text[:1] != name[:1]:
+        return len(name) > 4 and name[1:] in (text, text[1:], text[:1] + text[2:])
+    return difflib.SequenceMatcher(None, text, name).ratio() >= _TYPO_SIMILARITY
+
+
 def twin_warnings(old: Iterable[str], new: Iterable[str]) -> list[str]:
     """Name the new classes that look like another one."""
     known, warnings = Classes(old), []
@@ -71,9 +88,9 @@ def twin_warnings(old: Iterable[str], new: Iterable[str]) -> list[str]:
 
 
 def successor(ledger: Ledger, text: str) -> str | None:
-    """Return the class that was once called `text`: files and tabs outlive a rename."""
-    for entry in reversed(ledger.renames):
-        if fold(entry.label) == fold(text):
+    """Return the class that was once called `text`: habits outlive a rename."""
+    for entry in reversed(ledger.class_changes):
+        if entry.action == "rename" and fold(entry.label) == fold(text):
             name = ledger.renamed(entry.detail, since=entry.number)
             return name if name in ledger.classes else None
     return None

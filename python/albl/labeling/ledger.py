@@ -1,19 +1,23 @@
 """What the log of a project adds up to."""
 
 import copy
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from albl.labeling.conflicts import Verdict, settle
+from albl.labeling.keys import KEYS, with_keys
 from albl.tables.labels import SKIP
+from albl.tables.spelling import fold
 
 _AboutTheTable = Literal["class", "rename", "remove", "add", "write"]
-_Question = Literal["ask", "audit", "cancel", "review"]
+_Question = Literal["ask", "audit", "review", "hold", "release", "withdraw", "cancel"]
 Action = Literal[_AboutTheTable, _Question, "label", "skip", "undo"]
 Origin = Literal["init", "file", "page"]
-REVIEWED = "reviewed"
+
+_REVIEWED = "reviewed"
 
 
 class Entry(NamedTuple):
@@ -22,12 +26,15 @@ class Entry(NamedTuple):
     Attributes
     ----------
     file
-        The name of the file that an answer or rows came from, or the SHA-256 of a written one.
+        The name of the file that an answer or rows came from, or that a question went to; or
+        the SHA-256 of a written one.
     tab
-        The browser tab that gave or undid an answer.
+        The browser tab that gave or undid an answer, or the page that holds a question.
     detail
-        A class's description or new name, how a question was chosen if not by the strategy, or
-        `REVIEWED` on an answer that settles its row.
+        A class's description or new name, how a question was chosen if not by the strategy, that
+        an answer is a review, or what tells a written file from others.
+    basis
+        The last entry that the author knew of: a person, a written file, or the model that drew.
     """
 
     origin: Origin
@@ -48,11 +55,24 @@ class Entry(NamedTuple):
         """The label, or the mark of a skip."""
         return SKIP if self.action == "skip" else self.label
 
+    @property
+    def is_review(self) -> bool:
+        return self.detail == _REVIEWED
+
 
 def answer_entry(
-    origin: Origin, row: int, answer: str, file: str = "", tab: str = "", reviewed: bool = False
+    origin: Origin,
+    row: int,
+    answer: str,
+    file: str = "",
+    *,
+    tab: str = "",
+    person: str = "",
+    basis: int | None = None,
+    reviewed: bool = False,
 ) -> Entry:
-    entry = Entry(origin, "skip", row, file=file, tab=tab, detail=REVIEWED if reviewed else "")
+    detail = _REVIEWED if reviewed else ""
+    entry = Entry(origin, "skip", row, "", 0, file, person, tab, detail, basis=basis)
     return entry if answer == SKIP else entry._replace(action="label", label=answer)
 
 
@@ -63,11 +83,18 @@ class Ledger:
     Attributes
     ----------
     last_change
-        The number of the last entry that gave the model something to take in.
+        The number of the last entry that gave the model something to do.
     standing
         The answers that were not undone, by entry number, under today's class names.
+    history, verdicts
+        By row: all its answers and undos, under today's class names, and what they come to.
     asked, audited, in_review
         By row, oldest first: its last ordinary question, that of an audit, and that of a review.
+        The `origin`, `person`, `tab`, `file` and `time` of each are those of its last holder.
+    sent
+        By row: the entries by which it went into a file of questions.
+    audit_log
+        All entries that drew rows for an audit or cancelled them.
     named
         Every class that was ever named, and whether it stays on offer while no row has it.
     withdrawn
@@ -76,17 +103,22 @@ class Ledger:
 
     length: int = 0
     last_change: int = 0
-    last_cancel: int = 0
     standing: dict[int, Entry] = field(default_factory=dict)
+    history: dict[int, tuple[Entry, ...]] = field(default_factory=dict)
+    verdicts: dict[int, Verdict] = field(default_factory=dict)
     asked: dict[int, Entry] = field(default_factory=dict)
     audited: dict[int, Entry] = field(default_factory=dict)
     in_review: dict[int, Entry] = field(default_factory=dict)
+    sent: dict[int, tuple[Entry, ...]] = field(default_factory=dict)
+    audit_log: list[Entry] = field(default_factory=list)
+    writes: list[Entry] = field(default_factory=list)
     named: dict[str, bool] = field(default_factory=dict)
     descriptions: dict[str, str] = field(default_factory=dict)
-    renames: list[Entry] = field(default_factory=list)
-    removals: list[Entry] = field(default_factory=list)
+    class_changes: list[Entry] = field(default_factory=list)
     people: dict[str, None] = field(default_factory=dict)
     withdrawn: dict[str, Entry] = field(default_factory=dict)
+    _counts: Counter[str] = field(default_factory=Counter)
+    _key_owners: dict[str, str] = field(default_factory=dict)
 
     def after(self, entries: Sequence[Entry]) -> "Ledger":
         if not entries:
@@ -98,76 +130,154 @@ class Ledger:
 
     def _take(self, entry: Entry) -> None:
         self.length = entry.number
-        if entry.action not in ("ask", "review", "write"):
+        if entry.action not in ("ask", "review", "hold", "withdraw", "write"):
             self.last_change = entry.number
         if entry.person:
             self.people[entry.person] = None
         match entry.action:
-            case "label" | "skip":
-                self.standing[entry.number] = entry
-                self.in_review.pop(entry.row, None)
-                self.withdrawn.pop(entry.tab, None)
-                if entry.label:
-                    self.named.setdefault(entry.label, False)
-            case "undo" if entry.undoes in self.standing:
-                self.withdrawn[entry.tab] = self.standing.pop(entry.undoes)
+            case "label" | "skip" | "undo":
+                self._take_answer(entry)
+            case "class" | "rename" | "remove":
+                self._take_class(entry)
+            case "write":
+                self.writes.append(entry)
+            case _:
+                self._take_question(entry)
+
+    def _take_answer(self, entry: Entry) -> None:
+        if entry.action != "undo":
+            self.standing[entry.number] = entry
+            self.in_review.pop(entry.row, None)
+            self.withdrawn.pop(entry.tab, None)
+            if entry.label:
+                self.named.setdefault(entry.label, False)
+        elif entry.undoes in self.standing:
+            self.withdrawn[entry.tab] = self.standing.pop(entry.undoes)
+        self._settle(entry.row, (*self.history.get(entry.row, ()), entry))
+        label = self.verdicts[entry.row].label
+        if label and self._counts[label] == 1:
+            self._give_keys()
+
+    def _settle(self, row: int, history: tuple[Entry, ...]) -> None:
+        if row in self.verdicts:
+            self._counts[self.verdicts[row].label] -= 1
+        self.history[row], self.verdicts[row] = history, settle(history)
+        self._counts[self.verdicts[row].label] += 1
+
+    def _take_question(self, entry: Entry) -> None:
+        row = entry.row
+        if entry.origin == "file" and entry.action in ("ask", "audit", "review", "hold"):
+            self.sent[row] = (*self.sent.get(row, ()), entry)
+        match entry.action:
             case "ask":
-                self.asked[entry.row] = entry
+                self.asked[row] = entry
             case "audit":
-                self.audited.pop(entry.row, None)
-                self.audited[entry.row] = entry
-            case "cancel":
-                self.audited = {r: e for r, e in self.audited.items() if e.number < entry.undoes}
-                self.last_cancel = entry.number
+                self.audited.pop(row, None)
+                self.audited[row] = entry
+                self.audit_log.append(entry)
             case "review":
-                self.in_review[entry.row] = entry
-            case "class":
-                self.named[entry.label] = True
-                if entry.detail:
-                    self.descriptions[entry.label] = entry.detail
-            case "remove":
-                self.named[entry.label] = False
-                self.descriptions.pop(entry.label, None)
-                self.removals.append(entry)
-            case "rename":
-                self._rename(entry.label, entry.detail)
-                self.renames.append(entry)
+                if entry.tab:  # A page holds only the row that it shows.
+                    self.in_review = {r: e for r, e in self.in_review.items() if e.tab != entry.tab}
+                self.in_review[row] = entry
+            case "release" if row in self.in_review:
+                del self.in_review[row]
+            case "hold" | "release":
+                self._pass_on(entry)
+            case "withdraw":
+                self.asked.pop(row, None)
+            case "cancel":
+                if entry.undoes:  # Up to format 2, one entry cancelled a whole audit.
+                    self.audited = {
+                        r: e for r, e in self.audited.items() if e.number < entry.undoes
+                    }
+                self.audited.pop(row, None)
+                self.audit_log.append(entry)
+
+    def _pass_on(self, entry: Entry) -> None:
+        """Give a question another holder. One that was released is like that of a stopped page."""
+        questions = self.audited if entry.row in self.audited else self.asked
+        if old := questions.get(entry.row):
+            new = entry if entry.action == "hold" else Entry("page", "release", entry.row)
+            basis = old.basis if new.basis is None else new.basis
+            questions[entry.row] = new._replace(
+                action=old.action, detail=old.detail, number=old.number, basis=basis
+            )
+
+    def _take_class(self, entry: Entry) -> None:
+        if entry.action == "class":
+            self.named[entry.label], self._key_owners = True, {}  # All are declared at the start.
+            if entry.detail:
+                self.descriptions[entry.label] = entry.detail
+        elif entry.action == "remove":
+            self.named[entry.label] = False
+            self.descriptions.pop(entry.label, None)
+            self.class_changes.append(entry)
+        else:
+            self._rename(entry.label, entry.detail)
+            self.class_changes.append(entry)
+        self._give_keys()
 
     def _rename(self, old: str, new: str) -> None:
-        for number, entry in self.standing.items():
-            if entry.label == old:
-                self.standing[number] = entry._replace(label=new)
+        def renamed(entry: Entry) -> Entry:
+            return entry._replace(label=new) if entry.label == old else entry
+
+        if not (self.named.get(new) or self._counts[new]):  # No merge, so it keeps its key.
+            names = {new: "", old: new}
+            self._key_owners = {key: names.get(n, n) for key, n in self._key_owners.items()}
+        self.standing = {number: renamed(entry) for number, entry in self.standing.items()}
+        for row, history in self.history.items():
+            if any(entry.label == old for entry in history):
+                self._settle(row, tuple(map(renamed, history)))
         if new in self.named:
             self.named[new] |= self.named.pop(old)
-        else:  # It keeps its place, and so its key.
+        else:  # It keeps its place.
             self.named = {new if name == old else name: kept for name, kept in self.named.items()}
         if description := self.descriptions.pop(old, ""):
             self.descriptions.setdefault(new, description)
 
+    def _give_keys(self) -> None:
+        self._key_owners = with_keys(self._key_owners, self.classes)
+
+    @property
+    def classes(self) -> dict[str, int]:
+        """The classes on offer, with their counts. A mistyped one goes with its last row."""
+        counts = self._counts
+        return {name: counts[name] for name, kept in self.named.items() if kept or counts[name]}
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        """The digit of each class on offer, unless there are too many."""
+        if len(classes := self.classes) > len(KEYS):
+            return {}
+        return {name: key for key, name in with_keys(self._key_owners, classes).items()}
+
+    def class_changes_since(self, basis: int) -> list[Entry]:
+        return [entry for entry in self.class_changes if entry.number > basis]
+
     def renamed(self, name: str, since: int = 0) -> str:
         """Return today's name of the class that had this one at the entry `since`."""
-        for entry in self.renames:
-            if entry.number > since and entry.label == name:
+        for entry in self.class_changes_since(since):
+            if entry.action == "rename" and fold(entry.label) == fold(name):
                 name = entry.detail
         return name
 
     @cached_property
     def answers(self) -> dict[int, Entry]:
         """The answer that counts for each row, oldest first. An audit asks a skipped row again."""
-        answers: dict[int, Entry] = {}
-        for entry in self.standing.values():
-            answers.pop(entry.row, None)
-            if entry.label or self.audited.get(entry.row, entry).number <= entry.number:
-                answers[entry.row] = entry
-        return answers
+        counted = {v.answer.number: v.answer for v in self.verdicts.values() if v.answer}
+        return {
+            entry.row: entry
+            for entry in map(counted.__getitem__, sorted(counted))
+            if entry.label or self.audited.get(entry.row, entry).number <= entry.number
+        }
 
     @cached_property
     def by_row(self) -> dict[int, list[Entry]]:
         """All standing answers of each row, oldest first."""
-        rows = defaultdict(list)
+        rows: dict[int, list[Entry]] = {}
         for entry in self.standing.values():
-            rows[entry.row].append(entry)
-        return dict(rows)
+            rows.setdefault(entry.row, []).append(entry)
+        return rows
 
     @cached_property
     def labels(self) -> dict[int, str]:
@@ -176,6 +286,10 @@ class Ledger:
     @cached_property
     def skipped(self) -> list[int]:
         return [row for row, entry in self.answers.items() if entry.action == "skip"]
+
+    @cached_property
+    def disagreements(self) -> list[int]:
+        return [row for row in self.answers if self.verdicts[row].is_disputed]
 
     @cached_property
     def questions(self) -> dict[int, Entry]:
@@ -191,16 +305,6 @@ class Ledger:
     def pending_audit(self) -> list[int]:
         return [row for row in self.questions if row in self.audited]
 
-    def pending_for(self, person: str, *, audit: bool = False) -> list[int]:
-        rows = self.pending_audit if audit else self.questions
-        return [row for row in rows if self.questions[row].person == person]
-
-    @cached_property
-    def classes(self) -> dict[str, int]:
-        """The classes on offer, with their counts. A mistyped one goes with its last row."""
-        counts = Counter(self.labels.values())
-        return {name: counts[name] for name, kept in self.named.items() if kept or counts[name]}
-
     @cached_property
     def spent(self) -> int:
         """How many labels count against the budget: all but those that are as imported."""
@@ -211,7 +315,9 @@ class Ledger:
         """Return the row's label, the mark of a skip, or an empty string."""
         return self.answers[row].answer if row in self.answers else ""
 
-    def replaced(self, entry: Entry) -> str:
-        """Return the answer that undoing `entry` would bring back, or an empty string."""
-        earlier = (e for e in reversed(self.by_row[entry.row]) if e.number < entry.number)
-        return next((e.answer for e in earlier), "")
+    def verdict_at(self, row: int, basis: int) -> Verdict:
+        """Return the verdict on a row as of an earlier entry, under today's class names."""
+        history = self.history.get(row, ())
+        if history and history[-1].number <= basis:
+            return self.verdicts[row]
+        return settle([entry for entry in history if entry.number <= basis])

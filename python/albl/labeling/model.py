@@ -14,9 +14,11 @@ import pandas as pd
 
 from albl._data.pool import Encoded
 from albl._inner_learner import InnerLearner
+from albl.labeling import holds
 from albl.labeling.embedded import embedding_of
 from albl.labeling.feature_cache import FeatureCache
-from albl.labeling.ledger import Entry, Ledger, Origin
+from albl.labeling.holds import Holder
+from albl.labeling.ledger import Ledger
 from albl.labeling.pools import stored_pool
 from albl.labeling.project import Project
 from albl.labeling.store import SavedLearner
@@ -72,14 +74,16 @@ class ProjectModel:
     def _take_in(self, ledger: Ledger) -> bool:
         """Tell the learner what the log holds and it lacks, and say whether there was anything."""
         learner = self.learner
-        changes = [e for e in (*ledger.renames, *ledger.removals) if e.number > self._seen]
-        for entry in sorted(changes, key=lambda entry: entry.number):
+        for entry in (changes := ledger.class_changes_since(self._seen)):
             if entry.action == "rename":
                 learner.rename_if_known(entry.label, entry.detail)
             else:
                 learner.drop_description(entry.label)
-        if cancelled := ledger.last_cancel > self._seen:
+        cancelled = [e for e in ledger.audit_log if e.action == "cancel" and e.number > self._seen]
+        if any(entry.undoes for entry in cancelled):  # Up to format 2, it left no result.
             learner.cancel_audit()
+        elif cancelled:  # Before any label, since a late one is no part of the audit.
+            learner.forget(sorted({entry.row for entry in cancelled} & {*learner.pending.tolist()}))
         told, skipped = dict(learner.labels), set(learner.skipped.tolist())
         withdrawn = sorted((told.keys() - ledger.labels.keys()) | (skipped - {*ledger.skipped}))
         if withdrawn:
@@ -90,45 +94,66 @@ class ProjectModel:
             learner.skip(skips)
         return bool(changes or cancelled or withdrawn or news or skips)
 
-    def draw(self, wanted: int, origin: Origin, *, audit: bool = False) -> None:
-        """Draw until `wanted` questions are open for the project's person, or the rows run out."""
-        while not self._try_draw(wanted, origin, audit):
-            pass
+    def draw(self, wanted: int, holder: Holder, *, audit: bool = False) -> list[int]:
+        """Draw until the project's person can get `wanted` questions, and return the new ones.
 
-    def _try_draw(self, wanted: int, origin: Origin, audit: bool) -> bool:
+        An audit is drawn only while none is open.
+        """
+        rows: list[int] = []
+        while not self._try_draw(wanted, holder, audit, rows):
+            pass
+        return rows
+
+    def _try_draw(self, wanted: int, holder: Holder, audit: bool, new: list[int]) -> bool:
         # Answers must not wait for a refit, so the file is locked only to save its result.
-        revision, rows = self._drawn(wanted, audit)
+        revision, outdated, rows = self._drawn(wanted, audit)
         kept = rows
         # A page saves all that it learns, so that `albl status` finds the very same learner.
-        if rows or (self._is_ahead and origin == "page"):
+        if rows or outdated or (self._is_ahead and holder.origin == "page"):
             state = self.learner.to_bytes()
             with self._project.writing() as writer:
                 if not writer.save_learner(state, revision, self._seen):  # Another process drew.
-                    if origin == "page":
+                    if holder.origin == "page":
                         return False
                     # A busy page would win every time, so a command draws again under the lock.
-                    revision, rows = self._drawn(wanted, audit)
+                    revision, outdated, rows = self._drawn(wanted, audit)
                     writer.save_learner(self.learner.to_bytes(), revision, self._seen)
-                taken = () if audit else self._project.ledger().questions
+                ledger = self._project.ledger()
+                taken = () if audit else {*ledger.questions, *ledger.answers} - {*outdated}
                 kept = [row for row in rows if row not in taken]
-                writer.append(Entry(origin, "audit" if audit else "ask", row) for row in kept)
+                writer.append(holder.entry("withdraw", row) for row in outdated)
+                writer.append(
+                    holder.entry("audit" if audit else "ask", row, basis=self._seen) for row in kept
+                )
             revision, self._is_ahead = revision + 1, False
         self._revision = revision
+        new += kept
         return kept == rows
 
-    def _drawn(self, wanted: int, audit: bool) -> tuple[int, list[int]]:
+    def _drawn(self, wanted: int, audit: bool) -> tuple[int, list[int], list[int]]:
+        """Return the saved learner's revision, the questions to withdraw, and the new ones."""
         ledger = self.update()
         if audit and not self.can_predict:
             raise ValueError("an audit checks the model: first label rows of two classes")
         revision, self._revision = self._revision, None  # If the save fails, load it afresh.
         assert revision is not None
-        missing = wanted - len(ledger.pending_for(self._project.by, audit=audit))
-        taken = set(ledger.pending_audit if audit else ledger.pending)
-        draw, rows = self.learner.audit if audit else self.learner.ask, list[int]()
-        while len(rows) < missing and (drawn := draw(missing - len(rows)).tolist()):
+        if audit:
+            return revision, [], [] if ledger.pending_audit else self.learner.audit(wanted).tolist()
+        if outdated := holds.outdated(self._project, ledger):
+            self.learner.forget(outdated)
+        missing = wanted - len(holds.available(self._project, ledger))
+        taken, rows = ledger.questions.keys() - outdated, list[int]()
+        while len(rows) < missing and (drawn := self.learner.ask(missing - len(rows)).tolist()):
             # A row that the learner did not draw, or whose answer was undone, is free to it.
             rows += [row for row in drawn if row not in taken]
-        return revision, rows
+        return revision, outdated, rows
+
+    def ranking(self) -> list[int]:
+        """Return the rows without a label as Find would ask for them. It takes only one find."""
+        labels, learner = self.update().labels, self.learner.restarted()
+        if labels:
+            learner.tell(list(labels), list(labels.values()))
+        return list(learner.ask(len(self.pool)).tolist())
 
     @property
     def can_predict(self) -> bool:

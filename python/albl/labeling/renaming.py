@@ -33,17 +33,27 @@ def plan(ledger: Ledger, old: str, new: str) -> Renaming:
     return Renaming(old, new, ledger.classes[old], target is not None, twin)
 
 
-def rename(project: Project, old: str, new: str, origin: Origin) -> Renaming:
+def check_unchanged(ledger: Ledger, basis: int | None) -> None:
+    """Refuse one who has not seen the classes as they are now."""
+    if basis is not None and ledger.class_changes_since(basis):
+        raise ValueError("nothing was changed, because the classes have changed meanwhile")
+
+
+def rename(
+    project: Project, old: str, new: str, origin: Origin, basis: int | None = None
+) -> Renaming:
     with project.writing() as writer:
+        check_unchanged(project.ledger(), basis)
         renaming = plan(project.ledger(), old, new)
-        writer.append([Entry(origin, "rename", label=renaming.old, detail=renaming.new)])
+        writer.append([Entry(origin, "rename", label=renaming.old, detail=renaming.new, basis=basis)])
     return renaming
 
 
-def remove(project: Project, name: str, origin: Origin) -> str:
+def remove(project: Project, name: str, origin: Origin, basis: int | None = None) -> str:
     """Take an empty class off the offer, and return its exact name."""
     with project.writing() as writer:
         ledger = project.ledger()
+        check_unchanged(ledger, basis)
         name = _existing(ledger, name)
         if name == sought(project.settings, ledger):
             raise ValueError(f"{quoted(name)} is the class that this project seeks")
@@ -52,7 +62,7 @@ def remove(project: Project, name: str, origin: Origin) -> str:
                 f"{quoted(name)} is the label of {count:,} of the rows, so it cannot be removed; "
                 "merge it into another class, or correct those rows"
             )
-        writer.append([Entry(origin, "remove", label=name)])
+        writer.append([Entry(origin, "remove", label=name, basis=basis)])
     return name
 
 

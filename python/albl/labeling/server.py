@@ -24,15 +24,17 @@ def serve(project: Project, port: int | None = None, *, browser: bool = True) ->
     from albl.labeling.web import create_app
 
     with _listener(port) as listener, closing(Lookahead(project)) as lookahead:
-        server = waitress.create_server(create_app(project, lookahead), sockets=[listener])
+        app = create_app(project, lookahead)
+        server = waitress.create_server(app, sockets=[listener])
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         # A request takes the GIL back from the refit dozens of times, each after this long.
         sys.setswitchinterval(0.0005)
-        address = f"http://{_HOST}:{listener.getsockname()[1]}/"
+        address = f"http://{_HOST}:{listener.getsockname()[1]}/?secret="
         what = project.path.name + (f" as {project.by}" if project.by else "")
-        show([f"Labeling {what} at {address}", "Every answer is saved. Ctrl-C stops."])
+        secret, ticket = app.config["SECRET"], app.config["TICKET"]
+        show([f"Labeling {what} at {address}{secret}", "Every answer is saved. Ctrl-C stops."])
         if browser:
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[address + ticket], daemon=True).start()
         server.run()
 
 

@@ -112,7 +112,8 @@ def _keeping(
                 shutil.copy2(path, copy)
     # A project that is read-only or full can still be exported; that only costs a backup later.
     with suppress(OSError), project.writing() as writer:
-        writer.append([noted._replace(file=_digest(path))])
+        basis = noted.basis if noted.detail else project.ledger().length
+        writer.append([noted._replace(file=_digest(path), basis=basis)])
     if backup:
         _logger.warning(
             printable(f"note: {path.name} was not as albl wrote it, and is kept as {backup.name}")

@@ -5,11 +5,11 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from albl._state.accuracy import Accuracy
+from albl.labeling import audits, holds
 from albl.labeling.finding import finds
 from albl.labeling.ledger import Ledger
 from albl.labeling.model import ProjectModel
 from albl.labeling.project import Project
-from albl.labeling.review import disagreements
 
 
 def status(project: Project) -> dict[str, Any]:
@@ -19,6 +19,8 @@ def status(project: Project) -> dict[str, Any]:
     answered = Counter(
         person for _, person in {(e.row, e.person) for e in ledger.standing.values()}
     )
+    held = holds.held(ledger.questions | ledger.in_review).values()
+    pending = Counter(entry.person for entry in held if entry.action != "review")
     return {
         "rows": project.size,
         "budget": project.settings.budget,
@@ -29,10 +31,11 @@ def status(project: Project) -> dict[str, Any]:
         "audit_pending": len(ledger.pending_audit),
         "classes": ledger.classes,
         "people": {
-            name: {"answered": answered[name], "pending": len(ledger.pending_for(name))}
+            name: {"answered": answered[name], "pending": pending[name]}
             for name in ledger.people
         },
-        "disagreements": len(disagreements(ledger)),
+        "held": [holding._asdict() for holding in holds.holdings(held)],
+        "disagreements": len(ledger.disagreements),
         "find": _find(project, ledger),
         **assessment(model, ledger),
     }
@@ -63,7 +66,9 @@ def _find(project: Project, ledger: Ledger) -> dict[str, Any] | None:
 
 
 def _audit(result: Accuracy, ledger: Ledger) -> dict[str, Any]:
-    fields = asdict(replace(result, earlier=())) | {"repeat_after": result.repeat_after}
-    if not result.date and (question := ledger.audited.get(result.rows[0])):
-        fields["date"] = question.time[:10]  # The first release's learner kept none.
+    fields = asdict(replace(result, rows=(), earlier=())) | {"repeat_after": result.repeat_after}
+    fields |= audits.left_out(ledger, result.rows)
+    if not result.date:  # The first release's learner kept none.
+        times = (entry.time for entry in reversed(ledger.audit_log) if entry.row == result.rows[0])
+        fields["date"] = next(times, "")[:10]
     return {name: value for name, value in fields.items() if name not in ("rows", "earlier")}

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from albl.labeling.wording import aligned, counted, disagreements
+from albl.labeling.holds import Holding
+from albl.labeling.wording import aligned, counted, disagreements, held
 from albl.tables.messages import listing, quoted
 
 CONFIDENCE_HEADS = ("Confidence", "Kept", "Right")
@@ -26,6 +27,7 @@ def standing(status: Mapping[str, Any]) -> list[str]:
         "Classes:" if status["classes"] else "Classes: none yet",
         *aligned([(name, f"{count:,}") for name, count in status["classes"].items()]),
         *(["People:", *aligned(people)] if people else []),
+        *held([Holding(**holding) for holding in status["held"]]),
         *disagreements(status["disagreements"]),
         _found(find) if find else f"Experts: {shares or 'none asked yet'}",
         *_audits(status),
@@ -50,12 +52,12 @@ def _audits(status: Mapping[str, Any]) -> list[str]:
     by_class = [CLASS_HEADS, *class_table(audited)]
     widths = [min(40, max(map(len, column))) for column in zip(*by_class, strict=True)]
     lines += ["  " + "  ".join(map(str.ljust, line, widths)).rstrip() for line in by_class]
-    lines += [f"  {warning}" for warning in [too_few(audited)] if warning]
+    lines += [f"  {warning}" for warning in [left_out(audited), too_few(audited)] if warning]
     if table := confidence_table(audited):
         lines += ["  If rows below a confidence go to a person:"]
         lines += ["    {:>10}  {:>4}  {}".format(*line) for line in [CONFIDENCE_HEADS, *table]]
     lines += [f"  Earlier: {earlier_audit(one)}" for one in status["earlier_audits"][:MOST_AUDITS]]
-    return [*lines, f"  {waiting} `albl ask --cancel-audit` gives it up."] if waiting else lines
+    return [*lines, f"  {waiting} `albl ask --cancel-audit` ends it early."] if waiting else lines
 
 
 def open_audit(rows: int) -> str:
@@ -67,6 +69,15 @@ def accuracy(audited: Mapping[str, Any]) -> str:
         f"{audited['estimate']:.0%} (95% interval {audited['low']:.0%} to {audited['high']:.0%}, "
         f"from {counted(audited['n'], 'audited row')})"
     )
+
+
+def left_out(audited: Mapping[str, Any]) -> str:
+    kinds = {"skipped": audited["skipped"], "left without an answer": audited["unanswered"]}
+    if not any(kinds.values()):
+        return ""
+    parts = [f"{n:,} {'was' if n == 1 else 'were'} {kind}" for kind, n in kinds.items() if n]
+    drawn = counted(audited["n"] + sum(kinds.values()), "row")
+    return f"Of its {drawn}, {' and '.join(parts)}. That flatters the model if they are hard."
 
 
 def _when(audited: Mapping[str, Any]) -> str:

@@ -4,24 +4,32 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from albl.labeling.answers import Answer, Answers, read_answers
+from albl.labeling.bases import Basis, bases
 from albl.labeling.classes import Classes, successor, twin_warnings
-from albl.labeling.ledger import REVIEWED, Entry, Ledger, answer_entry
+from albl.labeling.conflicts import settle
+from albl.labeling.finding import sought
+from albl.labeling.ledger import Entry, Ledger, answer_entry
 from albl.labeling.project import Project
-from albl.labeling.review import CURRENT, disagreements
+from albl.labeling.review import CURRENT
 from albl.tables.labels import SKIP
 from albl.tables.messages import listing, quoted
 from albl.tables.options import UNGUIDED, Reading
+from albl.tables.spelling import fold
 from albl.tables.table import Table
 
 
 @dataclass
 class Told:
-    """What a file of answers did. `changes` holds the id, the old answer and the new."""
+    """What a file of answers did. `changes` holds the id, the old answer and the new.
+
+    `kept` counts the skips and the stale answers whose rows keep another label.
+    """
 
     labeled: int = 0
     skipped: int = 0
     confirmed: int = 0
     known: int = 0
+    kept: int = 0
     empty: int = 0
     changes: list[tuple[str, str, str]] = field(default_factory=list)
     new_classes: list[str] = field(default_factory=list)
@@ -39,15 +47,15 @@ def tell(
     """Record all the answers in a file, or none."""
     answers = read_answers(project, path, reading, label)
     with project.writing() as writer:
-        # --find names one class, and the first answers name the other.
-        new_classes |= bool(project.settings.find) and len(project.ledger().classes) == 1
         telling = _Telling(project, answers, new_classes)
-        for answer in answers.lines:
-            telling.take(answer)
+        for line, basis in bases(telling.ledger, answers).items():
+            telling.take(line, basis)
         writer.append(telling.entries)
     told, table, before = telling.told, answers.table, telling.ledger.classes
+    told.empty = sum(not line.text for line in answers.lines)
     told.new_classes = telling.classes.names[len(before) :]
-    told.disagreements = len(set(disagreements(project.ledger())).intersection(answers.rows))
+    told.disagreements = len(set(project.ledger().disagreements).intersection(answers.rows))
+    table.notes += telling.notes()
     table.notes += twin_warnings(before, told.new_classes)
     if told.empty == len(answers.lines):
         _note_misplaced(table, telling.classes)
@@ -62,58 +70,74 @@ class _Telling:
         self.ledger = ledger = project.ledger()
         self.classes, self.told, self.entries = Classes(ledger.classes), Told(), list[Entry]()
         self._answers, self._new_classes = answers, new_classes
-        self._ids, self._by = project.ids, project.by
-        self._now: dict[int, str] = {}
-        # An old batch may hold a row that is now in review, but it holds others too.
-        self._is_review = all(
-            row in ledger.in_review or any(e.detail == REVIEWED for e in ledger.by_row.get(row, ()))
-            for row in answers.rows
-        )
+        self._ids, self._sought = project.ids, sought(project.settings, ledger)
+        self._histories: dict[int, list[Entry]] = {}
+        self._outdated: list[Answer] = []
 
-    def take(self, line: Answer) -> None:
-        ledger, told, source, row = self.ledger, self.told, self._answers.source, line.row
-        if not line.text:
-            told.empty += 1
-            return
-        try:
-            answer = class_of(
-                line.text, ledger, self.classes, self._answers.table, self._new_classes
-            )
-        except ValueError as error:
-            raise self._answers.table.error(line.line, str(error)) from None
-        old, person = self._now.get(row, ledger.answer(row)), line.person or self._by
-        own = [e for e in ledger.by_row.get(row, ()) if not person or e.person in ("", person)]
-        reviewed = row in ledger.in_review and (line.reviews or self._is_review)
-        if not reviewed:
-            seconds = person and not any((e.person, e.answer) == (person, answer) for e in own)
-            if answer == old and not seconds:
+    def take(self, line: Answer, basis: Basis) -> None:
+        ledger, told, row = self.ledger, self.told, line.row
+        history = self._histories.setdefault(row, list(ledger.history.get(row, ())))
+        before = settle(history).answer
+        if before and not before.label and before.number <= ledger.length:
+            before = ledger.answers.get(row)  # An audit asks a skipped row again.
+        if before and not basis.is_edited:
+            if fold(basis.text) in (fold(before.answer), SKIP):
                 told.known += 1
-                return
-            earlier = [e.answer for e in own if e.file == source]
-            if earlier[-1:] == [answer] and self._stays_corrected(line, answer, old):
-                return
-        entry = answer_entry("file", row, answer, source, reviewed=reviewed)
-        self.entries.append(entry._replace(person=person))
-        self._now[row] = answer
-        if answer == old:
+            else:
+                self._outdated.append(line)
+            return
+        answer = self._class_of(line, basis.text)
+        entry = answer_entry(
+            "file",
+            row,
+            answer,
+            self._answers.source,
+            person=line.person,
+            basis=basis.entry,
+            reviewed=basis.is_review,
+        )
+        self.entries.append(entry)
+        history.append(entry._replace(number=ledger.length + len(self.entries)))
+        after = settle(history)
+        if (after.label or SKIP) != answer:
+            told.kept += 1
+        elif not before:
+            told.skipped += answer == SKIP
+            told.labeled += answer != SKIP
+        elif answer != before.answer:
+            told.changes.append((self._ids[row], before.answer, answer))
+        elif after.is_confirmed and after.label:
             told.confirmed += 1
-        elif old:
-            told.changes.append((self._ids[row], old, answer))
-        elif answer == SKIP:
-            told.skipped += 1
         else:
-            told.labeled += 1
+            told.known += 1
 
-    def _stays_corrected(self, line: Answer, answer: str, old: str) -> bool:
-        """Keep a file that is told again from undoing what was corrected elsewhere."""
-        if answer == old:
-            self.told.known += 1
-        elif old:
-            self._answers.table.notes.append(
-                f"left out line {line.line}: this file gave {quoted(answer)} before, and it was "
-                f"corrected to {quoted(old)}; to go back, use the page or another file"
-            )
-        return bool(old)
+    def notes(self) -> list[str]:
+        """Say which lines were left out, because their rows were corrected elsewhere."""
+        if not self._outdated:
+            return []
+        first, more = self._outdated[0], len(self._outdated) - 1
+        return [
+            f"left out line {first.line}{f' and {more:,} more' if more else ''}: it still says "
+            f"{quoted(first.text)}, and its row was corrected to "
+            f"{quoted(self.ledger.answer(first.row))} since; to go back, use the page, or a new "
+            "file of ids and labels"
+        ]
+
+    def _class_of(self, line: Answer, text: str) -> str:
+        table = self._answers.table
+        if fold(text) != fold(line.text):
+            _note_renamed(table, line.text, text)
+        is_new = self._new_classes or self._names_the_rest(text)
+        try:
+            return class_of(text, self.ledger, self.classes, table, is_new)
+        except ValueError as error:
+            raise table.error(line.line, str(error)) from None
+
+    def _names_the_rest(self, text: str) -> bool:
+        """--find names one class, and the first answers name the other."""
+        return self.classes.names == [self._sought] and not (
+            self.classes.meant_by(text) or successor(self.ledger, text)
+        )
 
 
 def class_of(text: str, ledger: Ledger, classes: Classes, table: Table, new_classes: bool) -> str:
@@ -121,16 +145,19 @@ def class_of(text: str, ledger: Ledger, classes: Classes, table: Table, new_clas
     if new_classes or classes.find(text):
         return classes.add(text)
     if name := successor(ledger, text):
-        note = f"the class {quoted(text)} has become {quoted(name)}"
-        if note not in table.notes:
-            table.notes.append(note)
+        _note_renamed(table, text, name)
         return name
     known = f"the classes are {listing(classes.names)}" if classes.names else "there is none yet"
-    if twin := classes.twin(text):
+    if twin := classes.meant_by(text):
         known = f"did you mean {quoted(twin)}?"
     raise ValueError(
         f"{quoted(text)} is not a known class ({known}); correct it, or pass --new-classes"
     )
+
+
+def _note_renamed(table: Table, old: str, new: str) -> None:
+    if (note := f"the class {quoted(old)} has become {quoted(new)}") not in table.notes:
+        table.notes.append(note)
 
 
 def _note_misplaced(table: Table, classes: Classes) -> None:

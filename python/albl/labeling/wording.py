@@ -3,7 +3,7 @@
 import io
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,8 @@ from albl.tables.messages import listing, printable, quoted
 
 if TYPE_CHECKING:  # No command should load another's modules.
     from albl.labeling.additions import Added
+    from albl.labeling.holds import Holding
+    from albl.labeling.ledger import Entry
     from albl.labeling.questions import Asked
     from albl.labeling.renaming import Renaming
     from albl.labeling.telling import Told
@@ -87,19 +89,63 @@ def _reading(column: Column, models: Mapping[str, Pretrained]) -> str:
     return column.kind
 
 
-def asked(path: Path, result: "Asked", audit: bool) -> list[str]:
-    held = ", ".join(f"{rows:,} for {name or 'no name'}" for name, rows in result.held.items())
+def asked(path: Path, result: "Asked") -> list[str]:
     if not result.rows:
-        if audit:
-            return [f"Every row has a label, or is in the open audit; {path.name} holds no row."]
-        cause = f"answered, or pending for someone else ({held})" if held else "answered"
-        return [f"Every row is {cause}; {path.name} holds no row."]
-    purpose = " for an audit" if audit else ""
+        cause = "answered, or pending for someone else" if result.held else "answered"
+        return [f"Every row is {cause}; {path.name} holds no row.", *held(result.held)]
     waiting = f" ({result.again:,} still pending from before)" if result.again else ""
     return [
-        f"Wrote {counted(result.rows, 'row')}{purpose} to {path.name}{waiting}.",
+        f"Wrote {counted(result.rows, 'row')} to {path.name}{waiting}.",
         _next_step(path, "(? skips a row)"),
     ]
+
+
+def asked_for_audit(path: Path, result: "Asked") -> list[str]:
+    if not result.rows:
+        return [f"Every row has a label; {path.name} holds no row."]
+    purpose = "of the audit that is open" if result.again else "for an audit"
+    return [
+        f"Wrote {counted(result.rows, 'row')} {purpose} to {path.name}.",
+        *taken(result.taken),
+        _next_step(path, "(? skips a row)"),
+    ]
+
+
+def taken(rows: Mapping[str, int]) -> list[str]:
+    parts = [f"{counted(number, 'row')} from {person(name)}" for name, number in rows.items()]
+    return [f"That takes {' and '.join(parts)}, whose answers still count."] if parts else []
+
+
+def cancelling(done: int, left: int) -> str:
+    result = f"Its result will rest on the {counted(done, 'label')} that it has"
+    return (
+        f"The audit has {counted(left, 'row')} to go, whoever holds them. "
+        f"{result if done else 'It has no label yet, so it will leave no result'}."
+    )
+
+
+def held(holdings: Sequence["Holding"]) -> list[str]:
+    lines = [f"  {holding(one)}" for one in holdings]
+    return ["Held rows (`albl ask --take-over NAME` frees them):", *lines] if lines else []
+
+
+def holding(one: "Holding") -> str:
+    place = "on the page" if one.origin == "page" else f"in {one.file or 'a file'}"
+    purpose = f" ({one.in_review:,} for review)" if one.in_review else ""
+    since = f", since {one.since}" if one.origin == "file" else ""
+    return f"{person(one.person)}: {counted(one.rows, 'row')} {place}{purpose}{since}"
+
+
+def person(name: str) -> str:
+    return name or "someone without a name"
+
+
+def class_changes(entries: Iterable["Entry"]) -> str:
+    return ", ".join(
+        f"{quoted(entry.label)} "
+        + (f"became {quoted(entry.detail)}" if entry.action == "rename" else "was removed")
+        for entry in entries
+    )
 
 
 def searched(path: Path, rows: int, text: str) -> list[str]:
@@ -111,11 +157,11 @@ def searched(path: Path, rows: int, text: str) -> list[str]:
     ]
 
 
-def asked_for_review(path: Path, rows: int) -> list[str]:
-    if not rows:
-        return [f"There is nothing to review; {path.name} holds no row."]
+def asked_for_review(path: Path, result: "Asked") -> list[str]:
+    if not result.rows:
+        return [f"There is nothing to review; {path.name} holds no row.", *held(result.held)]
     return [
-        f"Wrote {counted(rows, 'row')} to review to {path.name}.",
+        f"Wrote {counted(result.rows, 'row')} to review to {path.name}.",
         _next_step(path, "(the same label confirms a row)"),
     ]
 
@@ -141,6 +187,11 @@ def told(result: "Told") -> list[str]:
     lines = [", ".join([f"Saved {counted(result.labeled, 'new label')}", *parts]) + "."]
     for name, old, new in result.changes[:_MOST_CHANGES]:
         lines.append(f"  {quoted(name)} was {quoted(old)} and is now {quoted(new)}")
+    if result.kept:
+        lines.append(
+            f"Kept the label of {counted(result.kept, 'row')}: a skip removes none, and a "
+            "confirmation does not undo a later correction."
+        )
     if result.new_classes:
         lines.append(f"New classes: {listing(result.new_classes)}")
     return lines + disagreements(result.disagreements)

@@ -1,8 +1,9 @@
 """The labeling page. Each screen is a module with `register(app, site)`."""
 
 import mimetypes
+from typing import Any
 
-from flask import Flask, render_template
+from flask import Flask, before_render_template, g, render_template
 from werkzeug.exceptions import HTTPException
 
 from albl.labeling import status_wording, wording
@@ -15,6 +16,7 @@ from albl.labeling.web import (
     classes,
     download,
     finding,
+    held,
     images,
     past,
     question,
@@ -22,7 +24,7 @@ from albl.labeling.web import (
     tabs,
 )
 from albl.labeling.web.guards import guard
-from albl.labeling.web.site import Site
+from albl.labeling.web.site import Site, direction
 from albl.tables.labels import SKIP
 
 
@@ -35,11 +37,14 @@ def create_app(project: Project, lookahead: Lookahead) -> Flask:
     guard(app, project.settings.token)
     site = Site(project, lookahead)
     screens = question, answering, tabs, past, review, classes, audit, download, images, finding
-    for screen in screens:
+    for screen in (*screens, held):
         screen.register(app, site)
     for kind in (HTTPException, ValueError, OSError):
         app.register_error_handler(kind, _error_page)
+    before_render_template.connect(_note_basis, app)
+    app.jinja_env.filters["direction"] = direction
     app.jinja_env.globals.update(
+        take_notices=site.take_notices,
         project=project,
         settings=project.settings,
         wording=wording,
@@ -48,6 +53,12 @@ def create_app(project: Project, lookahead: Lookahead) -> Flask:
         MAX_LABEL_CHARACTERS=MAX_LABEL_CHARACTERS,
     )
     return app
+
+
+def _note_basis(app: Flask, context: dict[str, Any], **_: object) -> None:
+    """Every form carries the state that its screen was made from."""
+    if "ledger" in context:
+        g.basis = context["ledger"].length
 
 
 def _error_page(error: Exception) -> tuple[str, int]:

@@ -3,10 +3,11 @@
 from flask import Flask, redirect, request, url_for
 from werkzeug.wrappers import Response
 
-from albl.labeling.classes import Classes, successor
-from albl.labeling.ledger import REVIEWED, Entry, answer_entry
-from albl.labeling.web.site import Site, are_you_sure, go_back, way_back
-from albl.labeling.web.tabs import last_answer, this_tab
+from albl.labeling import holds, wording
+from albl.labeling.classes import Classes
+from albl.labeling.ledger import Entry, Ledger, answer_entry
+from albl.labeling.web.site import Site, are_you_sure, go_back, this_tab, way_back
+from albl.labeling.web.tabs import last_answer
 from albl.tables.messages import quoted
 
 
@@ -16,39 +17,66 @@ def register(app: Flask, site: Site) -> None:
     @app.post("/answer")
     def answer() -> Response:
         form, row = request.form, site.checked(request.form.get("row", type=int))
-        text, typed = form["label"], "typed" in form
+        basis, typed = site.basis(), "typed" in form
         with project.writing() as writer:
             ledger = project.ledger()
-            classes = Classes(ledger.classes)
-            known = classes.find(text) or (None if typed else successor(ledger, text))
-            if typed and not known and "sure" not in form and (twin := classes.twin(text)):
+            classes, text = Classes(ledger.classes), ledger.renamed(form["label"], since=basis)
+            changes, known = ledger.class_changes_since(basis), classes.find(text)
+            if changes:
+                site.notify(f"While this page was open, {wording.class_changes(changes)}.")
+            if not known and not typed and any(entry.label == text for entry in changes):
+                site.notify("Nothing was saved.")
+                return redirect(url_for("row", row=row, back=way_back() or None), 303)
+            if typed and not known and "sure" not in form and (meant := classes.meant_by(text)):
                 return are_you_sure(
-                    f"nothing was saved: {quoted(text)} looks like the class {quoted(twin)}.",
-                    (f"Use {twin}", {"label": twin}),
+                    f"nothing was saved: {quoted(text)} looks like the class {quoted(meant)}.",
+                    (f"Use {meant}", {"label": meant}),
                     (f"Add {text} too", {"sure": "1"}),
                 )
-            given = known or classes.add(text)
-            entry = answer_entry("page", row, given, tab=this_tab(), reviewed=REVIEWED in form)
+            given, reviewed = known or classes.add(text), "reviewed" in form
+            entry = answer_entry("page", row, given, tab=this_tab(), basis=basis, reviewed=reviewed)
             # An answer that changes nothing is logged too: it confirms, and it is what undo takes.
-            last = last_answer(ledger, project.by)
-            if not last or last != ledger.answers.get(row) or _differ(last, entry):
+            if not _is_sent_twice(ledger, entry, project.by):
                 writer.append([entry])
+        ledger = project.ledger()
+        if entry.label and _was_overtaken(ledger, row, basis):
+            site.notify(
+                f"{quoted(project.id_of(row))} was answered elsewhere while it was on your screen. "
+                f"Both answers are kept, and {quoted(ledger.answer(row))} counts until a review."
+            )
         return go_back()
 
     @app.post("/undo")
     def undo() -> Response:
+        basis = site.basis()
         with project.writing() as writer:
-            entry = project.ledger().standing.get(request.form.get("entry", 0, type=int))
-            if entry:
-                writer.append(
-                    [Entry("page", "undo", entry.row, undoes=entry.number, tab=this_tab())]
-                )
-        if entry and entry.detail == REVIEWED:
-            return redirect(url_for("review", row=entry.row), 303)
-        if way_back() or not entry or [entry.row] == project.ledger().pending_for(project.by)[:1]:
+            ledger = project.ledger()
+            entry = ledger.standing.get(request.form.get("entry", 0, type=int))
+            if not entry:  # It was sent twice.
+                return go_back()
+            if (entry.origin, entry.tab, entry.person) != ("page", this_tab(), project.by):
+                raise ValueError("nothing was undone, because that answer came from elsewhere")
+            row, number = entry.row, entry.number
+            entries = [Entry("page", "undo", row, undoes=number, tab=this_tab(), basis=basis)]
+            question = ledger.audited.get(row) or ledger.asked.get(row)
+            if question and question.origin == "page" and len(ledger.by_row[row]) == 1:
+                entries.append(site.lookahead.holder.entry("hold", row, basis=ledger.length))
+            writer.append(entries)
+        if entry.is_review:
+            return redirect(url_for("review", row=row), 303)
+        if way_back() or [row] == holds.available(project, project.ledger())[:1]:
             return go_back()
-        return go_back("row", row=entry.row)
+        return go_back("row", row=row)
 
 
-def _differ(first: Entry, second: Entry) -> bool:
-    return (first.answer, first.detail) != (second.answer, second.detail)
+def _is_sent_twice(ledger: Ledger, entry: Entry, person: str) -> bool:
+    last = last_answer(ledger, person)
+    if not last or last != ledger.history.get(entry.row, (None,))[-1]:
+        return False
+    return (last.answer, last.detail, last.basis) == (entry.answer, entry.detail, entry.basis)
+
+
+def _was_overtaken(ledger: Ledger, row: int, basis: int) -> bool:
+    verdict = ledger.verdicts[row]
+    unseen = (entry for entry in verdict.opinions if entry.number > basis)
+    return verdict.is_disputed and any(entry.tab != this_tab() for entry in unseen)

@@ -4,6 +4,7 @@ from flask import Flask, render_template, request
 from werkzeug.wrappers import Response
 
 from albl.labeling import renaming, wording
+from albl.labeling.ledger import Ledger
 from albl.labeling.web.site import Site, are_you_sure, go_back
 from albl.tables.messages import quoted
 
@@ -17,10 +18,19 @@ def register(app: Flask, site: Site) -> None:
             "classes.html", ledger=ledger, done=request.args.get("done", type=int)
         )
 
+    def is_stale(ledger: Ledger, basis: int) -> bool:
+        if changes := ledger.class_changes_since(basis):
+            said = wording.class_changes(changes)
+            site.notify(f"While this page was open, {said}. Your change was not made.")
+        return bool(changes)
+
     @app.post("/rename")
     def rename() -> Response:
         old, new = request.form["old"], request.form["new"]
-        plan = renaming.plan(site.project.ledger(), old, new)
+        ledger, basis = site.project.ledger(), site.basis()
+        if is_stale(ledger, basis):
+            return go_back("classes")
+        plan = renaming.plan(ledger, old, new)
         if plan.merges and "sure" not in request.form:
             return are_you_sure(
                 f"there is a class {quoted(plan.new)}. A merge gives it the "
@@ -33,10 +43,11 @@ def register(app: Flask, site: Site) -> None:
                 (f"Merge into {plan.twin}", {"new": plan.twin}),
                 ("Keep both", {"sure": "1"}),
             )
-        renaming.rename(site.project, old, new, "page")
-        return go_back("classes", done=site.project.ledger().renames[-1].number)
+        renaming.rename(site.project, old, new, "page", basis)
+        return go_back("classes", done=site.project.ledger().class_changes[-1].number)
 
     @app.post("/remove")
     def remove() -> Response:
-        renaming.remove(site.project, request.form["old"], "page")
+        if not is_stale(site.project.ledger(), basis := site.basis()):
+            renaming.remove(site.project, request.form["old"], "page", basis)
         return go_back("classes")

@@ -21,7 +21,8 @@ def register(app: Flask, site: Site) -> None:
     def answers() -> str:
         project, ledger = site.project, site.project.ledger()
         search, label = request.args.get("search", ""), request.args.get("label", "")
-        entries = [e for e in reversed(ledger.answers.values()) if label in ("", e.answer)]
+        counted = (ledger.answers.get(row) for row in reversed(ledger.by_row))
+        entries = [e for e in counted if e and label in ("", e.answer)]  # A correction moves none.
         if search.strip():
             entries = _matching(project, entries, search)
         last_page = max(0, len(entries) - 1) // _PER_PAGE * _PER_PAGE

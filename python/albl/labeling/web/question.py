@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import Flask, render_template, request
 
+from albl.labeling import holds
 from albl.labeling.web.site import Site, way_back
 
 
@@ -21,19 +22,22 @@ def register(app: Flask, site: Site) -> None:
         """Return the model's part of the page, which the script fetches until it is current."""
         row = site.checked(request.args.get("row", type=int)) if "row" in request.args else None
         ledger = site.project.ledger()
-        return render_template("model.html", row=row, ledger=ledger, **_outlook(site, row))
+        return render_template("outlook.html", row=row, ledger=ledger, **_outlook(site, row))
 
     def screen(row: int | None) -> str:
         ledger, size = site.project.ledger(), site.project.size
         goal = min(site.project.settings.budget, ledger.spent + size - len(ledger.answers))
         more = {"size": size, "goal": goal, "back": way_back(), **_outlook(site, row)}
-        return site.row_screen("label.html", row, **more)
+        own = set(holds.available(site.project, ledger))
+        is_auditing = not own.isdisjoint(ledger.pending_audit)
+        return site.row_screen("label.html", ledger, row, is_auditing=is_auditing, **more)
 
 
 def _outlook(site: Site, row: int | None) -> dict[str, Any]:
     ledger, outlook = site.project.ledger(), site.lookahead.outlook
     site.lookahead.catch_up(ledger)
-    audited, wanted = row in ledger.audited, request.cookies.get("albl-guess") == "1"
+    cookie = f"albl-guess-{site.project.settings.token[:8]}"  # The choice is this project's.
+    audited, wanted = row in ledger.audited, request.cookies.get(cookie) == "1"
     guess = ""
     # An audit is worth nothing if its answers lean on the model.
     if wanted and not audited and row is not None and row < len(outlook.guesses):
@@ -42,6 +46,7 @@ def _outlook(site: Site, row: int | None) -> dict[str, Any]:
         "outlook": outlook,
         "behind": ledger.last_change != outlook.seen,
         "audited": audited,
+        "guess_cookie": cookie,
         "guess_wanted": wanted,
         "guess": guess,
     }

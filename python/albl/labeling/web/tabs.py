@@ -1,17 +1,13 @@
-"""Tell browser tabs apart, so that each reports and undoes only its own answers.
-
-The script names its tab in a header. Without the script, a cookie names the whole browser.
-"""
+"""Tell browser tabs apart, so that each reports and undoes only its own answers."""
 
 import secrets
 from typing import Any
 
 from flask import Flask, Response, render_template, request
 
+from albl.labeling.conflicts import settle
 from albl.labeling.ledger import Entry, Ledger
-from albl.labeling.web.site import Site, way_back
-
-_COOKIE = "albl-tab"
+from albl.labeling.web.site import TAB_COOKIE, Site, this_tab, way_back
 
 
 def register(app: Flask, site: Site) -> None:
@@ -19,17 +15,18 @@ def register(app: Flask, site: Site) -> None:
     def last() -> str:
         """Return the line about the tab's last act, which a whole new page cannot know."""
         return render_template(
-            "last.html", list_address=way_back(), searching="searching" in request.args
+            "last.html", ledger=site.project.ledger(), list_address=way_back(), searching="searching" in request.args
         )
 
     @app.template_global()
-    def last_act() -> dict[str, Any]:
-        ledger = site.project.ledger()
+    def last_act(ledger: Ledger) -> dict[str, Any]:
         last = last_answer(ledger, site.project.by)
         withdrawn = ledger.withdrawn.get(this_tab())
+        before = last and settle([e for e in ledger.history[last.row] if e.number < last.number])
         return {
             "answer": last,
-            "replaced": last and ledger.replaced(last),
+            "replaced": before and before.answer and before.answer.answer,
+            "counts": last and ledger.answer(last.row),
             "withdrawn": withdrawn,
             "restored": withdrawn and ledger.answer(withdrawn.row),
         }
@@ -37,12 +34,8 @@ def register(app: Flask, site: Site) -> None:
     @app.after_request
     def name_the_browser(response: Response) -> Response:
         if not this_tab() and request.method == "GET":
-            response.set_cookie(_COOKIE, secrets.token_hex(8), httponly=True, samesite="Strict")
+            response.set_cookie(TAB_COOKIE, secrets.token_hex(8), httponly=True, samesite="Lax")
         return response
-
-
-def this_tab() -> str:
-    return (request.headers.get("Albl-Tab") or request.cookies.get(_COOKIE, ""))[:32]
 
 
 def last_answer(ledger: Ledger, person: str) -> Entry | None:

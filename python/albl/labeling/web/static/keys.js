@@ -3,7 +3,8 @@
 import { $, $$ } from "./dom.js";
 import { isMeant } from "./repeats.js";
 import { scrollKey } from "./scrolling.js";
-import { edited, searchKey } from "./search.js";
+import { searchKey } from "./search.js";
+import { undo } from "./undo.js";
 
 const FIELDS = "input:not([type=checkbox]), select, textarea";
 
@@ -18,8 +19,12 @@ function nameOf(event) {
 
 function shortcut(event) {
   const key = nameOf(event);
-  if (key === "ctrl+z" && edited) return;
-  if (key === "enter" && event.target.closest("button, a")) return;
+  if (key === "ctrl+z" && $("#search")?.value) return; // It is about that text.
+  if (key === "ctrl+z" || key === "u") {
+    event.preventDefault();
+    return undo();
+  }
+  if (key === "enter" && event.target.closest("button, a, summary")) return;
   if (key === "arrowright" && $("#search")?.value) return;
   const target = $$("[data-key]").find((element) => element.dataset.key.split(" ").includes(key));
   if (!target) return;

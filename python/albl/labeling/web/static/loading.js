@@ -1,6 +1,7 @@
 // Send forms, and renew parts of the page, without a page load.
 
-import { $, parse } from "./dom.js";
+import { $, $$, parse } from "./dom.js";
+import { notePlace, takePlace } from "./scrolling.js";
 import { request } from "./tab.js";
 
 const PATIENCE = 3000;
@@ -11,7 +12,7 @@ const GONE =
 
 // While an answer is on its way, a second key would land on a row that nobody has seen.
 export let busy = false;
-export let shownAt = -Infinity;
+export let shownAt = performance.now();
 let refreshTimer;
 
 // Resolves to whether the next screen is on show.
@@ -37,9 +38,10 @@ export async function load(address, options) {
 
 function show(page, address) {
   const typed = $("#search")?.value ?? "";
+  notePlace();
   for (const part of ["header", "main"]) $(part).replaceWith(page.querySelector(part));
   history.replaceState(null, "", address);
-  if (!$("#row, #class-list, #matches")) scrollTo(0, 0);
+  takePlace();
   shownAt = performance.now();
   announce(typed);
 }
@@ -52,18 +54,18 @@ export function announce(typed = "") {
 }
 
 export async function renew(selector, address) {
-  const old = $(selector);
+  const olds = $$(selector);
   const html = await request(address).then((response) => response.text(), () => "");
-  const fresh = parse(html).querySelector(selector);
-  if (fresh && old.isConnected) {
-    old.replaceWith(fresh);
-    refreshSoon();
-  }
+  const page = parse(html);
+  const pairs = olds.map((old) => [old, page.getElementById(old.id)]);
+  if (!pairs.every(([old, fresh]) => fresh && old.isConnected)) return;
+  for (const [old, fresh] of pairs) old.replaceWith(fresh);
+  refreshSoon();
 }
 
 // The model lags behind the answers: fetch its part of the page until it has caught up.
 function refreshSoon() {
   clearTimeout(refreshTimer);
   const address = $("#model")?.dataset.refresh;
-  if (address) refreshTimer = setTimeout(renew, REFRESH, "#model", address);
+  if (address) refreshTimer = setTimeout(renew, REFRESH, "#model, #brief-advice", address);
 }

@@ -3,13 +3,16 @@
 import { $ } from "./dom.js";
 import "./keys.js";
 import { announce, busy, load, renew } from "./loading.js";
+import { isUndo } from "./repeats.js";
+import { takePlace } from "./scrolling.js";
 import { search } from "./search.js";
+import { goOnUndoing, undo } from "./undo.js";
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (form.method !== "post") return;
   event.preventDefault();
-  if (busy) return;
+  if (busy) return isUndo(event.submitter) && undo();
   const body = new URLSearchParams(new FormData(form, event.submitter));
   const box = $("#search");
   const typed = box?.value;
@@ -19,11 +22,12 @@ document.addEventListener("submit", async (event) => {
   }
   const shown = await load(form.action, { method: "POST", body });
   if (!shown && typed && !box.value) search(typed);
+  goOnUndoing(shown);
 });
 
 document.addEventListener("input", ({ target }) => {
   if (target.id === "show-guess") {
-    document.cookie = `albl-guess=${Number(target.checked)}; path=/; samesite=strict`;
+    document.cookie = `${target.dataset.cookie}=${Number(target.checked)}; path=/; samesite=lax`;
     renew("#model", target.dataset.address);
   }
   if (target.matches("#filter select")) target.form.requestSubmit();
@@ -33,10 +37,12 @@ document.addEventListener("click", (event) => {
   const { target } = event;
   if (target.matches("a[data-key]")) {
     event.preventDefault(); // A page load would lose the next key.
-    load(target.href);
+    load(target.href).then(goOnUndoing);
   }
   if (target.closest("#alert") && !target.closest("form")) $("#alert").replaceChildren();
 });
 
 if ($("#last")) renew("#last", $("#last").dataset.address);
+if (new URLSearchParams(document.referrer.split("?")[1]).has("back")) takePlace();
 announce();
+document.body.classList.add("ready");

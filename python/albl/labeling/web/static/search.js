@@ -3,12 +3,10 @@
 import { $, $$ } from "./dom.js";
 import { busy } from "./loading.js";
 import { isMeant } from "./repeats.js";
+import { bringsRowIntoView } from "./scrolling.js";
 
 const plain = (text) => text.toLowerCase().replace(/[\s_-]+/g, " ").trim();
 const matches = () => $$("#classes button:not([hidden])");
-
-// Once something was typed for this row, Ctrl+Z is about that text.
-export let edited = false;
 
 function choose(button) {
   $("#classes .chosen")?.classList.remove("chosen");
@@ -29,6 +27,8 @@ export function search(text) {
       found.find((button) => plain(button.value).startsWith(plain(text))) ??
       found[0],
   );
+  $("#offer").hidden = !text.trim() || found.length > 0;
+  $("#offer button").value = $("#offer bdi").textContent = text.trim();
   $("#classes").dispatchEvent(new Event("scroll"));
 }
 
@@ -43,9 +43,11 @@ export function searchKey(event) {
     choose(found.at((position < 0 ? Math.min(step, 0) : position + step) % found.length));
     box.focus();
   } else if (event.key === "Enter" && (box.value || $("#classes .chosen"))) {
-    if (event.target.closest("button, a")) return true;
+    if (event.target.closest("button, a") && !event.repeat) return true;
+    if (bringsRowIntoView()) return true;
     isMeant(event); // The typing shows that it is. This keeps a second Enter from counting.
-    if (!event.repeat && !busy) $("#classes .chosen")?.click();
+    if (!$("#offer").hidden) $("#offer button").focus(); // A typo must not become a class at once.
+    else if (!event.repeat && !busy) $("#classes .chosen")?.click();
   } else if (isTyping(event) && (box.value || !(event.key === "?" || (event.key === " " && control)))) {
     box.focus(); // The character then goes there.
     return true;
@@ -63,12 +65,9 @@ function isTyping(event) {
 }
 
 document.addEventListener("input", ({ target }) => {
-  if (target.id !== "search") return;
-  edited = true;
-  search(target.value);
+  if (target.id === "search") search(target.value);
 });
 
 document.addEventListener("screen", ({ detail: typed }) => {
-  edited = Boolean(typed);
   if ($("#search")) search(typed || $("#search").value);
 });

@@ -1,0 +1,159 @@
+"""Find the state of the project that each line of a told file was based on.
+
+Files carry no stamp, which people would delete or copy. The log knows what every written file
+showed, so a told one is recognised by its name, its columns and its rows.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from albl.labeling.answers import Answer, Answers
+from albl.labeling.exports import Export, exports
+from albl.labeling.ledger import Entry, Ledger
+from albl.tables.messages import quoted
+from albl.tables.spelling import fold
+
+_NAME_WEIGHT = 3  # So many more edits make a file another export than the one of its name.
+
+
+class Basis(NamedTuple):
+    """What a line's author saw.
+
+    Attributes
+    ----------
+    entry
+        The last entry of the log.
+    text
+        The line's label, with the name of its class brought up to date.
+    is_edited
+        False if the label is as albl wrote it, or as this file gave it before.
+    is_review
+        Whether the row was handed out for review.
+    """
+
+    entry: int
+    text: str
+    is_edited: bool
+    is_review: bool = False
+
+
+def bases(ledger: Ledger, answers: Answers) -> dict[Answer, Basis]:
+    """Return the basis of each line that has a label."""
+    lines = [line for line in answers.lines if line.text]
+    if export := _export(ledger, answers):
+        return {line: _in_export(ledger, answers, line, export.basis) for line in lines}
+    sent = _handouts(ledger, answers)
+    rest = [line for line in lines if not sent.get(line)]
+    found = _written_by_hand(ledger, answers, rest)
+    return {
+        line: found.get(line) or _in_handout(ledger, answers, line, sent[line]) for line in lines
+    }
+
+
+def _export(ledger: Ledger, answers: Answers) -> Export | None:
+    """Return the export that takes the fewest edits to become this file, if it is one."""
+    known = exports(ledger)
+    if not answers.is_export:  # Its last columns may have been deleted.
+        known = [export for export in known if export.name == answers.source]
+        if not known or _was_sent_after(ledger, answers, known[-1].basis):
+            return None
+    lines = [line for line in answers.lines if line.text and line.row in ledger.history]
+    margins = {line.row: line.margin for line in answers.lines}
+
+    def distance(export: Export) -> int:
+        edits = sum(_in_export(ledger, answers, line, export.basis).is_edited for line in lines)
+        same = sum(margins.get(row) == margin for row, margin in export.margins.items())
+        return edits - same - _NAME_WEIGHT * (export.name == answers.source)
+
+    return min(reversed(known), key=distance) if len(known) > 1 else next(iter(known), None)
+
+
+def _was_sent_after(ledger: Ledger, answers: Answers, basis: int) -> bool:
+    sent = (entry for row in answers.rows for entry in ledger.sent.get(row, ()))
+    return any(entry.file == answers.source and entry.number > basis for entry in sent)
+
+
+def _in_export(ledger: Ledger, answers: Answers, line: Answer, basis: int) -> Basis:
+    text = ledger.renamed(line.text, since=basis)
+    told = [entry for entry in _told(ledger, line) if entry.basis == basis]
+    if own := [entry.answer for entry in told if entry.file == answers.source]:
+        return Basis(basis, text, _is_new(text, own[-1:]))
+    shown = ledger.verdict_at(line.row, basis).label
+    return Basis(basis, text, _is_new(text, [shown, *(entry.answer for entry in told)]))
+
+
+def _handouts(ledger: Ledger, answers: Answers) -> dict[Answer, list[Entry]]:
+    """Return for each line the entries by which it may have gone into a file of questions."""
+
+    def sent(fits: Callable[[Answer, Entry], bool]) -> dict[Answer, list[Entry]]:
+        return {
+            line: [entry for entry in ledger.sent.get(line.row, ()) if fits(line, entry)]
+            for line in answers.lines
+        }
+
+    def is_of_its_kind(line: Answer, entry: Entry) -> bool:
+        return bool(line.review) == (entry.action == "review")
+
+    def is_still_out(line: Answer, entry: Entry) -> bool:
+        later = (e for e in ledger.history.get(line.row, ()) if e.number > entry.number)
+        return entry.person == line.person and all(e.origin != "file" for e in later)
+
+    by_name = sent(lambda _, entry: entry.file == answers.source)
+    if any(by_name.values()):
+        return {
+            line: [entry for entry in entries if is_of_its_kind(line, entry)]
+            or entries
+            for line, entries in by_name.items()
+        }
+    # Under another name, it must consist of rows that were handed out.
+    found = sent(is_of_its_kind if answers.has_cells else is_still_out)
+    return found if all(found.values()) else {}
+
+
+def _in_handout(ledger: Ledger, answers: Answers, line: Answer, sent: list[Entry]) -> Basis:
+    sent = [e for e in sent if line.review and fold(e.detail) == fold(line.review)] or sent
+    sent = [entry for entry in sent if entry.person == line.person] or sent
+    handout = sent[-1]
+    text = ledger.renamed(line.text, since=handout.number)
+    if answers.has_cells and handout.file != answers.source:
+        meanings = {ledger.renamed(line.text, since=entry.number) for entry in sent}
+        if len(meanings & ledger.classes.keys()) > 1:
+            raise answers.table.error(
+                line.line,
+                f"{quoted(line.text)} has been the name of two classes while this row was out; "
+                "tell a file of only the ids and today's names",
+            )
+    told = [entry for entry in _told(ledger, line) if entry.number > handout.number]
+    same_copy = [entry for entry in told if entry.basis == handout.number]
+    own = [entry for entry in same_copy or told if entry.file == answers.source]
+    said = [entry.answer for entry in own[-1:] or same_copy]
+    return Basis(handout.number, text, _is_new(text, said), handout.action == "review")
+
+
+def _written_by_hand(ledger: Ledger, answers: Answers, lines: list[Answer]) -> dict[Answer, Basis]:
+    """Such a file is taken to know the project as it is, but for what it has said before."""
+    own = {line: [e for e in _told(ledger, line) if e.file == answers.source] for line in lines}
+    said = {line: [entry.answer for entry in entries[-1:]] for line, entries in own.items()}
+
+    def edits(since: int) -> int:
+        return sum(_is_new(ledger.renamed(line.text, since), said[line]) for line in lines)
+
+    # If it was told before a rename, it may still have the names of that time.
+    first = min((entries[0].number for entries in own.values() if entries), default=ledger.length)
+    times = [entry.number - 1 for entry in reversed(ledger.class_changes_since(first))]
+    since = min([ledger.length, *times], key=edits) if times else ledger.length
+    texts = {line: ledger.renamed(line.text, since) for line in lines}
+    return {line: Basis(ledger.length, t, _is_new(t, said[line])) for line, t in texts.items()}
+
+
+def _told(ledger: Ledger, line: Answer) -> list[Entry]:
+    """Return what files have said of a line's row that may be its own person's."""
+    return [
+        entry
+        for entry in ledger.history.get(line.row, ())
+        if entry.origin != "page" and (not line.person or entry.person in ("", line.person))
+    ]
+
+
+def _is_new(text: str, said: Sequence[str]) -> bool:
+    return text not in said and fold(text) not in map(fold, said)
