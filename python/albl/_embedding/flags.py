@@ -1,22 +1,18 @@
 """What `--embed` and `--image` mean for the columns of a table."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from albl._embedding.columns import names_images
 from albl._embedding.pretrained import Choice, choose
 from albl._embedding.setup import Embedding
-from albl.tables.kinds import Column
+from albl.tables.kinds import Column, chosen_kinds
 from albl.tables.table import Table
 
 NAMES_IMAGES = "it names image files; --image reads them"
 
 
-def take_image_columns(table: Table) -> list[str]:
-    """Return the columns that the flags call images, and hide those flags from the reader."""
-    kinds = table.reading.kinds
-    table.reading = replace(table.reading, kinds=tuple(k for k in kinds if k[1] != "image"))
-    return table.require_all([name for name, kind in kinds if kind == "image"])
+def named_images(table: Table) -> list[str]:
+    return [name for name, kind in chosen_kinds(table).items() if kind == "image"]
 
 
 def without_file_names(table: Table, columns: Sequence[Column]) -> list[Column]:

@@ -30,6 +30,7 @@ def add_reading(parser: argparse.ArgumentParser, *, kinds: bool = False) -> None
     order = group.add_mutually_exclusive_group().add_argument
     order("--dayfirst", action="store_const", const=True, help="01/02/2024 is 1 February")
     order("--monthfirst", action="store_const", const=False, dest="dayfirst", help="or 2 January")
+    order("--yearfirst", action="store_true", help="24/03/01 is 1 March 2024")
     if kinds:
         add(
             "--kind",
@@ -37,6 +38,14 @@ def add_reading(parser: argparse.ArgumentParser, *, kinds: bool = False) -> None
             action="append",
             metavar="COL=KIND",
             help="read a column as number, date, category or text; repeatable",
+        )
+        add(
+            "--text",
+            type=lambda name: (name, "text"),
+            action="append",
+            dest="kind",
+            metavar="COL",
+            help="short for --kind COL=text",
         )
 
 
@@ -50,6 +59,7 @@ def reading(args: argparse.Namespace) -> Reading:
         skip_rows=tuple(args.skip_rows or ()),
         decimal=args.decimal,
         dayfirst=args.dayfirst,
+        yearfirst=args.yearfirst,
         kinds=tuple(getattr(args, "kind", None) or ()),
     )
 

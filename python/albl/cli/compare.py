@@ -25,7 +25,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--label", metavar="COL", help="the table's column of classes (default: label)")
     add("--labels", type=Path, metavar="FILE", help="a .npy file with the classes of a .npy DATA")
-    add("--text", action="append", default=[], metavar="COL", help="read a column as free text")
     add("--ignore", action="append", default=[], metavar="COL", help="leave a column out")
     add(
         "--strategies",
@@ -110,7 +109,6 @@ def run(args: argparse.Namespace) -> int:
         args.data,
         labels=args.labels,
         label=args.label,
-        text=args.text,
         ignore=args.ignore,
         embed=args.embed,
         reading=reading(args),

@@ -1,4 +1,4 @@
-"""Make a labeling project from a table, or from a folder of images."""
+"""Make a labeling project from tables or references, or from a folder of images."""
 
 import argparse
 import re
@@ -14,13 +14,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     # Or `--classes -1,1` would be an option. argparse has no public way to say so.
     parser._negative_number_matcher = re.compile(r"-\d")  # noqa: SLF001
     add = parser.add_argument
-    add("data", type=Path, metavar="DATA", help=f"a {FORMATS} file, or a folder of images")
+    add("data", type=Path, nargs="+", metavar="DATA", help=f"{FORMATS} files, or image folders")
     add_project(parser)
     add("--id", metavar="COL", help="the column that identifies a row (default: its position)")
     add("--label", metavar="COL", help="a partly filled column of labels to import")
     add("--classes", action="append", metavar="A,B", help="the classes that you know of")
     add("--describe", type=Path, metavar="FILE", help="a table of classes and their descriptions")
-    add("--text", action="append", metavar="COL", help="read this column as free text; repeatable")
     add("--ignore", action="append", metavar="COL", help="do not learn from it; repeatable")
     add("--features", type=Path, metavar="FILE.npy", help="learn from this array, not the columns")
     add(
@@ -44,15 +43,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from albl.labeling import wording
-    from albl.labeling.create import create_project
+    from albl.labeling.create import create_from_all
 
-    project = create_project(
+    project = create_from_all(
         args.data,
         args.project,
         id_column=args.id,
         label_column=args.label,
         classes=",".join(args.classes or ()),
-        text=args.text or (),
         ignore=args.ignore or (),
         features=args.features,
         embed=args.embed,

@@ -14,7 +14,7 @@ from sklearn.datasets import load_svmlight_file
 
 from albl import datasets
 from albl._embedding.columns import with_vectors
-from albl._embedding.flags import embedding_for, take_image_columns, without_file_names
+from albl._embedding.flags import embedding_for, named_images, without_file_names
 from albl._embedding.image_tables import keep_readable
 from albl._embedding.pictures import read_picture
 from albl._embedding.pretrained import Choice
@@ -27,7 +27,7 @@ from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.table import Table
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".pq", ".jsonl", ".ndjson", ".ris")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".pq", ".jsonl", ".ndjson", ".ris", ".nbib")
 _LIBSVM_SUFFIXES = (".libsvm", ".svm", ".svmlight")
 _LIBSVM_LINE = re.compile(rb"^\s*\S+[ \t]+(qid:\d+[ \t]+)?\d+:\S+([ \t]+\d+:|\s*$)", re.MULTILINE)
 _DENSE_FROM = 0.25
@@ -81,7 +81,6 @@ def read(
     *,
     label: str | None = None,
     labels: Path | None = None,
-    text: Sequence[str] = (),
     ignore: Sequence[str] = (),
     embed: Choice | None = None,
     reading: Reading = UNGUIDED,
@@ -89,7 +88,7 @@ def read(
     """Read the data that ``albl compare`` is given; the keywords are its flags."""
     path = Path(source)
     kind = _kind(source)
-    if kind != "table" and (label or text or ignore):
+    if kind != "table" and (label or reading.kinds or ignore):
         raise ValueError(f"--label, --text and --ignore name a table's columns; {source} has none")
     if kind != "table" and embed is not None:
         raise ValueError(f"--embed needs a table with texts or images, and {source} is none")
@@ -107,7 +106,7 @@ def read(
     elif kind == "libsvm":
         X, y = _libsvm(path)
     else:
-        X, y, embedding = _table(path, label, text, ignore, embed, reading)
+        X, y, embedding = _table(path, label, ignore, embed, reading)
     data = prepare(printable(Path(path.name.removesuffix(".gz")).stem), X, y, embedding)
     if len(data.classes) > max(2, len(data.codes) / 2):
         raise ValueError(
@@ -163,7 +162,6 @@ def _libsvm(path: Path) -> tuple[Any, Any]:
 def _table(
     path: Path,
     label: str | None,
-    text: Sequence[str],
     ignore: Sequence[str],
     embed: Choice | None,
     reading: Reading,
@@ -174,11 +172,11 @@ def _table(
             table.header_line,
             f"name the column of classes with --label; there are {listing(list(table.cells))}",
         )
-    images = take_image_columns(table)
+    images = named_images(table)
     paths = keep_readable(table, images, path, read_picture)
     y = _classes(table, table.require(label or "label"))
     excluded = [*table.require_all(ignore), *images]
-    columns = read_columns(table, text=table.require_all(text), exclude=excluded)
+    columns = read_columns(table, exclude=excluded)
     columns += [Column(name, "image") for name in images]
     if embed is not None:
         columns = without_file_names(table, columns)

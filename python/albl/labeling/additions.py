@@ -1,29 +1,36 @@
-"""Add the rows of another table to a project."""
+"""Add the rows of another table to a project, and the columns that it lacked."""
 
-import unicodedata
-from collections import Counter
-from dataclasses import dataclass, replace
-from itertools import zip_longest
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from albl.labeling import duplicates, records
 from albl.labeling.classes import Classes, twin_warnings
 from albl.labeling.embedded import NewRows, embedding_of, image_columns, later_table, new_rows
-from albl.labeling.ids import distinct_ids, loose_id
+from albl.labeling.finding import placeholder
+from albl.labeling.ids import distinct_ids
+from albl.labeling.known_rows import NEW, known_rows
 from albl.labeling.ledger import Entry, answer_entry
 from albl.labeling.project import Project
+from albl.labeling.settings import ProjectSettings
+from albl.labeling.store import Writer
 from albl.labeling.telling import class_of
 from albl.labeling.vectors import read_new_vectors
-from albl.tables.kinds import FEATURE_KINDS, Column, convert, respell, settle_styles
+from albl.tables.kinds import FEATURE_KINDS, NO_VALUES, Column, respell, settle_styles
 from albl.tables.labels import LABEL, take_labels
 from albl.tables.limits import check_shape
-from albl.tables.messages import listing, quoted
+from albl.tables.messages import listing
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.spelling import fold
 from albl.tables.table import Table
+
+_CONTENT = ("title", "abstract", "keywords")
+_CAME_LATER = "it came with a later file"
 
 
 @dataclass
@@ -44,51 +51,108 @@ def add(
     reading: Reading = UNGUIDED,
 ) -> Added:
     """Add all the new rows of `data` with their labels, or none."""
-    settings = project.settings
-    needed = [c.name for c in settings.columns if c.kind in (*FEATURE_KINDS, "id")]
-    table = later_table(project, data, needed, reading)
-    with new_rows() as embedded:
-        embedded.read_images(table, image_columns(settings.columns), data)
-        return _add(project, table, embedded, needed, label, new_classes, features)
+    while True:  # The work is too slow for the lock, so it starts again if another `add` was faster.
+        before, project = _additions(project), Project(project.path, project.by)
+        columns = project.settings.columns
+        needed = [c.name for c in columns if c.kind in (*FEATURE_KINDS, "id")]
+        table = later_table(project, data, needed, reading)
+        with new_rows() as embedded:
+            embedded.read_images(table, image_columns(columns), data)
+            addition = _Addition(project, table, embedded, label, features)
+            with project.writing() as writer:
+                if _additions(project) != before:
+                    continue
+                added = addition.write(writer, new_classes)
+        table.log_notes()
+        return added
 
 
-def _add(
-    project: Project,
-    table: Table,
-    embedded: NewRows,
-    needed: list[str],
-    label: str | None,
-    new_classes: bool,
-    features: Path | None,
-) -> Added:
-    settings = project.settings
-    labels = _labels(project, table, label)
-    vectors = read_new_vectors(project, features, table)
-    if settings.id_column:
-        distinct_ids(table, table.require(settings.id_column))
-    cells = _as_stored(table, settings.columns, needed)
-    unknown = cells[~cells[project.id_name].isin(project.ids)] if settings.id_column else cells
-    embedded.embed(unknown, settings.columns, embedding_of(project))  # Too slow for the lock.
-    with project.writing() as writer:
-        is_new = (
-            _new_by_id(project, table, cells) if settings.id_column else _new(project, table, cells)
+def _additions(project: Project) -> object:
+    return project.store.read("SELECT count(*) FROM log WHERE action = 'add'")
+
+
+class _Addition:
+    """What a table brings: new rows, duplicates of references, and cells for the gaps of rows."""
+
+    def __init__(
+        self,
+        project: Project,
+        table: Table,
+        embedded: NewRows,
+        label: str | None,
+        features: Path | None,
+    ) -> None:
+        self._project, self._table, self._embedded = project, table, embedded
+        settings, size, known = project.settings, project.size, records.every_line(project)
+        self._labels = _labels(project, table, label)
+        self._vectors = read_new_vectors(project, features, table)
+        if settings.id_column:
+            distinct_ids(table, table.require(settings.id_column))
+        self._are_references = (
+            bool(table.records)
+            or records.has_records(project)
+            or duplicates.are_references(settings.columns, bool(settings.find))
         )
+        self._columns = _widened(project, table, self._are_references)
+        self._cells = cells = _as_stored(table, self._columns, self._are_references)
+        shared = [column for column in settings.columns if table.find(column.name)]
+        self._rows = rows = known_rows(known, table, cells, shared)
+        self._is_new = is_new = rows == NEW
         embedded.check_known(project, cells.index[~is_new], table)
-        new, first = cells[is_new], project.size
-        total, width = first + len(new), cells.shape[1]
-        check_shape(project.path, total, width, total * width)
-        entries = _imported(project, table, labels[is_new], first, new_classes)
-        if len(new):
-            ids = new[settings.id_column] if settings.id_column else map(str, range(first, total))
-            rows = zip(ids, new.to_numpy().tolist(), strict=True)
-            writer.add_rows(rows, None if vectors is None else vectors[is_new])
-            embedded.write(writer, new.index, first)
+        positions = map(str, range(len(known.ids), len(known.ids) + is_new.sum()))
+        self._ids = list(cells[settings.id_column][is_new] if settings.id_column else positions)
+        if self._are_references:
+            rows[is_new] = duplicates.rows_for(cells[is_new], known.cells, size)
+        else:
+            rows[is_new] = size + np.arange(is_new.sum())
+        self._is_first = (rows >= size) & ~pd.Index(rows).duplicated()
+        self._new = cells[self._is_first]
+        if self._are_references:
+            records.note_duplicates(table, int(is_new.sum()), len(self._new))
+            self._new = duplicates.merged(cells[rows >= size], rows[rows >= size])
+            self._new.index = cells.index[self._is_first]
+        self._changed = _filled(project, cells[rows < size], rows[rows < size], self._columns)
+        embedding = embedding_of(project)
+        embedded.embed(self._new, self._columns, embedding)
+        texts = [column for column in self._columns if column.kind == "text"]
+        if self._are_references and len(self._changed):
+            self._changed_vectors = embedding.vectors(self._changed, texts)
+        else:
+            self._changed_vectors = {}
+
+    def write(self, writer: Writer, new_classes: bool) -> Added:
+        project, table, is_new, new = self._project, self._table, self._is_new, self._new
+        first, width = project.size, len(self._columns)
+        check_shape(project.path, first + len(new), width, (first + len(new)) * width)
+        entries = _imported(project, table, self._labels[is_new], self._rows[is_new], new_classes)
+        if any(self._labels[~is_new]):
+            table.notes.append("the labels of known rows were left out; `albl tell` reads them")
+        if is_new.any() or len(self._changed):
+            self._write_changes(writer)
+            ids = np.array(self._ids, object)[self._is_first[is_new]]
+            vectors = self._vectors if self._vectors is None else self._vectors[self._is_first]
+            if len(new):
+                writer.add_rows(zip(ids, new.to_numpy().tolist(), strict=True), vectors)
+            self._embedded.write(writer, new.index, first)
+            if self._are_references:
+                lines, rows = self._cells[is_new], self._rows[is_new]
+                records.write_records(writer, table, lines, self._ids, rows)
             writer.append([Entry("file", "add", first, file=table.name), *entries])
-    if any(labels[~is_new]):
-        table.notes.append("the labels of known rows were left out; `albl tell` reads them")
-    table.log_notes()
-    imported = sum(entry.action == "label" for entry in entries)
-    return Added(len(new), len(cells) - len(new), imported, total)
+        imported = sum(entry.action == "label" for entry in entries)
+        return Added(len(new), int(np.sum(~is_new)), imported, first + len(new))
+
+    def _write_changes(self, writer: Writer) -> None:
+        """Store the columns, and the known rows that have changed."""
+        rows = self._changed.index.tolist()
+        columns = json.dumps(list(map(asdict, self._columns)))
+        writer.execute("UPDATE settings SET value = ? WHERE name = 'columns'", [[columns]])
+        cells = (json.dumps(line, ensure_ascii=False) for line in self._changed.to_numpy().tolist())
+        writer.execute("UPDATE rows SET cells = ? WHERE row = ?", zip(cells, rows, strict=True))
+        for name, vectors in self._changed_vectors.items():
+            writer.execute(
+                "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
+                ((name, row, bytes(vector)) for row, vector in zip(rows, vectors, strict=True)),
+            )
 
 
 def _labels(project: Project, table: Table, name: str | None) -> pd.Series:
@@ -97,106 +161,84 @@ def _labels(project: Project, table: Table, name: str | None) -> pd.Series:
     if name is not None and fold(name) in own:
         raise ValueError(f"--label: {name!r} is one of the project's own columns")
     first_name = project.settings.label_column
-    if column := table.require(name) if name is not None else first_name and table.find(first_name):
+    column = table.require(name) if name is not None else records.decisions_in(table, own)
+    if column := column or (first_name and table.find(first_name)):
         return take_labels(table, column)
     if LABEL not in own and (found := table.find(LABEL)) and any(take_labels(table, found)):
         table.notes.append(f"column {found!r} was left out; `albl tell` reads labels")
     return pd.Series("", table.cells.index, dtype=object)
 
 
-def _as_stored(table: Table, columns: list[Column], needed: list[str]) -> pd.DataFrame:
+def _widened(project: Project, table: Table, are_references: bool) -> list[Column]:
+    """Return the columns with the table's new ones, of which only a reference's text is learnt."""
+    settings = project.settings
+    taken = {fold(name) for name in (project.id_name, *(c.name for c in settings.columns))}
+    if (name := table.find(project.id_name)) and all(fold(c.name) != fold(name) for c in settings.columns):
+        table.notes.append(f"left out {name!r}, which is what albl calls its own ids")
+    new = [name for name in table.cells.columns if fold(name) not in taken]
+    if new and not table.records:
+        table.notes.append(f"the project gains {listing(new)}, which its other rows lack")
+    columns = [*settings.columns, *(Column(name, "unused", _CAME_LATER) for name in new)]
+    return [
+        Column(column.name, "text") if are_references and _is_text(column, table, settings) else column
+        for column in columns
+    ]
+
+
+def _is_text(column: Column, table: Table, settings: ProjectSettings) -> bool:
+    name = table.find(column.name)
+    is_content = duplicates.field_of(column.name) in _CONTENT and not settings.own_features
+    return is_content and column.style in (NO_VALUES, _CAME_LATER) and any(table.cells.get(name, ()))
+
+
+def _as_stored(table: Table, columns: list[Column], are_references: bool) -> pd.DataFrame:
     """Return the cells under the project's names, in its order and its styles."""
-    found = {c: table.require(c.name) if c.name in needed else table.find(c.name) for c in columns}
-    present = {column: name for column, name in found.items() if name}
+    present = {column: name for column in columns if (name := table.find(column.name))}
+    # Without these, nobody could tell what a row is about. Perhaps they have other names there.
+    main = [c for c in columns if c.kind == "text"] or [c for c in columns if c.kind in FEATURE_KINDS]
+    if main and present.keys().isdisjoint(main):
+        table.require(main[0].name)
     settled = settle_styles(table, [replace(c, name=n) for c, n in present.items()], known=True)
     cells = pd.DataFrame("", table.cells.index, [column.name for column in columns], dtype=object)
     for stored, now in zip(present, settled, strict=True):
         cells[stored.name] = respell(table.cells[now.name], now, stored)
-    if missing := [column.name for column in columns if column not in present]:
-        table.notes.append(f"it lacks {listing(missing)}, which stays empty in the new rows")
-    if extra := [name for name in table.cells.columns if name not in present.values()]:
-        table.notes.append(f"left out {listing(extra)}: the project has no such column")
+    missing = [c for c in columns if c not in present]
+    if names := [c.name for c in missing if c.kind != "unused" or not are_references]:
+        table.notes.append(f"it lacks {listing(names)}, which stays empty in the new rows")
     return cells
 
 
-def _meanings(project: Project, table: Table, cells: pd.DataFrame) -> pd.DataFrame:
-    """Return the cells of the table's columns in a form that saving them anew does not change."""
-    meanings = {}
-    for column in project.settings.columns:
-        texts = cells[column.name]
-        if column.kind in ("number", "date"):
-            meanings[column.name] = convert(texts, column).map("{}".format).to_numpy()
-        elif column.kind == "vector":
-            meanings[column.name] = list(map(bytes, convert(texts, column)))
-        elif column.kind == "text":
-            meanings[column.name] = [
-                unicodedata.normalize("NFC", " ".join(t.split())) for t in texts
-            ]
-        elif column.kind != "id" and table.find(column.name):
-            meanings[column.name] = list(map(_plain, texts))
-    return pd.DataFrame(meanings, range(len(cells)), dtype=object)
-
-
-def _plain(text: str) -> str:
-    return loose_id(text).removesuffix("00:00:00")
-
-
-def _new_by_id(project: Project, table: Table, cells: pd.DataFrame) -> NDArray[np.bool_]:
-    """Tell which lines are new, and refuse one that gives a known id other cells."""
-    known, ids = project.ids, cells[project.id_name].tolist()
-    exact = {name: row for row, name in enumerate(known)}
-    alike = {loose_id(name): row for name, row in exact.items()}  # A spreadsheet drops zeros.
-    rows = np.array([exact.get(name, alike.get(loose_id(name), -1)) for name in ids])
-    matched = np.flatnonzero(rows >= 0)
-    stored = project.cells(rows[matched].tolist())
-    differ = _meanings(project, table, stored) != _meanings(project, table, cells.iloc[matched])
-    is_new = rows < 0
-    for at in np.flatnonzero(differ.any(axis=1)):
-        position, name = matched[at], differ.iloc[at].idxmax()
-        if ids[position] in exact:
-            there, here = _differing(stored[name].iloc[at], cells[name].iloc[position])
-            raise table.error(
-                cells.index[position],
-                f"the project has the id {quoted(ids[position])} with other cells: {name!r} is "
-                f"{there} there, and {here} here; give the row a new id, or delete the line",
-            )
-        is_new[position] = True
-    return is_new
-
-
-def _differing(first: str, second: str) -> list[str]:
-    """Quote long texts from shortly before they part."""
-    start = next(at for at, (a, b) in enumerate(zip_longest(first, second)) if a != b) - 20
-    return [quoted(f"...{text[start:]}" if start > 20 else text) for text in (first, second)]
-
-
-def _new(project: Project, table: Table, cells: pd.DataFrame) -> NDArray[np.bool_]:
-    """Without ids, equal rows are known only in a file that repeats or extends the project."""
-    before, now = (_meanings(project, table, rows) for rows in (project.cells(), cells))
-    unmatched, is_new = Counter(map(tuple, before.to_numpy())), np.ones(len(cells), bool)
-    for position, line in enumerate(map(tuple, now.to_numpy())):
-        if line and unmatched[line]:
-            unmatched[line] -= 1
-            is_new[position] = False
-    if is_new.any() and unmatched.total() and (equal := np.sum(~is_new)):
-        table.notes.append(
-            f"{equal:,} of its rows have the cells of known ones; without ids, they count as new"
-        )
-        is_new[:] = True
-    return is_new
+def _filled(
+    project: Project, cells: pd.DataFrame, rows: NDArray[np.intp], columns: Sequence[Column]
+) -> pd.DataFrame:
+    """Return the known rows that change: by cells in their gaps, or all if the columns do."""
+    is_same = list(columns) == project.settings.columns
+    stored = project.cells(sorted(set(rows.tolist())) if is_same else None)
+    stored = stored.reindex(columns=cells.columns, fill_value="").astype(object)
+    offered = duplicates.merged(cells, rows).reindex(stored.index, fill_value="")
+    filled = stored.where(stored != "", offered)
+    return filled[(filled != stored).any(axis=1)] if is_same else filled
 
 
 def _imported(
-    project: Project, table: Table, labels: pd.Series, first: int, new_classes: bool
+    project: Project, table: Table, labels: pd.Series, rows: NDArray[np.intp], new_classes: bool
 ) -> list[Entry]:
     ledger = project.ledger()
-    classes, entries = Classes(ledger.classes), []
-    for row, (line, text) in enumerate(labels.items(), start=first):
-        if text:
-            try:
-                answer = class_of(text, ledger, classes, table, new_classes)
-            except ValueError as error:
-                raise table.error(line, str(error)) from None
+    spare = placeholder(project.settings, ledger)
+    classes, entries, overruled = Classes(ledger.classes), [], 0
+    for row, line in records.labels_by_row(table, labels, rows).items():
+        try:
+            answer = class_of(labels[line], ledger, classes, table, new_classes)
+        except ValueError as error:
+            raise table.error(line, str(error)) from None
+        if row not in ledger.labels:
             entries.append(answer_entry("init", row, answer))
-    table.notes += twin_warnings(ledger.classes, classes.names[len(ledger.classes) :])
+        else:
+            overruled += answer != ledger.labels[row]
+    if overruled:
+        table.notes.append(f"{overruled:,} duplicates have another label than the project's, which stays")
+    new = classes.names[len(ledger.classes) :]
+    table.notes += twin_warnings(ledger.classes, new)
+    if spare and new and all(entry.label != spare for entry in entries):
+        entries.append(Entry("init", "remove", label=spare))
     return entries

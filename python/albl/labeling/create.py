@@ -4,24 +4,30 @@ import csv
 import secrets
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from albl._embedding.flags import embedding_for, take_image_columns, without_file_names
+from albl._embedding.flags import embedding_for, named_images, without_file_names
 from albl._embedding.image_tables import FILE, folder_table
 from albl._embedding.pretrained import Choice
+from albl._files import replacing
+from albl.labeling import duplicates, records
+from albl.labeling.additions import add
 from albl.labeling.classes import Classes, twin_warnings
 from albl.labeling.descriptions import read_descriptions
 from albl.labeling.embedded import new_rows
+from albl.labeling.finding import rejection
 from albl.labeling.ids import distinct_ids
 from albl.labeling.ledger import Entry, answer_entry
 from albl.labeling.project import ROW, Project
 from albl.labeling.settings import ProjectSettings
-from albl.labeling.store import check_new, create_store
+from albl.labeling.store import Writer, check_new, create_store
 from albl.labeling.vectors import read_vectors
-from albl.tables.kinds import FEATURE_KINDS, Column, read_columns
+from albl.tables.kinds import FEATURE_KINDS, Column, chosen_kinds, read_columns
 from albl.tables.labels import LABEL, MARGIN, SKIP, SOURCE, in_one_spelling, take_labels
 from albl.tables.messages import listing, quoted
 from albl.tables.options import UNGUIDED, Reading
@@ -31,6 +37,23 @@ from albl.tables.table import Table
 from albl.tables.values import present
 
 
+def create_from_all(sources: Sequence[Path], path: Path, **options: Any) -> Project:
+    """Make a project of the first source, and add the others. The options are `create_project`'s."""
+    first, *others = sources
+    if not others:
+        return create_project(first, path, **options)
+    if options["features"]:
+        raise ValueError("--features goes with one file; `albl add` takes the others, with theirs")
+    check_new(path)
+    with replacing(path) as unfinished:
+        unfinished.unlink(missing_ok=True)
+        project = create_project(first, unfinished, **options)
+        for data in others:
+            add(project, data, new_classes=not options["classes"], reading=options["reading"])
+        check_new(path)
+    return Project(path)
+
+
 def create_project(
     data: Path,
     path: Path,
@@ -38,7 +61,6 @@ def create_project(
     id_column: str | None = None,
     label_column: str | None = None,
     classes: str | None = None,
-    text: Sequence[str] = (),
     ignore: Sequence[str] = (),
     features: Path | None = None,
     embed: Choice | None = None,
@@ -59,29 +81,39 @@ def create_project(
         table, id_column, images = folder_table(data), id_column or FILE, [FILE]
     else:
         table = read_table(data, [name for name in (id_column, label_column) if name], reading)
-        images = take_image_columns(table)
+        images = named_images(table)
     if features and (images or embed is not None):
         raise ValueError("--features stands in for the columns, so none of them can be embedded")
     id_column = table.require(id_column) if id_column is not None else None
-    text, ignore = table.require_all(text), table.require_all(ignore)
-    label_column = _label_column(table, label_column, taken=[id_column, *text, *ignore, *images])
-    _check_roles(id_column, label_column, text, ignore, images)
-    _check_id_name(table, id_column, taken=[label_column, *text, *ignore, *images])
+    kinds, ignore = chosen_kinds(table), table.require_all(ignore)
+    taken = [*kinds, *ignore, *images]
+    label_column = _label_column(table, label_column, taken=[id_column, *taken])
+    _check_roles(id_column, label_column, ignore, kinds)
+    _check_id_name(table, id_column, taken=[label_column, *taken])
 
     labels = take_labels(table, label_column) if label_column else pd.Series([], dtype=object)
-    text, ignore = ([name for name in names if name in table.cells] for names in (text, ignore))
+    ignore = [name for name in ignore if name in table.cells]
     vectors = read_vectors(features, table) if features else None
-    columns = _columns(table, id_column, text, ignore, images, own_features=vectors is not None)
+    columns = _columns(table, id_column, ignore, images, own_features=vectors is not None)
     if embed is not None:
         columns = without_file_names(table, columns)
     embedding = embedding_for(table, columns, embed)
     with new_rows() as new:
         new.read_images(table, images, data)
-        lines = table.cells.index
+        lines = cells = table.cells
         ids = distinct_ids(table, id_column) if id_column else list(map(str, range(len(lines))))
-        entries = _first_entries(table, labels[labels.index.isin(lines)], declared, descriptions)
+        rows = np.arange(len(lines), dtype=np.intp)
+        if are_references := table.records or duplicates.are_references(columns, find is not None):
+            rows = duplicates.rows_for(lines, lines[:0], 0)
+        firsts = np.unique(rows, return_index=True)[1]
+        if len(firsts) < len(rows):
+            records.note_duplicates(table, len(rows), len(firsts))
+            cells = duplicates.merged(lines, rows).set_axis(lines.index[firsts])
+            vectors = None if vectors is None else vectors[firsts]
+        labels = labels[labels.index.isin(lines.index)]
+        entries = _first_entries(table, labels, rows, declared, descriptions)
         sought = None if find is None else _sought(table, find, entries, bool(declared))
-        new.embed(table.cells, columns, embedding)
+        new.embed(cells, columns, embedding)
         named = {entry.label: entry.detail for entry in entries if entry.action == "class"}
         settings = ProjectSettings(
             columns=columns,
@@ -95,9 +127,16 @@ def create_project(
             find=sought,
             recall=recall,
         )
-        rows = zip(ids, table.cells.to_numpy().tolist(), strict=True)
-        fill = partial(new.write, lines=lines, first_row=0)
-        create_store(path, asdict(settings), rows, vectors, entries, fill)
+        if sought and len(named) == 1:
+            entries.insert(1, Entry("init", "class", label=rejection(sought)))
+
+        def fill(writer: Writer) -> None:
+            new.write(writer, cells.index, 0)
+            if are_references:
+                records.write_records(writer, table, lines, ids, rows)
+
+        stored = zip((ids[at] for at in firsts), cells.to_numpy().tolist(), strict=True)
+        create_store(path, asdict(settings), stored, vectors, entries, fill)
     table.log_notes()
     return Project(path)
 
@@ -119,6 +158,8 @@ def _declared_classes(listed: str | None) -> list[str]:
 def _label_column(table: Table, name: str | None, taken: Sequence[str | None]) -> str | None:
     if name is not None:
         return table.require(name)
+    if decisions := records.decisions_in(table, taken):
+        return decisions
     found = table.find(LABEL)
     if found is None or found in taken:
         return None
@@ -143,23 +184,21 @@ def _check_id_name(table: Table, id_column: str | None, taken: Sequence[str | No
 
 
 def _check_roles(
-    id_column: str | None,
-    label_column: str | None,
-    text: Sequence[str],
-    ignore: Sequence[str],
-    images: Sequence[str],
+    id_column: str | None, label_column: str | None, ignore: Sequence[str], kinds: dict[str, str]
 ) -> None:
-    roles: dict[str, str] = {}
-    options = {"--id": [id_column], "--label": [label_column], "--text": text, "--ignore": ignore}
-    options["--image"] = [name for name in images if name != id_column]  # A path may be the id.
-    for option, names in options.items():
+    roles = {
+        name: f"--{kind}" if kind in ("text", "image") else "--kind"
+        for name, kind in kinds.items()
+        if (name, kind) != (id_column, "image")  # A path may be the id.
+    }
+    for option, names in {"--id": [id_column], "--label": [label_column], "--ignore": ignore}.items():
         for name in filter(None, names):
             if roles.setdefault(name, option) != option:
-                raise ValueError(f"column {name!r} is named by both {roles[name]} and {option}")
+                raise ValueError(f"column {name!r} is named by both {option} and {roles[name]}")
 
 
 def _first_entries(
-    table: Table, cells: pd.Series, declared: list[str], descriptions: dict[str, str]
+    table: Table, cells: pd.Series, rows: NDArray[np.intp], declared: list[str], descriptions: dict[str, str]
 ) -> list[Entry]:
     """Return the classes and the imported answers, with which the log begins."""
     known, meanings = Classes(declared or descriptions), {}
@@ -181,9 +220,8 @@ def _first_entries(
     table.notes += twin_warnings((), known.names)
     names = declared or dict.fromkeys([*descriptions, *sorted(known.names)])
     entries = [Entry("init", "class", label=n, detail=descriptions.get(n, "")) for n in names]
-    return entries + [
-        answer_entry("init", row, meanings[text]) for row, text in enumerate(cells) if text
-    ]
+    lines, texts = records.labels_by_row(table, cells, rows), cells.to_dict()
+    return entries + [answer_entry("init", row, meanings[texts[n]]) for row, n in lines.items()]
 
 
 def _sought(table: Table, text: str, entries: list[Entry], is_declared: bool) -> str:
@@ -209,7 +247,6 @@ def _sought(table: Table, text: str, entries: list[Entry], is_declared: bool) ->
 def _columns(
     table: Table,
     id_column: str | None,
-    text: Sequence[str],
     ignore: Sequence[str],
     images: Sequence[str],
     *,
@@ -222,7 +259,7 @@ def _columns(
     if id_column:
         columns[id_column] = Column(id_column, "id")
     columns |= {name: Column(name, "image") for name in images}
-    columns |= {c.name: c for c in read_columns(table, text=text, exclude=list(columns))}
+    columns |= {c.name: c for c in read_columns(table, exclude=list(columns))}
     if not own_features and not any(c.kind in FEATURE_KINDS for c in columns.values()):
         raise ValueError(
             f"{table.name} has no column to learn from: each is empty, ignored, the label or an "

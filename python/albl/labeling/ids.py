@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from albl.labeling.project import Project
+from albl.labeling.records import rows_by_id
 from albl.tables.messages import listing, quoted
 from albl.tables.spelling import fold
 from albl.tables.table import Table
@@ -16,37 +17,39 @@ _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
 class Ids:
-    """Finds a row by its id, even if a spreadsheet took the id for a number."""
+    """Finds a row by its id or a duplicate's, even if a spreadsheet took the id for a number."""
 
     def __init__(self, project: Project, texts: Iterable[str]) -> None:
-        self._ids = project.ids
-        self._exact = {name: row for row, name in enumerate(self._ids)}
-        self._pending = {*project.ledger().pending, *project.ledger().in_review}
+        ledger, ids, self._rows = project.ledger(), project.ids, rows_by_id(project)
+        self._pending = {ids[row] for row in (*ledger.pending, *ledger.in_review)}
         self._zeros_survived = any(map(_SPARE_ZERO.fullmatch, texts))
 
     @cached_property
-    def _loose(self) -> dict[str, list[int]]:
-        rows = defaultdict(list)
-        for name, row in self._exact.items():
-            rows[loose_id(name)].append(row)
-        return rows
+    def _loose(self) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for name in self._rows:
+            names[loose_id(name)].append(name)
+        return names
 
     def row(self, text: str) -> int:
+        return self._rows[self.name(text)]
+
+    def name(self, text: str) -> str:
+        """Return the id as the project spells it."""
         if not text:
             raise ValueError("this line has no id; fill it in, or delete the line")
-        exact = self._exact.get(text)
-        if exact is not None and (exact in self._pending or self._zeros_survived):
-            return exact
+        is_exact = text in self._rows
+        if is_exact and (text in self._pending or self._zeros_survived):
+            return text
         alike = self._loose.get(loose_id(text), [])
         # "7" is taken at its word, unless it is "007" that was asked for.
-        if exact is not None and (not _DECIMAL.fullmatch(text) or self._pending.isdisjoint(alike)):
-            return exact
+        if is_exact and (not _DECIMAL.fullmatch(text) or self._pending.isdisjoint(alike)):
+            return text
         if len(alike) == 1:
             return alike[0]
         if alike:
-            names = listing([self._ids[row] for row in alike])
             raise ValueError(
-                f"the id {quoted(text)} could be any of {names}; xlsx keeps ids intact"
+                f"the id {quoted(text)} could be any of {listing(alike)}; xlsx keeps ids intact"
             )
         hint = "; a spreadsheet rounded it, which xlsx avoids" if _ROUNDED.fullmatch(text) else ""
         raise ValueError(f"unknown id {quoted(text)}{hint}")

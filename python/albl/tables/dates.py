@@ -8,11 +8,13 @@ from functools import cache, lru_cache
 import pandas as pd
 from dateutil import parser
 
-YEAR_FIRST, DAY_FIRST, MONTH_FIRST = DATE_STYLES = ("year first", "day first", "month first")
+DATE_STYLES = ("year first", "short year first", "day first", "month first")
+YEAR_FIRST, SHORT_YEAR_FIRST, DAY_FIRST, MONTH_FIRST = DATE_STYLES
 
 _TIME = "datetime64[us]"  # One unit for all styles, or equal readings would not compare equal.
 _ISO = re.compile(r"\d{4}-?\d\d-?\d\d([T ](?!\d\d\.)|$)")
 DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d\d")  # Such dates nearly always have the day first.
+_SHORT = re.compile(r"^(\d\d)[-/.] ?\d\d?[-/.] ?(\d\d?)(?!\d)")
 # As cameras, file names and DB2 write it: from the year down to the second, with any separators.
 _STAMP = re.compile(r"\[?((?:19|20)\d\d)" + r"[-:._ ]?(\d\d)" * 5 + r"(?:\.\d+)?\]?")
 _CLOCK = re.compile(
@@ -77,6 +79,9 @@ def _day(text: str, style: str) -> datetime | None:
 def _moment(text: str, style: str) -> datetime | None:
     if len(text) > 80:
         return None
+    if style == SHORT_YEAR_FIRST:
+        century = ("20" if text < "69" else "19") if _SHORT.match(text) else ""
+        return _moment(century + text, YEAR_FIRST)
     with suppress(ValueError):
         if _ISO.match(text):
             return datetime.fromisoformat(text).replace(tzinfo=None)
@@ -90,6 +95,14 @@ def _moment(text: str, style: str) -> datetime | None:
         hour = hour % 12 + 12 * bool(set(half) & set("pP후下後"))
     day = _day(text.replace(clock[0], "").strip(), style) if hour < 24 and minute < 60 else None
     return day and day + timedelta(hours=hour, minutes=minute, seconds=min(second, 59))
+
+
+def date_styles(cells: pd.Series) -> list[str]:
+    """24/03/01 may begin with its year if that part varies less than the last, or is no day."""
+    ends = [match.groups() for match in map(_SHORT.match, cells.unique()) if match]
+    firsts, lasts = {first for first, _ in ends}, {last for _, last in ends}
+    may_be_year = len(firsts) < len(lasts) or max(firsts, default="") > "31"
+    return [style for style in DATE_STYLES if may_be_year or style != SHORT_YEAR_FIRST]
 
 
 def parse_dates(cells: pd.Series, style: str) -> pd.Series:

@@ -10,5 +10,5 @@ def import_extra(module: str, purpose: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise ImportError(
-            f"{purpose} needs the extra 'label': pip install flask openpyxl pyarrow waitress"
+            f"{purpose} needs the extra 'label': pip install flask openpyxl pyarrow waitress rispy"
         ) from error

@@ -12,12 +12,13 @@ from albl.tables.header import check_one_header
 from albl.tables.spelling import fold
 from albl.tables.styles import choose_styles
 from albl.tables.table import Table
-from albl.tables.values import best_readings, parse, present, styles_for
+from albl.tables.values import best_readings, parse, present, styles_for, without_bounds
 from albl.tables.vectors import BadVector, as_cells, as_matrix, vector_width
 
 FEATURE_KINDS = ("number", "date", "category", "text", "vector", "image")
 # The key in DataFrame.attrs of the columns that are known to be text.
 TEXT_COLUMNS = "albl.text"
+NO_VALUES = "it has no values"
 
 _SAMPLE = 2_000
 _READABLE_SHARE = 0.7
@@ -41,19 +42,22 @@ class Column:
         How numbers or dates are written, the length of vectors, or the reason for being unused.
     settled
         Whether a flag or the cells showed what a point in a number or date means, for later files.
+    bounds
+        Whether ">200" is the number 200. In what earlier releases stored, it is an empty cell.
     """
 
     name: str
     kind: str
     style: str = ""
     settled: bool = False
+    bounds: bool = False
 
 
 def guess_column(name: str, cells: pd.Series) -> Column:
     """Choose a kind from text cells. Where two styles fit, take the first."""
     values = present(cells)
     if values.empty:
-        return Column(name, "unused", "it has no values")
+        return Column(name, "unused", NO_VALUES)
     if width := vector_width(values):
         return Column(name, "vector", str(width))
     sample = values.iloc[:: max(1, len(values) // _SAMPLE)]
@@ -61,13 +65,18 @@ def guess_column(name: str, cells: pd.Series) -> Column:
     if distinct == len(values) > 1 and _ID_NAME.fullmatch(name):
         return Column(name, "unused", "it looks like an id")
     if _share(sample, _LEADING_ZERO) < 0.02:
+        plain = without_bounds(sample)
+        if 2 * sample[plain != sample].nunique() >= sample.nunique():  # Such as <50 and >50.
+            plain = sample
         for kind in ("number", "date"):
-            for style, reading in best_readings(sample, kind, styles_for(sample, kind)).items():
+            for style, reading in best_readings(plain, kind, styles_for(plain, kind)).items():
                 readable = reading.notna().mean()
                 # A few levels, of which one is no number: 0, 1, 2, 3+.
-                levels = readable < 0.98 and distinct <= min(20, len(values) / 5)
+                is_exact = readable >= 0.98 and plain.equals(sample)
+                levels = not is_exact and distinct <= min(20, len(values) / 5)
                 if readable >= _READABLE_SHARE and not levels:
-                    return Column(name, kind, style, kind == "date" and _share(sample, DOTTED) > 0)
+                    is_dotted = kind == "date" and _share(sample, DOTTED) > 0
+                    return Column(name, kind, style, is_dotted, bounds=kind == "number")
     words = sample.map(lambda text: len(_WORD.findall(text))).mean()
     if words >= 4:
         return Column(name, "text")
@@ -86,18 +95,11 @@ def _share(cells: pd.Series, pattern: re.Pattern[str]) -> float:
     return sum(int(count) for text, count in counts.items() if pattern.match(text)) / len(cells)
 
 
-def read_columns(
-    table: Table, *, text: Collection[str] = (), exclude: Collection[str] = ()
-) -> list[Column]:
+def read_columns(table: Table, *, exclude: Collection[str] = ()) -> list[Column]:
     """Choose the kind and style of each column but `exclude`, refusing what is ambiguous."""
-    chosen = dict.fromkeys(text, "text")
-    for asked, kind in table.reading.kinds:
-        if kind not in FEATURE_KINDS:
-            raise ValueError(f"--kind: {kind!r} is none of {', '.join(FEATURE_KINDS)}")
-        if (name := table.require(asked)) in exclude or chosen.setdefault(name, kind) != kind:
-            raise ValueError(f"--kind: another flag gives column {name!r} another role")
+    chosen = chosen_kinds(table)
     columns = [
-        Column(name, chosen[name])
+        Column(name, chosen[name], bounds=chosen[name] == "number")
         if name in chosen
         else Column(name, "unused", "it only says where to find the record")
         if name in table.aside
@@ -106,6 +108,18 @@ def read_columns(
         if name not in exclude
     ]
     return settle_styles(table, columns, known=False)
+
+
+def chosen_kinds(table: Table) -> dict[str, str]:
+    """Return the kind of each column that --kind, --text or --image names."""
+    chosen: dict[str, str] = {}
+    for asked, kind in table.reading.kinds:
+        if kind not in FEATURE_KINDS:
+            raise ValueError(f"--kind: {kind!r} is none of {', '.join(FEATURE_KINDS)}")
+        for name in table.require_all([asked]):
+            if chosen.setdefault(name, kind) != kind:
+                raise ValueError(f"column {name!r} cannot be both {chosen[name]} and {kind}")
+    return chosen
 
 
 def settle_styles(table: Table, columns: Sequence[Column], *, known: bool) -> list[Column]:
@@ -135,7 +149,7 @@ def convert(cells: pd.Series, column: Column) -> pd.Series:
         dates = parse(cells, "date", MONTH_FIRST)
         return dates.mask(dotted, parse(cells.where(dotted, ""), "date", DAY_FIRST))
     if column.kind in ("number", "date"):
-        return parse(cells, column.kind, column.style)
+        return parse(without_bounds(cells) if column.bounds else cells, column.kind, column.style)
     if column.kind == "category":
         return cells.map({text: fold(text) for text in cells.unique()}).astype("category")
     if column.kind == "vector":

@@ -1,10 +1,11 @@
 """A table's column of labels, as `albl init`, `tell` and `compare` all read it."""
 
+import re
 from collections import Counter
 
 import pandas as pd
 
-from albl.tables.messages import listing
+from albl.tables.messages import listing, quoted
 from albl.tables.spelling import fold
 from albl.tables.table import Table
 
@@ -12,11 +13,15 @@ SKIP = "?"
 LABEL, SOURCE, MARGIN = "label", "source", "margin"
 CONFIDENCE, CHANCE = "confidence", "p_"  # The second comes before the name of a class.
 GIVEN, PREDICTED = "given", "predicted"
+DUPLICATE_OF = "duplicate_of"
+
+# As JSON or Python writes a list of no label or of one.
+_LIST = re.compile(r"""\[\s*(?:"([^"\\]*)"|'([^'\\]*)'|(-?\d+))?\s*\]""")
 
 
 def take_labels(table: Table, column: str) -> pd.Series:
     """Remove the column from the table and return it, without any predictions of albl's own."""
-    labels, source = table.cells.pop(column), table.find(SOURCE)
+    labels, source = _out_of_lists(table, table.cells.pop(column)), table.find(SOURCE)
     sources = set(map(fold, table.cells[source].unique())) - {""} if source else set()
     if fold(column) != LABEL or not sources or not sources <= {GIVEN, PREDICTED}:
         return labels
@@ -30,11 +35,19 @@ def take_labels(table: Table, column: str) -> pd.Series:
     return labels.where(~predicted, "")
 
 
+def _out_of_lists(table: Table, labels: pd.Series) -> pd.Series:
+    lists = {text: match for text in labels.unique() if (match := _LIST.fullmatch(text))}
+    labels = labels.map(lambda t: "".join(lists[t].groups("")).strip() if t in lists else t)
+    if len(several := labels[labels.str.match(r"""\[\s*["'].*,.*["']\s*\]$""")]):
+        raise table.error(several.index[0], f"a row takes one label, not {quoted(several.iloc[0])}")
+    return labels
+
+
 def _model_columns(table: Table) -> list[str]:
     """Return an export's columns of margins and chances, which would give its labels away."""
     names, margin = list(table.cells.columns), table.find(MARGIN)
     after = names[names.index(margin) + 1 :] if margin else []
-    doubts = [name for name in after if name == CONFIDENCE or name.startswith(CHANCE)]
+    doubts = [name for name in after if name in (CONFIDENCE, DUPLICATE_OF) or name.startswith(CHANCE)]
     return [margin, *doubts] if margin else []
 
 

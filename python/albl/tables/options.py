@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-FORMATS = "CSV, TSV, xlsx, Parquet, JSON Lines or RIS"
+FORMATS = "CSV, TSV, xlsx, Parquet, JSON Lines, RIS or PubMed"
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Reading:
     skip_rows: tuple[range, ...] = ()
     decimal: str | None = None
     dayfirst: bool | None = None
+    yearfirst: bool = False
     kinds: tuple[tuple[str, str], ...] = ()
 
 

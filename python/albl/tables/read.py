@@ -11,19 +11,15 @@ from pathlib import Path
 import pandas as pd
 
 from albl.tables.formats import read_grid
+from albl.tables.body import check_no_broken_text, check_no_totals
 from albl.tables.header import header_position
 from albl.tables.messages import listing, quoted
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.spelling import fold, holds
 from albl.tables.table import Line, Table
-from albl.tables.values import is_number
 
 _composed = partial(unicodedata.normalize, "NFC")
 _DELIMITER_HINT = "pass --delimiter (none, if each line is one text)"
-_TOTAL = re.compile(
-    r"((grand |sub)?tota?al[est]?|sum(m[ae])?|gesamt(ergebnis)?|итого|合計|总计):?|\(\d+ rows\)",
-    re.IGNORECASE,
-)
 
 
 def read_table(
@@ -33,6 +29,7 @@ def read_table(
     grid = read_grid(path := Path(path), expect, reading)
     table = Table(path.name, pd.DataFrame(), grid.delimiter, grid.notes, 1, reading, grid.aside)
     table.header_given = grid.named or reading.header_row is not None
+    table.records = grid.records
     head, lines = grid.lines[: grid.named], grid.lines[grid.named :]
     first = 0 if grid.named else reading.header_row or 0
     lines = [(n, c) for n, c in lines if n >= first and not any(n in s for s in reading.skip_rows)]
@@ -45,10 +42,8 @@ def read_table(
     if not body:
         raise table.error(table.header_line, "there are no rows below the header")
     if not table.header_given:
-        for line, cells in body[-3:]:  # A source or a date may stand below the totals.
-            word, *rest = filter(None, cells)
-            if _TOTAL.fullmatch(word) and (rest or word[0] == "(") and all(map(is_number, rest)):
-                raise table.line_error(line, f"{word!r} looks like a line of totals")
+        check_no_totals(table, body)
+        check_no_broken_text(table, body)
     if unsaved := [header[position] for position in sorted(grid.unsaved) if position < len(header)]:
         table.notes.append(
             f"the formulas in {listing(unsaved)} have no saved values, and count as empty; "

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from albl.tables.dates import DAY_FIRST, DOTTED, MONTH_FIRST
+from albl.tables.dates import DAY_FIRST, DOTTED, MONTH_FIRST, SHORT_YEAR_FIRST
 from albl.tables.messages import quoted
 from albl.tables.table import Table
-from albl.tables.values import best_readings, present, styles_for
+from albl.tables.values import best_readings, present, styles_for, without_bounds
 
 if TYPE_CHECKING:
     from albl.tables.kinds import Column
@@ -65,9 +65,16 @@ def _family(style: str) -> str:
 
 def _readings(table: Table, column: Column, known: bool) -> dict[str, pd.Series]:
     cells, flags = present(table.cells[column.name]), table.reading
+    if column.kind == "date" and flags.yearfirst:
+        return best_readings(cells, "date", [SHORT_YEAR_FIRST])
+    if column.bounds and len(bounds := cells[cells != (cells := without_bounds(cells))]):
+        table.notes.append(
+            f"column {column.name!r}: a value such as {quoted(bounds.iloc[0])} counts as its bound"
+        )
     styles = [column.style] * known + styles_for(cells, column.kind, column.style)
     ruled_out = {".": ",", ",": ".", True: MONTH_FIRST, False: DAY_FIRST}
     others = [ruled_out.get(flag) for flag in (flags.decimal, flags.dayfirst) if flag is not None]
+    others += [SHORT_YEAR_FIRST] * (flags.dayfirst is not None)
     return best_readings(cells, column.kind, [s for s in styles if _family(s) not in others])
 
 
@@ -87,7 +94,7 @@ def _choose_style(
         same_order = "%" in column.style or column.settled == is_dotted
         if same_order if column.kind == "date" else column.settled or comma:
             return column.style
-    if DAY_FIRST in styles and is_dotted:
+    if DAY_FIRST in styles and is_dotted and SHORT_YEAR_FIRST not in styles:
         return styles[DAY_FIRST]
     # Whoever pads 1.2 to 1.200 would not write 750, so its point may group thousands.
     padded = _holds(table, column, r"\.\d\d0") and _holds(table, column, r"^\D*\d+\D*$")
@@ -97,6 +104,8 @@ def _choose_style(
     cause = (
         "the mark could be a decimal or a thousands separator; pass --decimal . or --decimal ,"
         if column.kind == "number"
+        else "the year could come first; pass --yearfirst, --dayfirst or --monthfirst"
+        if SHORT_YEAR_FIRST in styles
         else "either the day or the month could come first; pass --dayfirst or --monthfirst"
     )
     raise table.error(line, f"{quoted(cell)} in column {column.name!r} is ambiguous: {cause}")

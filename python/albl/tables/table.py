@@ -23,6 +23,7 @@ class Grid:
     named: bool = False  # The format itself says that the first line is the header.
     aside: list[str] = field(default_factory=list)
     unsaved: set[int] = field(default_factory=set)  # Columns with formulas that have no value.
+    records: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -43,6 +44,8 @@ class Table:
         The columns that the format knows to say nothing about a row's content.
     header_given
         Whether the format or a flag said where the header is.
+    records
+        The text of each reference as it came, by its first line.
     """
 
     name: str
@@ -53,6 +56,7 @@ class Table:
     reading: Reading = UNGUIDED
     aside: list[str] = field(default_factory=list)
     header_given: bool = False
+    records: dict[int, str] = field(default_factory=dict)
 
     def find(self, name: str) -> str | None:
         """Return the column that is called `name`, apart from case and spaces."""

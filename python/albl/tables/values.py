@@ -13,7 +13,7 @@ from math import isfinite, nan
 import numpy as np
 import pandas as pd
 
-from albl.tables.dates import DATE_STYLES, YEAR_FIRST, parse_dates
+from albl.tables.dates import YEAR_FIRST, date_styles, parse_dates
 
 MISSING = frozenset(
     {"", "na", "n/a", "nan", "nat", "null", "none", "?", "-", "--", "\u2013", "\u2014", "."}
@@ -35,6 +35,7 @@ _AMOUNT = re.compile(
     rf"([-+(]?) ?({_CURRENCY})? ?([-+(]?) ?([.,]?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?)([-)]?) ?"
     rf"({_CURRENCY}|[%‰]|(?:°|[^\W\d_]){{1,12}}[23.]?(?:/\w{{1,5}})?)?([-)]?)"
 )
+_BOUND = re.compile(r"^(?:[<>]=?|[≤≥]) ?(?=[-+$€£.,]?\d)")
 _LAKHS = re.compile(r"\d\d?(,\d\d)+,\d{3}(\.\d+)?")
 
 
@@ -43,8 +44,14 @@ def present(cells: pd.Series) -> pd.Series:
     return cells[~cells.isin([text for text in cells.unique() if text.lower() in MISSING])]
 
 
+def without_bounds(cells: pd.Series) -> pd.Series:
+    """Take a measurement such as ">200", which lay beyond an instrument's range, for its bound."""
+    bounds = {text: _BOUND.sub("", text) for text in cells.unique() if _BOUND.match(text)}
+    return cells.map(lambda text: bounds.get(text, text)) if bounds else cells
+
+
 def is_number(text: str) -> bool:
-    return any(isfinite(_number(text, mark)) for mark in _NUMBERS)
+    return any(isfinite(number(text, mark)) for mark in _NUMBERS)
 
 
 def _plain(text: str) -> str:
@@ -67,7 +74,7 @@ def _amount(text: str) -> tuple[str, str]:
     return (text, "") if sign is None else (sign + digits, unit)
 
 
-def _number(text: str, style: str) -> float:
+def number(text: str, style: str) -> float:
     mark, amounts, unit = style.partition("¤")
     own = ""
     if not _NUMBERS[mark].fullmatch(text):
@@ -77,8 +84,8 @@ def _number(text: str, style: str) -> float:
         if own not in ("", "%", unit) or not _NUMBERS[mark].fullmatch(text):
             return nan
     # A spreadsheet stores 12% as 0.12, and the same table as text must mean the same.
-    number = float(text.translate(_PLAIN[mark])) / (100 if own == "%" else 1)
-    return number if isfinite(number) else nan
+    value = float(text.translate(_PLAIN[mark])) / (100 if own == "%" else 1)
+    return value if isfinite(value) else nan
 
 
 def parse(cells: pd.Series, kind: str, style: str) -> pd.Series:
@@ -87,14 +94,14 @@ def parse(cells: pd.Series, kind: str, style: str) -> pd.Series:
         return parse_dates(cells, style)
     codes, texts = pd.factorize(cells)
     return pd.Series(
-        np.array([_number(text, style) for text in texts.tolist()])[codes], cells.index
+        np.array([number(text, style) for text in texts.tolist()])[codes], cells.index
     )
 
 
 def styles_for(cells: pd.Series, kind: str, known: str = "") -> list[str]:
     """Return the styles that these cells could be in. A column has one unit, or none."""
     if kind == "date":
-        return [*DATE_STYLES]
+        return date_styles(cells)
     units = Counter(_amount(text)[1] for text in cells.iloc[:: 1 + len(cells) // 2_000].unique())
     unit = max(units, key=lambda unit: units[unit], default="")
     is_mixed = bool(set(units) - {"", unit})

@@ -15,7 +15,7 @@ import pandas as pd
 from albl._files import replacing
 from albl.tables.extra import import_extra
 
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ris")
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 _LIBRARIES = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
 _FORMULA = re.compile(r"'*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[-+][\d.,]+([eE][-+]?\d+)?")
@@ -65,10 +65,6 @@ def write_table(
         data = _parquet(cells, numbers)
     elif suffix == ".jsonl":
         data = _json_lines(cells, numbers)
-    elif suffix == ".ris":
-        from albl.tables.write_ris import ris
-
-        data = ris(cells)
     else:
         data = _csv(cells, "\t" if suffix == ".tsv" else ",")
     with replacing(path) as unfinished:

@@ -7,14 +7,15 @@ from pathlib import Path
 
 from albl.tables import limits
 from albl.tables.formats.delimited import read_delimited
-from albl.tables.formats.records import read_json_lines, read_parquet, read_ris
+from albl.tables.formats.records import read_json_lines, read_parquet
+from albl.tables.formats.references import holds_references, read_references
 from albl.tables.formats.workbook import read_workbook
 from albl.tables.options import FORMATS, Reading
 from albl.tables.table import Grid
 
 
 def read_grid(path: Path, expect: Sequence[str], reading: Reading) -> Grid:
-    """Read a file in the format that its suffix names; any other is delimited text."""
+    """Read a file in the format that its suffix names. References are known by their content."""
     if not path.is_file():
         raise ValueError(f"there is no file {str(path)!r}")
     limits.check_bytes(path, path.stat().st_size)
@@ -26,8 +27,10 @@ def read_grid(path: Path, expect: Sequence[str], reading: Reading) -> Grid:
     if suffix in (".parquet", ".pq"):
         return read_parquet(path)
     text, notes = _decoded(path, reading.encoding)
-    if suffix in (".jsonl", ".ndjson", ".ris"):
-        grid = (read_ris if suffix == ".ris" else read_json_lines)(path, text)
+    if suffix in (".jsonl", ".ndjson"):
+        grid = read_json_lines(path, text)
+    elif holds_references(text):
+        grid = read_references(path, text)
     else:
         grid = read_delimited(path, text, reading, "\t" if suffix in (".tsv", ".tab") else ",")
     grid.notes += notes

@@ -1,9 +1,8 @@
-"""The formats that name each field themselves: Parquet, JSON Lines and RIS."""
+"""The formats that name each field themselves: Parquet and JSON Lines."""
 
 import datetime
 import io
 import json
-import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from itertools import chain
@@ -16,26 +15,24 @@ from albl.tables.table import Grid, Line
 
 Record = tuple[int, dict[str, Any]]
 
-_RIS_SYNONYMS = {"T1": "title", "N2": "abstract", "Y1": "year", "A1": "authors"}
-_RIS_LISTS = ("authors", "keywords", "notes", "urls")
-_RIS_CONTENT = ("title", "abstract", "keywords", "year")
-
 
 def as_text(value: object) -> str:
     if isinstance(value, str):  # Half of a surrogate pair could never be written again.
         return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, bytes):  # Parquet's older writers do not mark text as such.
+        text = value.decode(errors="replace")
+        return value.hex() if "\ufffd" in text or "\0" in text else text
     if value is None or value != value:
         return ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
     if isinstance(value, list):
-        plain = json.dumps(
-            value,
-            ensure_ascii=False,
-            default=lambda v: float(v) if isinstance(v, Decimal) else str(v),
-        )
-        return as_text(plain)
+        return as_text(json.dumps(value, ensure_ascii=False, default=_in_json))
     return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime.date) else str(value)
+
+
+def _in_json(value: object) -> float | str:
+    return float(value) if isinstance(value, Decimal) else as_text(value)
 
 
 def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -46,7 +43,7 @@ def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str
             yield prefix + name, as_text(value)
 
 
-def _grid(path: Path, records: Iterable[Record]) -> Grid:
+def grid_of(path: Path, records: Iterable[Record]) -> Grid:
     names: dict[str, None] = {}
 
     def lines() -> Iterator[Line]:
@@ -71,34 +68,12 @@ def read_json_lines(path: Path, text: str) -> Grid:
                     f"{path.name}, line {line}: not one JSON object: {cause}"
                 ) from None
 
-    return _grid(path, records())
-
-
-def read_ris(path: Path, text: str) -> Grid:
-    import rispy
-
-    lines = [line.strip() for line in io.StringIO(text, newline="")]
-    ends = [(n, line[:2]) for n, line in enumerate(lines, 1) if re.match("(TY|ER)  -", line)]
-    for position, (line, tag) in enumerate([*ends, (len(lines), "TY")]):
-        if tag != ("TY", "ER")[position % 2]:  # The parser would drop or merge such a record.
-            raise ValueError(f"{path.name}, line {line}: a record must run from 'TY  -' to 'ER  -'")
-    tags = {line[:2]: line[:2] for line in lines}
-    names = tags | rispy.TAG_KEY_MAPPING | _RIS_SYNONYMS
-    records = rispy.loads("\n".join(filter(None, lines)), mapping=names, list_tags=[*tags])
-    for record in records:
-        for name, parts in record.items():
-            if isinstance(parts, list):
-                record[name] = ("; " if name.endswith(_RIS_LISTS) else " ").join(
-                    dict.fromkeys(parts)
-                )
-        record["year"] = re.sub(r"(\d{4})\D.*", r"\1", record.get("year", ""))  # 2019/03//
-    grid = _grid(path, zip((line for line, _ in ends[::2]), records, strict=True))
-    grid.aside = [name for name in grid.lines[0][1] if name not in _RIS_CONTENT]
-    return grid
+    return grid_of(path, records())
 
 
 def read_parquet(path: Path) -> Grid:
     arrow = import_extra("pyarrow", "Reading Parquet")
+    import_extra("pandas.core.arrays.arrow.extension_types", "Reading Parquet")  # Periods.
     with path.open("rb") as file:
         try:
             source = import_extra("pyarrow.parquet", "Reading Parquet").ParquetFile(file)
@@ -111,6 +86,10 @@ def read_parquet(path: Path) -> Grid:
             raise ValueError(f"{path.name} is not a readable Parquet file ({error!r})") from None
 
 
+def _values(column: Any) -> Any:
+    return column.to_pandas() if "<pandas." in str(column.type) else column.to_pylist()
+
+
 def _parquet_rows(source: Any, arrow: Any) -> Iterator[list[str]]:
     # pandas keeps an index that counts up in the metadata alone, and calls an unnamed one so.
     indexes = (source.schema_arrow.pandas_metadata or {}).get("index_columns", [])
@@ -121,7 +100,7 @@ def _parquet_rows(source: Any, arrow: Any) -> Iterator[list[str]]:
         while any(map(arrow.types.is_struct, table.schema.types)):
             table = table.flatten()
         columns = [
-            (name.replace("__index_level_0__", "index"), map(as_text, column.to_pylist()))
+            (name.replace("__index_level_0__", "index"), map(as_text, _values(column)))
             for name, column in zip(table.column_names, table.columns, strict=True)
             if not (name.startswith("__index_level_") and arrow.types.is_integer(column.type))
         ]

@@ -1,0 +1,55 @@
+"""Refuse lines below the header that are no rows: totals, and the rest of a broken cell."""
+
+import re
+from itertools import pairwise
+from math import isclose
+
+from albl.tables.messages import quoted
+from albl.tables.table import Line, Table
+from albl.tables.values import MISSING, is_number, number
+
+_TOTAL = re.compile(
+    r"((grand |sub)?tota?al[est]?|sum(m[ae])?|gesamt(ergebnis)?|итого|合計|总计):?|\(\d+ rows\)",
+    re.IGNORECASE,
+)
+
+
+def check_no_totals(table: Table, body: list[Line]) -> None:
+    for at in range(len(body))[-3:]:  # A source or a date may stand below the totals.
+        line, cells = body[at]
+        word, *rest = filter(None, cells)
+        is_named = _TOTAL.fullmatch(word) and (rest or word[0] == "(") and all(map(is_number, rest))
+        above = [_sum_of(cell, body, at, n) for n, cell in enumerate(cells) if is_number(cell)]
+        sums = len(above) - above.count(0)
+        # One short column may add up by chance.
+        if is_named or (2 * sums >= len(above) > 0 and (sums + (not cells[0]) > 1 or max(above) > 7)):
+            raise table.line_error(line, f"{quoted(word)} looks like a line of totals")
+
+
+def _sum_of(cell: str, body: list[Line], end: int, column: int) -> int:
+    """Return how many numbers above add up to the cell, if at least three do, or else 0."""
+    for style in (".", ","):
+        parts = (number("".join(body[at][1][column : column + 1]), style) for at in range(end))
+        total, found = number(cell, style), list[float]()
+        for part in (part for part in parts if abs(part) > 0):
+            found.append(part)
+            if len(found) == 50 and not 2 * abs(total) > abs(sum(found)):
+                break  # It is no larger than the rows are, so a long table need not be added up.
+        if len(found) > 2 and isclose(sum(found), total, rel_tol=1e-4):
+            return len(found)
+    return 0
+
+
+def check_no_broken_text(table: Table, body: list[Line]) -> None:
+    """Find words among the ids of the first column, below a line that ends in a sentence."""
+    ids = [cells[0] for _, cells in body if re.fullmatch(r"\S*\d\S*", cells[0])]
+    if not table.delimiter or len(set(ids)) < max(len(ids), 8, 0.6 * len(body)):
+        return
+    for (_, above), (line, (first, *_)) in pairwise(body):
+        is_words = first.lower() not in MISSING and not re.fullmatch(r"\S*\d\S*", first)
+        if is_words and above[1:] and above[-1].count(" ") > 1:
+            raise table.error(
+                line,
+                f"{quoted(first)} stands among ids, as if a cell above went on here; quote cells "
+                f"that hold line breaks, or pass --header-row {table.header_line} if this is a row",
+            )
