@@ -129,7 +129,8 @@ def time_keys(job: Job, title: str, presses: int, pause: float = 0.2) -> None:
             times.append(page.evaluate("window.stopwatch") / 1000)
             time.sleep(pause)
         browser.close()
-    chosen = sum(row in Project(job.project).ledger().asked for row in rows)
+    asked = Project(job.project).ledger().asked
+    chosen = sum(row in asked and not asked[row].detail for row in rows)
     print(
         f"{title}: key to next row, median {np.median(times):.3f} s, slowest {max(times):.3f} s; "
         f"the model chose {chosen} of {presses} rows",

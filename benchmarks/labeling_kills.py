@@ -26,6 +26,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import urljoin
 
 from labeling_page import fetch, field
 
@@ -57,6 +58,7 @@ class Child:
         if not self.pid:
             try:
                 sys.stdout, sys.stderr = os.fdopen(writing, "w"), open(os.devnull, "w")  # noqa: SIM115
+                sys.stdin = open(os.devnull)  # noqa: SIM115
                 os._exit(albl_main(list(map(str, arguments))))
             finally:
                 os._exit(1)
@@ -146,9 +148,8 @@ class Kills:
             while 'id="row"' in page:
                 row = int(field(page, "row"))
                 sent = {row: self._random.choice(classes)}
-                page = fetch(
-                    f"{address}answer", token=field(page, "token"), row=row, label=sent[row]
-                )
+                form = {name: field(page, name) for name in ("token", "basis")}
+                page = fetch(urljoin(address, "answer"), **form, row=row, label=sent[row])
                 labels |= sent
                 self.counts["acknowledged answers"] += 1
                 if not killer.ident:

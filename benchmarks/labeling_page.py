@@ -10,12 +10,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 ALBL = [sys.executable, "-m", "albl"]
-_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+_DIRECT = urllib.request.build_opener(
+    urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+)
 
 
 @contextmanager
 def serving(project: Path, port: int = 0) -> Iterator[tuple[subprocess.Popen[str], str]]:
-    """Run `albl label`, and yield its process and address. It ends by SIGKILL."""
+    """Run `albl label`, and yield its process and its address, with the secret. It ends by SIGKILL."""
     command = [*ALBL, "label", str(project), "--no-browser", "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:

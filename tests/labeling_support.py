@@ -64,6 +64,7 @@ class Tab:
 
     def __init__(self, app):
         self.client = app.test_client()
+        self.client.get(f"/?secret={app.config['SECRET']}")
         self.open()
 
     def open(self, address="/"):
@@ -74,8 +75,14 @@ class Tab:
     def row(self):
         return int(field(self.page, "row"))
 
+    def form(self, **fields):
+        return {name: field(self.page, name) for name in ("token", "basis")} | fields
+
+    def show_guess(self):
+        self.client.set_cookie(re.search('data-cookie="(.*?)"', self.page)[1], "1")
+
     def post(self, address, status=200, **form):
-        form = {"token": field(self.page, "token"), **form}
+        form = self.form(**form)
         response = self.client.post(address, data=form, follow_redirects=True)
         assert response.status_code == status, response.text
         if status == 200:

@@ -114,6 +114,8 @@ def visit(page):
             server = make_server("127.0.0.1", 0, app, threaded=True)
             threading.Thread(target=server.serve_forever, args=[0.01]).start()
             stack.callback(server.shutdown)
-            page.goto(f"http://127.0.0.1:{server.port}/{path}")
+            address = f"http://127.0.0.1:{server.port}/"
+            page.request.get(f"{address}?secret={app.config['SECRET']}", max_redirects=0)
+            page.goto(address + path)
 
         yield visit

@@ -132,8 +132,8 @@ def test_an_open_page_takes_in_added_rows(albl, app, settle):
     assert "Every row is answered" in tab.open()
     write_rows("more.csv", ALL[80:90])
     albl("add p.albl more.csv")
-    tab.client.set_cookie("albl-guess", "1")
     tab.open("/rows/89")
+    tab.show_guess()
     settle()
     assert "Guess:" in tab.open()
     assert tab.answer("billing") > "0080"

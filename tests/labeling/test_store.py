@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from albl.labeling.connection import address
+from albl.labeling.holds import Holder
 from albl.labeling.model import ProjectModel
 from albl.labeling.project import Project
 from albl.labeling.store import Store
@@ -100,11 +101,11 @@ def test_two_processes_that_draw_at_once_keep_both_draws(albl, project, monkeypa
 
     def after_an_audit(store):
         monkeypatch.setattr(Store, "writing", writing)
-        ProjectModel(Project(project)).draw(5, "file", audit=True)
+        ProjectModel(Project(project)).draw(5, Holder("file"), audit=True)
         return writing(store)
 
     monkeypatch.setattr(Store, "writing", after_an_audit)
-    ProjectModel(Project(project)).draw(8, origin)
+    ProjectModel(Project(project)).draw(8, Holder(origin))
     assert albl.status()["pending"] == 8
     albl.label(8)
     assert albl.status()["accuracy"]["n"] == 5

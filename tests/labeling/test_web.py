@@ -11,7 +11,7 @@ from albl.labeling.model import ProjectModel
 from albl.labeling.project import Project
 from albl.labeling.store import Writer
 from albl.labeling.web import create_app
-from labeling_support import Tab, answers, field, fill_in, read_rows, topic
+from labeling_support import Tab, answers, fill_in, read_rows, topic
 
 
 def test_undo_goes_back_through_answers_and_corrections(app):
@@ -94,7 +94,7 @@ def test_the_guess_is_hidden_by_default_and_in_an_audit(albl, app, settle):
     settle()
     tab = Tab(app)
     assert "Guess:" not in tab.page
-    tab.client.set_cookie("albl-guess", "1")
+    tab.show_guess()
     assert "Guess:" in tab.open()
     tab.post("/audit", size=3)
     for left in (3, 2, 1):
@@ -134,7 +134,7 @@ def test_the_last_row(albl):
 )
 def test_foreign_hosts_and_origins_are_refused(app, headers):
     tab = Tab(app)
-    form = {"token": field(tab.page, "token"), "row": 0, "label": "billing"}
+    form = tab.form(row=0, label="billing")
     for response in (
         tab.client.get("/", headers=headers),
         tab.client.post("/answer", data=form, headers=headers),
@@ -191,7 +191,7 @@ def test_the_page_and_status_give_the_same_advice(albl, app, settle):
 
 def test_scripts_have_their_type_whatever_the_system_says(project, lookahead):
     mimetypes.add_type("text/plain", ".js")
-    client = create_app(Project(project), lookahead).test_client()
+    client = Tab(create_app(Project(project), lookahead)).client
     with client.get("/static/page.js") as response:
         assert response.mimetype == "text/javascript"
 
@@ -199,5 +199,5 @@ def test_scripts_have_their_type_whatever_the_system_says(project, lookahead):
 @pytest.mark.parametrize("back", ["//example.com", "https://example.com", "/\\example.com"])
 def test_a_form_leads_back_only_within_the_page(app, back):
     tab = Tab(app)
-    form = {"token": field(tab.page, "token"), "row": 0, "label": "billing", "back": back}
+    form = tab.form(row=0, label="billing", back=back)
     assert tab.client.post("/answer", data=form).location == "/"

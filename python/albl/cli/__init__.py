@@ -8,8 +8,12 @@ import argparse
 import gc
 import importlib
 import logging
+import os
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 import albl
 
@@ -42,7 +46,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
-        return int(args.run(args))
+        with _leaving_nothing() if "project" in args else nullcontext():
+            return int(args.run(args))
+    except BrokenPipeError:  # Its reader has had enough, as `head` has. The exit would flush again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (ValueError, OSError, MemoryError, ImportError) as error:
         print(f"albl: error: {error}", file=sys.stderr)
         return 2
@@ -51,6 +59,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     finally:
         logger.removeHandler(handler)
+
+
+@contextmanager
+def _leaving_nothing() -> Iterator[None]:
+    """Put all temporary files, libraries' too, where the next command removes them after a kill."""
+    from albl._caches import expire
+    from albl._files import work_folder
+
+    expire()
+    usual = tempfile.gettempdir()
+    with work_folder(Path(usual)) as folder:
+        tempfile.tempdir = str(folder)
+        try:
+            yield
+        finally:
+            tempfile.tempdir = usual
 
 
 def program() -> int:

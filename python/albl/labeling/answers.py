@@ -75,17 +75,21 @@ def read_answers(
     is_export = table.cells.shape[1] < width - 1  # It takes an export's other columns too.
     reviews = _reviews(table)
     ids, first_lines, lines = Ids(project, table.cells[id_column]), dict[object, int](), []
+    row_ids, compared = project.ids, {}
     for (line, text), label in zip(table.cells[id_column].items(), texts, strict=True):
         try:
-            row, person = ids.row(text), people.get(line) or project.by
+            name, person = ids.name(text), people.get(line) or project.by
         except ValueError as error:
             raise table.error(line, str(error)) from None
-        if (first := first_lines.setdefault((row, person), line)) != line:
+        if (first := first_lines.setdefault((name, person), line)) != line:
             raise table.error(line, f"duplicate id {quoted(text)}: it is on line {first} too")
+        row = ids.row(text)
         lines.append(Answer(line, row, label, person, reviews.get(line, ""), margins.get(line)))
+        if row_ids[row] == name:  # A duplicate of a reference has cells of its own.
+            compared[line] = row
     found = {column: table.find(column.name) for column in project.settings.columns}
     columns = {column: name for column, name in found.items() if name and name != id_column}
-    check_same_rows(project, table, [line.row for line in lines], columns)
+    check_same_rows(project, table, compared, columns)
     # Each of its exports has a new name, and repeats all that went before.
     source = label_studio.NAME if own_ids else path.name
     return Answers(table, source, lines, is_export, bool(columns))

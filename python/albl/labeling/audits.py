@@ -41,7 +41,9 @@ def _share(ledger: Ledger, others: dict[int, Entry], size: int) -> list[int]:
     if own := [row for row in ledger.pending_audit if row not in others]:
         return own[:size]
     busiest = Counter(others[row].person for row in ledger.pending_audit).most_common(1)
-    theirs = [row for name, _ in busiest for row in ledger.pending_audit if others[row].person == name]
+    theirs = [
+        row for name, _ in busiest for row in ledger.pending_audit if others[row].person == name
+    ]
     return theirs[len(theirs) - min(size, math.ceil(len(theirs) / 2)) :]
 
 

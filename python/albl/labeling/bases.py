@@ -38,16 +38,37 @@ class Basis(NamedTuple):
 
 
 def bases(ledger: Ledger, answers: Answers) -> dict[Answer, Basis]:
-    """Return the basis of each line that has a label."""
+    """Return the basis of each line that has a label, in the file's order."""
     lines = [line for line in answers.lines if line.text]
     if export := _export(ledger, answers):
-        return {line: _in_export(ledger, answers, line, export.basis) for line in lines}
-    sent = _handouts(ledger, answers)
-    rest = [line for line in lines if not sent.get(line)]
-    found = _written_by_hand(ledger, answers, rest)
-    return {
-        line: found.get(line) or _in_handout(ledger, answers, line, sent[line]) for line in lines
-    }
+        found = {line: _in_export(ledger, answers, line, export.basis) for line in lines}
+    else:
+        sent = _handouts(ledger, answers)
+        found = _written_by_hand(ledger, answers, [line for line in lines if not sent.get(line)])
+        found |= {x: _in_handout(ledger, answers, x, sent[x]) for x in lines if x not in found}
+    copies: dict[tuple[int, str], dict[Answer, Basis]] = {}
+    for line in lines:
+        copies.setdefault((line.row, line.person), {})[line] = found[line]
+    return dict(_one_of(ledger, answers, same_row) for same_row in copies.values())
+
+
+def _one_of(ledger: Ledger, answers: Answers, copies: dict[Answer, Basis]) -> tuple[Answer, Basis]:
+    """Return the line that speaks for a row. The duplicates of a reference have a line each."""
+    first, basis = next(iter(copies.items()))
+    if len(copies) == 1 or len({fold(one.text) for one in copies.values()}) == 1:
+        return first, basis
+    old = [entry.answer for entry in _told(ledger, first) if entry.file == answers.source]
+    old.append(ledger.verdict_at(first.row, basis.entry).label)
+    edited = {fold(one.text): line for line, one in copies.items() if _is_new(one.text, old)}
+    if len(edited) > 1:
+        one, other, *_ = edited.values()
+        raise answers.table.error(
+            other.line, f"this is the same reference as on line {one.line}, with another label"
+        )
+    if edited:
+        return (line := edited.popitem()[1]), copies[line]
+    line = min(copies, key=lambda line: _is_new(copies[line].text, [ledger.answer(line.row)]))
+    return line, copies[line]._replace(is_edited=False)
 
 
 def _export(ledger: Ledger, answers: Answers) -> Export | None:
@@ -101,8 +122,7 @@ def _handouts(ledger: Ledger, answers: Answers) -> dict[Answer, list[Entry]]:
     by_name = sent(lambda _, entry: entry.file == answers.source)
     if any(by_name.values()):
         return {
-            line: [entry for entry in entries if is_of_its_kind(line, entry)]
-            or entries
+            line: [entry for entry in entries if is_of_its_kind(line, entry)] or entries
             for line, entries in by_name.items()
         }
     # Under another name, it must consist of rows that were handed out.

@@ -1,39 +1,34 @@
 """Keep a project's features from one command to the next, in the user's cache folder.
 
-A file holds a pickle, so it is loaded only if it bears the signature of this account's secret,
+A file is joblib's pickle, so it is loaded only if it bears the signature of this account's secret,
 which is kept apart from the cache. The signature also covers the project's rows and the code that
 made the features. So a foreign, a stale and a damaged file are all passed over alike.
 """
 
 import hashlib
 import hmac
-import json
-import mmap
 import os
-import pickle
 import secrets
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
+import platformdirs
 import scipy
 import sklearn
 
 import albl
-from albl._embedding.cache import cache_folder
+from albl._caches import cache_folder, make_private
 from albl._files import replacing
-from albl.backends.threads import thread_count
 from albl.labeling.embedded import stored_vectors
 from albl.labeling.project import Project
 
-_UNUSED_FOR = 30 * 24 * 3600  # Seconds after which a file is deleted.
-_ALIGNMENT, _RUN = 64, 1 << 24  # Bytes: of the arrays, and of one thread's share of the hashing.
-_SIGNATURE, _HEADER = 64, 4096  # The bytes of the signature in hex, and with the parts' sizes.
+_SIGNATURE = 32  # Bytes at the start of a file.
 _SOURCES = sorted(Path(albl.__file__).parent.rglob("*.py"))
 _CODE = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()
 
@@ -47,72 +42,47 @@ class FeatureCache:
         self._path = cache_folder() / "features" / name
 
     def load(self) -> Any:
-        try:
-            with self._path.open("rb") as file:
-                data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
-            header = bytes(data[_SIGNATURE:_HEADER])
-            start, parts = _HEADER, []
-            for size in json.loads(header):
-                parts.append(data[start : start + size])
-                start += size + -size % _ALIGNMENT
-            pickled, *arrays = parts
-            checked = bytes(pickled)  # A copy, which cannot change once it was checked.
-            if not hmac.compare_digest(
-                self._signature(header, checked, *arrays), data[:_SIGNATURE]
-            ):
-                return None
-            os.utime(self._path)
-        except (OSError, RuntimeError, ValueError, TypeError):
-            return None
-        return pickle.loads(checked, buffers=arrays)
+        with suppress(OSError, RuntimeError), self._path.open("rb") as file:
+            if hmac.compare_digest(file.read(_SIGNATURE), self._signature(file)):
+                os.utime(self._path)
+                file.seek(_SIGNATURE)
+                return joblib.load(file)
+        return None
 
     def save(self, value: Any) -> None:
-        large: list[memoryview] = []
-
-        def is_small(buffer: pickle.PickleBuffer) -> bool:
-            if small := buffer.raw().nbytes < 1 << 20 or len(large) == 200:
-                return small
-            large.append(buffer.raw())
-            return False
-
-        parts = [memoryview(pickle.dumps(value, 5, buffer_callback=is_small)), *large]
-        sizes = json.dumps(list(map(len, parts))).ljust(_HEADER - _SIGNATURE).encode()
-        pieces = [p for part in parts for p in (part, bytes(-len(part) % _ALIGNMENT))]
         with suppress(OSError, RuntimeError):
-            signature = self._signature(sizes, *parts)
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with replacing(self._path) as partial, partial.open("wb") as file:
-                file.writelines([signature, sizes, *pieces])
-            for other in self._path.parent.iterdir():
-                if time.time() - other.stat().st_mtime > _UNUSED_FOR:
-                    other.unlink()
+            make_private(self._path.parent)
+            with replacing(self._path) as partial, partial.open("w+b") as file:
+                partial.chmod(0o600)
+                file.seek(_SIGNATURE)
+                joblib.dump(value, file)
+                file.seek(_SIGNATURE)
+                signature = self._signature(file)
+                file.seek(0)
+                file.write(signature)
 
-    def _signature(self, *parts: bytes | memoryview) -> bytes:
-        """Sign the parts of a file, together with all that the features depend on."""
+    def _signature(self, file: BufferedIOBase) -> bytes:
+        """Sign the rest of a file, together with all that the features depend on."""
         signature, store = hmac.new(_secret(), digestmod="sha256"), self._project.store
         versions = [
             _CODE,
             sys.version,
-            *(module.__version__ for module in (np, pd, scipy, sklearn)),
+            *(module.__version__ for module in (joblib, np, pd, scipy, sklearn)),
         ]
         signature.update(ascii([versions, self._size, self._project.settings]).encode())
         rows = store.read("SELECT CAST(cells AS BLOB) FROM rows ORDER BY row LIMIT ?", self._size)
         signature.update(b"\n".join(cells for (cells,) in rows))
         for vectors in stored_vectors(self._project, self._size).values():
             signature.update(vectors.data)
-        runs = [
-            memoryview(part)[at : at + _RUN] for part in parts for at in range(0, len(part), _RUN)
-        ]
-        with ThreadPoolExecutor(thread_count(None)) as threads:
-            signature.update(b"".join(threads.map(lambda run: hashlib.sha256(run).digest(), runs)))
-        return signature.hexdigest().encode()
+        signature.update(hashlib.file_digest(file, "sha256").digest())
+        return signature.digest()
 
 
 def _secret() -> bytes:
-    folder = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "albl"
+    folder = platformdirs.user_state_path("albl", False)
     path = folder / "cache-secret"
     if not path.is_file() or path.stat().st_size != 32:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(folder)
         with replacing(path) as partial:
             partial.touch(0o600)
             partial.write_bytes(secrets.token_bytes(32))

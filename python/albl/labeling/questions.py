@@ -64,7 +64,9 @@ def ask_by_search(project: Project, text: str, count: int, path: Path) -> int:
         taken = holds.of_others(project, ledger)
         rows = [row for row in matches if row not in ledger.answers and row not in taken]
         writer.append(
-            holder.entry("hold", row) if row in ledger.questions else holder.entry("ask", row, "search")
+            holder.entry("hold", row)
+            if row in ledger.questions
+            else holder.entry("ask", row, "search")
             for row in rows
         )
     write_questions(project, ledger, ProjectModel(project), rows, path)

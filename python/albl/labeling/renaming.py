@@ -45,7 +45,9 @@ def rename(
     with project.writing() as writer:
         check_unchanged(project.ledger(), basis)
         renaming = plan(project.ledger(), old, new)
-        writer.append([Entry(origin, "rename", label=renaming.old, detail=renaming.new, basis=basis)])
+        writer.append(
+            [Entry(origin, "rename", label=renaming.old, detail=renaming.new, basis=basis)]
+        )
     return renaming
 
 

@@ -18,14 +18,15 @@ _Pair = tuple[Sequence[str], Sequence[str]]  # A column in the project, and in t
 
 
 def check_same_rows(
-    project: Project, table: Table, rows: Sequence[int], columns: Mapping[Column, str]
+    project: Project, table: Table, lines: Mapping[int, int], columns: Mapping[Column, str]
 ) -> None:
-    """Compare the table's lines with the `rows` that their ids name. `columns` are in both."""
+    """Compare these lines of the table with their rows, in the `columns` that both have."""
     if not columns:
         return
-    stored = project.cells(rows)
+    rows = list(lines.values())
+    stored, found = project.cells(rows), table.cells.loc[list(lines)]
     pairs = {
-        column: (stored[column.name].tolist(), table.cells[name].tolist())
+        column: (stored[column.name].tolist(), found[name].tolist())
         for column, name in columns.items()
     }
     if moved := _moved(pairs):
@@ -39,7 +40,7 @@ def check_same_rows(
     else:
         return
     raise table.error(
-        table.cells.index[at],
+        found.index[at],
         f"this is not the row with id {quoted(project.id_of(rows[at]))}, {cause} "
         f"If the ids are right, keep only {project.id_name!r} and {LABEL!r}",
     )

@@ -31,8 +31,7 @@ def status(project: Project) -> dict[str, Any]:
         "audit_pending": len(ledger.pending_audit),
         "classes": ledger.classes,
         "people": {
-            name: {"answered": answered[name], "pending": pending[name]}
-            for name in ledger.people
+            name: {"answered": answered[name], "pending": pending[name]} for name in ledger.people
         },
         "held": [holding._asdict() for holding in holds.holdings(held)],
         "disagreements": len(ledger.disagreements),

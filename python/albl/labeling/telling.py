@@ -7,7 +7,7 @@ from albl.labeling.answers import Answer, Answers, read_answers
 from albl.labeling.bases import Basis, bases
 from albl.labeling.classes import Classes, successor, twin_warnings
 from albl.labeling.conflicts import settle
-from albl.labeling.finding import sought
+from albl.labeling.finding import placeholder, sought
 from albl.labeling.ledger import Entry, Ledger, answer_entry
 from albl.labeling.project import Project
 from albl.labeling.review import CURRENT
@@ -71,6 +71,7 @@ class _Telling:
         self.classes, self.told, self.entries = Classes(ledger.classes), Told(), list[Entry]()
         self._answers, self._new_classes = answers, new_classes
         self._ids, self._sought = project.ids, sought(project.settings, ledger)
+        self._placeholder = placeholder(project.settings, ledger)
         self._histories: dict[int, list[Entry]] = {}
         self._outdated: list[Answer] = []
 
@@ -127,16 +128,25 @@ class _Telling:
         table = self._answers.table
         if fold(text) != fold(line.text):
             _note_renamed(table, line.text, text)
-        is_new = self._new_classes or self._names_the_rest(text)
+        is_the_rest = self._names_the_rest(text)
         try:
-            return class_of(text, self.ledger, self.classes, table, is_new)
+            name = class_of(
+                text, self.ledger, self.classes, table, self._new_classes or is_the_rest
+            )
         except ValueError as error:
             raise table.error(line.line, str(error)) from None
+        if is_the_rest and self._placeholder:
+            self.entries.append(Entry("file", "remove", label=self._placeholder))
+        return name
 
     def _names_the_rest(self, text: str) -> bool:
-        """--find names one class, and the first answers name the other."""
-        return self.classes.names == [self._sought] and not (
-            self.classes.meant_by(text) or successor(self.ledger, text)
+        """--find names one class, and the first answers may name the other."""
+        classes, labels = self.classes, (entry.label for entry in self.entries)
+        return (
+            set(classes.names) - {self._placeholder} == {self._sought}
+            and not (classes.find(text) or successor(self.ledger, text))
+            and classes.meant_by(text) != self._sought
+            and not (self._placeholder and self._placeholder in labels)
         )
 
 

@@ -21,12 +21,16 @@ def register(app: Flask, site: Site) -> None:
         if "join" in request.form and not project.ledger().pending_audit:
             site.notify("The audit has ended meanwhile.")
             return go_back()
-        share = lookahead.run(lambda model: audits.take_part(project, model, size, lookahead.holder))
+        share = lookahead.run(
+            lambda model: audits.take_part(project, model, size, lookahead.holder)
+        )
         if not share.rows:
             raise ValueError("there is nothing to audit: every row has a label")
         rows = wording.counted(len(share.rows), "row")
         if not share.is_new:
-            site.notify(f"You have joined the open audit, with {rows}.", *wording.taken(share.taken))
+            site.notify(
+                f"You have joined the open audit, with {rows}.", *wording.taken(share.taken)
+            )
         elif share.taken:
             site.notify(f"The audit drew {rows}.", *wording.taken(share.taken))
         return go_back()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from flask import Flask, Response, send_file
 
+from albl.labeling.records import has_records
 from albl.labeling.results import export
 from albl.labeling.web.site import Site
 
@@ -21,7 +22,9 @@ def register(app: Flask, site: Site) -> None:
     sort = bool(project.settings.find)
     app.jinja_env.globals["export_command"] = join(command + ["--sort"] * sort)
     names = {column.name.lower() for column in project.settings.columns}
-    app.jinja_env.globals["has_references"] = {"title", "abstract"} <= names
+    # Up to format 2 a project kept no records, so its columns must tell.
+    looks_so = "type_of_reference" in names or {"title", "abstract"} <= names
+    app.jinja_env.globals["has_references"] = looks_so or has_records(project)
 
     @app.get("/export.<any(csv, xlsx, ris):suffix>")
     def download(suffix: str) -> Response:

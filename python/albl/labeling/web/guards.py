@@ -39,7 +39,9 @@ def guard(app: Flask, token: str) -> None:
         cookie = f"albl-secret-{host[2] or 80}"  # Browsers share cookies between ports.
         offered = request.args.get("secret", "")
         is_admitted = _matches(request.cookies.get(cookie, ""), secret)
-        if _matches(offered, secret) or (_matches(offered, ticket) and app.config.pop("TICKET", "")):
+        if _matches(offered, secret) or (
+            _matches(offered, ticket) and app.config.pop("TICKET", "")
+        ):
             is_admitted = True
         if not is_admitted:
             return _refusal("Nothing was saved. " * (request.method == "POST") + _NO_SECRET)

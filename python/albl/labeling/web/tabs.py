@@ -15,7 +15,10 @@ def register(app: Flask, site: Site) -> None:
     def last() -> str:
         """Return the line about the tab's last act, which a whole new page cannot know."""
         return render_template(
-            "last.html", ledger=site.project.ledger(), list_address=way_back(), searching="searching" in request.args
+            "last.html",
+            ledger=site.project.ledger(),
+            list_address=way_back(),
+            searching="searching" in request.args,
         )
 
     @app.template_global()
