@@ -95,12 +95,34 @@ class Tab:
         self.post("/answer", status, row=row, label=label)
         return f"{row + 1:04}"
 
+    def confirm(self):
+        """Press Review's button that confirms the label on show."""
+        label = html.unescape(re.search('id="confirm".*? value="(.*?)"', self.page)[1])
+        self.review(label)
+        return label
+
+    def review(self, label):
+        self.post("/answer", row=self.row, label=label, reviewed=1, back=field(self.page, "back"))
+
+    @property
+    def keys(self):
+        return dict(re.findall(r'value="([^"]*)" data-key="(\d)"', self.page))
+
     @property
     def text(self):
         return " ".join(html.unescape(re.sub("<[^>]*>", "", self.page)).split())
 
     def undo(self):
         self.post("/undo", entry=field(self.page, "entry"))
+
+
+def edit(path, labels, to=None):
+    """Change the labels of some ids in a file, as one would in a spreadsheet."""
+    rows = read_rows(path)
+    for row in rows:
+        if row["id"] in labels:
+            row.update({"source": ""} if "source" in row else {}, label=labels[row["id"]])
+    write_rows(to or path, rows)
 
 
 def tell(albl, labels, options="", name="a.csv"):

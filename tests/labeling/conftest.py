@@ -12,7 +12,7 @@ from albl.cli import main
 from albl.labeling.lookahead import Lookahead
 from albl.labeling.project import Project
 from albl.labeling.web import create_app
-from labeling_support import CLASSES, TICKETS, fill_in, read_rows, write_rows
+from labeling_support import CLASSES, TICKETS, Tab, fill_in, read_rows, write_rows
 
 
 class Shell:
@@ -70,6 +70,21 @@ def lookahead(project):
 @pytest.fixture
 def app(project, lookahead):
     return create_app(Project(project), lookahead)
+
+
+@pytest.fixture
+def tab_of(project):
+    """Start a page under a name, and return a tab of it."""
+    with ExitStack() as stack:
+
+        def tab_of(name):
+            opened = Project(project, name)
+            lookahead = stack.enter_context(closing(Lookahead(opened)))
+            tab = Tab(create_app(opened, lookahead))
+            tab.lookahead = lookahead
+            return tab
+
+        yield tab_of
 
 
 @pytest.fixture

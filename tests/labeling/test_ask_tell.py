@@ -37,7 +37,7 @@ def test_a_file_may_come_back_resorted_partly_filled_and_twice(albl, project):
 
 
 def test_telling_again_corrects(albl, project):
-    for old, new in (("", "billing"), ("billing", "?"), ("?", "product")):
+    for old, new in (("", "?"), ("?", "billing"), ("billing", "product")):
         Path("a.csv").write_text(f"id,label\n0007,{new}\n0008,account\n")
         assert (f"'0007' was '{old}' and is now '{new}'" in albl("tell p.albl a.csv")) == bool(old)
         albl("ask p.albl -n 100 -o batch.csv")
@@ -101,7 +101,7 @@ def test_ids_sorted_apart_from_their_rows_are_refused(albl, project):
     rows = fill_in("batch.csv")
     mixed = [{**row, "id": name} for row, name in zip(rows, sorted(ids()), strict=True)]
     write_rows("batch.csv", mixed)
-    assert "was one column sorted alone?" in albl.refuses("tell p.albl batch.csv")
+    assert "Was one column sorted alone?" in albl.refuses("tell p.albl batch.csv")
     write_rows("batch.csv", [{**row, "message": "edited", "opened": "45000"} for row in rows[:3]])
     albl("tell p.albl batch.csv")
 

@@ -1,6 +1,9 @@
+import io
 from pathlib import Path
 
-from labeling_support import Tab, answers, fill_in, read_rows, tell, topic
+import pytest
+
+from labeling_support import Tab, answers, edit, fill_in, read_rows, tell, topic, write_rows
 
 
 def test_an_audit_of_everything_agrees_with_the_export(albl, project):
@@ -63,6 +66,69 @@ def test_an_undo_does_not_reopen_a_cancelled_audit(albl, app):
     tab = Tab(app)
     tab.post("/audit", size=5)
     tab.answer("billing")
-    tab.post("/audit/cancel")
+    tab.post("/audit/cancel", sure=1)
     tab.undo()
     assert albl.status()["audit_pending"] == 0
+
+
+def test_joining_shares_the_open_rows_and_cancelling_keeps_the_answered(albl, project):
+    albl.label(10)
+    albl("export p.albl -o before.csv")
+    albl("ask p.albl -n 50 --audit -o ann.csv --by ann")
+    rows = fill_in("ann.csv")
+    write_rows("ann.csv", rows[:45])
+    albl("tell p.albl ann.csv --by ann")
+    assert "takes 3 rows from ann" in albl("ask p.albl -n 50 --audit -o bob.csv --by bob")
+    assert [row["id"] for row in read_rows("bob.csv")] == [row["id"] for row in rows[47:]]
+    assert "2 rows of the audit that is open" in albl("ask p.albl -n 50 --audit -o a.csv --by ann")
+    assert albl.status()["audit_pending"] == 5
+
+    albl("ask p.albl --cancel-audit --by bob")
+    fill_in("bob.csv")
+    albl("tell p.albl bob.csv --by bob")  # It comes too late for the audit.
+    frozen = {row["id"]: row["label"] for row in read_rows("before.csv")}
+    right = sum(frozen[row["id"]] == row["label"] for row in rows[:45])
+    for _ in range(2):  # Before and after the learner is saved again.
+        audited = albl.status()["accuracy"]
+        assert (audited["n"], audited["estimate"], audited["unanswered"]) == (45, right / 45, 5)
+        albl("ask p.albl -o next.csv")
+    assert "Of its 50 rows, 5 were left without an answer" in albl("status p.albl")
+
+
+def test_the_page_joins_an_audit_and_asks_before_it_cancels(albl, tab_of):
+    albl.label(10)
+    ann, bob = tab_of("ann"), tab_of("bob")
+    ann.post("/audit", size=6)
+    ann.answer("billing")
+    assert "Join the audit" in bob.open()
+    bob.post("/audit", size=50, join=1)
+    assert "takes 3 rows from ann" in bob.text
+    assert "audit: 5 to go" in bob.text
+    assert bob.row != ann.row
+    assert "5 rows to go" in bob.post("/audit/cancel", 409)
+    assert albl.status()["audit_pending"] == 5
+
+    albl.label(5, "--audit --take-over ann --by bob")
+    albl("ask p.albl --audit -o next.csv")
+    assert "another audit has begun" in bob.post("/audit/cancel", 400, sure=1)
+    assert albl.status()["audit_pending"] == 10
+
+
+@pytest.mark.parametrize(("typed", "left"), [("\n", 5), ("no\n", 5), ("", 5), ("Y\n", 0)])
+def test_a_terminal_is_asked_before_an_audit_is_cancelled(albl, project, monkeypatch, typed, left):
+    albl.label(10)
+    albl("ask p.albl -n 5 --audit -o audit.csv")
+    monkeypatch.setattr("sys.stdin", type("Tty", (io.StringIO,), {"isatty": lambda _: True})(typed))
+    assert "5 rows to go" in albl("ask p.albl --cancel-audit", 2 if left else 0)
+    assert albl.status()["audit_pending"] == left
+
+
+def test_an_audit_names_whose_rows_it_takes_and_counts_its_skips(albl, project):
+    albl.label(10)
+    albl("ask p.albl -n 70 -o bob.csv --by bob")
+    assert "takes 20 rows from bob" in albl("ask p.albl -n 20 --audit -o audit.csv --by ann")
+    rows = fill_in("audit.csv")
+    edit("audit.csv", {row["id"]: "?" for row in rows[:3]})
+    albl("tell p.albl audit.csv --by ann")
+    assert "Of its 20 rows, 3 were skipped" in albl("status p.albl")
+    assert albl.status()["accuracy"]["skipped"] == 3

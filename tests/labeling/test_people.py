@@ -1,30 +1,15 @@
 import threading
-from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
-from albl.labeling.lookahead import Lookahead
 from albl.labeling.model import ProjectModel
-from albl.labeling.project import Project
-from albl.labeling.web import create_app
-from labeling_support import Tab, answers, execute, field, read_rows, tell, topic, write_rows
+from labeling_support import answers, execute, field, read_rows, tell, topic, write_rows
 
 
 def asked(albl, options):
     albl(f"ask p.albl -o batch.csv {options}")
     return [row["id"] for row in read_rows("batch.csv")]
-
-
-@pytest.fixture
-def tab_of(project):
-    with ExitStack() as stack:
-
-        def tab_of(name):
-            opened = Project(project, name)
-            return Tab(create_app(opened, stack.enter_context(closing(Lookahead(opened)))))
-
-        yield tab_of
 
 
 @pytest.fixture
@@ -41,7 +26,9 @@ def test_each_name_has_rows_of_its_own(albl, project):
     assert len({*ann, *bob, *nobody}) == 75
     assert asked(albl, "-n 25 --by ' ann'") == ann
     assert len(asked(albl, "-n 25 --by cy")) == 5
-    assert "someone else (25 for Ann, 25 for bob" in albl("ask p.albl -o batch.csv --by dee")
+    assert "pending for someone else" in albl("ask p.albl -o batch.csv --by dee")
+    assert "Ann: 25 rows in batch.csv" in albl.out
+    assert "bob: 25 rows in batch.csv" in albl.out
     tell(albl, dict.fromkeys(ann[:2], "billing"), "--by ANN")
     assert execute(project, "SELECT person FROM log WHERE action = 'label'") == [("Ann",)] * 2
     assert albl.status()["people"]["Ann"] == {"answered": 2, "pending": 23}
@@ -64,7 +51,7 @@ def test_two_pages_never_show_one_row(albl, tab_of, monkeypatch, model_keeps_up)
 
 def test_disagreements_are_listed_until_they_are_reviewed(albl, project):
     tell(albl, {"0001": "billing", "0002": "billing", "0003": "billing", "0004": "?"}, "--by ann")
-    second = {"0001": "product", "0002": "billing", "0003": "?", "0004": "product"}
+    second = {"0001": "product", "0002": "billing", "0003": "account", "0004": "product"}
     assert "People disagree on 2 rows" in tell(albl, second, "--by bob")
     assert "4 already known" in albl("tell p.albl a.csv --by bob")
     assert albl.status()["people"]["bob"]["answered"] == 4
@@ -100,10 +87,10 @@ def test_suspects_are_corrected_or_confirmed_in_a_file(albl, mistaken):
 
 
 def test_the_review_screen_takes_disagreements_and_then_suspects(albl, mistaken, tab_of):
-    tell(albl, {"0080": "?"}, "--by bob")
+    tell(albl, {"0080": "legal"}, "--by bob --new-classes")
     tab = tab_of("ann")
     tab.open("/review")
-    assert (tab.row, "bob: ?" in tab.text) == (79, True)
+    assert (tab.row, "bob: legal" in tab.text) == (79, True)
     seen = []
     for label in (topic(read_rows("data.csv")[79]["message"]), "billing", "delivery"):
         seen.append(f"{tab.row + 1:04}")

@@ -85,7 +85,7 @@ def test_a_full_disk_loses_nothing(albl, project):
     with files_limited_to(project.stat().st_size):  # The journal fits, but the project cannot grow.
         assert "nothing was saved" in albl.refuses(f"tell p.albl {batch}")
     with files_limited_to(100):
-        assert "a temporary file" in albl.refuses(f"tell p.albl {batch}")
+        assert "nothing was saved" in albl.refuses(f"tell p.albl {batch}")
         assert "nothing was saved" in albl.refuses("ask p.albl -n 70 -o next.csv")
         assert "all.csv" in albl.refuses("export p.albl -o all.csv")
     with files_limited_to(20_000):
@@ -119,3 +119,10 @@ def test_kills_lose_no_acknowledged_answer():
     assert counts["kills"] == 10
     assert counts["acknowledged answers"] >= 10
     assert counts["lost or partial"] == counts["damaged"] == 0
+
+
+def test_a_reader_that_has_had_enough_gets_no_error(project):
+    command = [sys.executable, "-m", "albl", "status", project]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as status:
+        status.stdout.close()
+        assert status.stderr.read() == b""

@@ -4,6 +4,7 @@ Files carry no stamp, which people would delete or copy. The log knows what ever
 showed, so a told one is recognised by its name, its columns and its rows.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -27,6 +28,8 @@ class Basis(NamedTuple):
         The line's label, with the name of its class brought up to date.
     is_edited
         False if the label is as albl wrote it, or as this file gave it before.
+    file
+        The name under which the log knows this copy of the file.
     is_review
         Whether the row was handed out for review.
     """
@@ -34,6 +37,7 @@ class Basis(NamedTuple):
     entry: int
     text: str
     is_edited: bool
+    file: str
     is_review: bool = False
 
 
@@ -41,7 +45,8 @@ def bases(ledger: Ledger, answers: Answers) -> dict[Answer, Basis]:
     """Return the basis of each line that has a label, in the file's order."""
     lines = [line for line in answers.lines if line.text]
     if export := _export(ledger, answers):
-        found = {line: _in_export(ledger, answers, line, export.basis) for line in lines}
+        file = _copy(ledger, answers.source, lines, export.basis)
+        found = {line: _in_export(ledger, line, export.basis, file) for line in lines}
     else:
         sent = _handouts(ledger, answers)
         found = _written_by_hand(ledger, answers, [line for line in lines if not sent.get(line)])
@@ -57,7 +62,7 @@ def _one_of(ledger: Ledger, answers: Answers, copies: dict[Answer, Basis]) -> tu
     first, basis = next(iter(copies.items()))
     if len(copies) == 1 or len({fold(one.text) for one in copies.values()}) == 1:
         return first, basis
-    old = [entry.answer for entry in _told(ledger, first) if entry.file == answers.source]
+    old = [entry.answer for entry in _told(ledger, first) if entry.file == basis.file]
     old.append(ledger.verdict_at(first.row, basis.entry).label)
     edited = {fold(one.text): line for line, one in copies.items() if _is_new(one.text, old)}
     if len(edited) > 1:
@@ -82,7 +87,7 @@ def _export(ledger: Ledger, answers: Answers) -> Export | None:
     margins = {line.row: line.margin for line in answers.lines}
 
     def distance(export: Export) -> int:
-        edits = sum(_in_export(ledger, answers, line, export.basis).is_edited for line in lines)
+        edits = sum(_in_export(ledger, line, export.basis, "").is_edited for line in lines)
         same = sum(margins.get(row) == margin for row, margin in export.margins.items())
         return edits - same - _NAME_WEIGHT * (export.name == answers.source)
 
@@ -94,13 +99,27 @@ def _was_sent_after(ledger: Ledger, answers: Answers, basis: int) -> bool:
     return any(entry.file == answers.source and entry.number > basis for entry in sent)
 
 
-def _in_export(ledger: Ledger, answers: Answers, line: Answer, basis: int) -> Basis:
+def _copy(ledger: Ledger, name: str, lines: list[Answer], basis: int) -> str:
+    """Name this copy of an export. One that lacks most edits of another is not that one."""
+
+    def is_this_one(file: str) -> bool:
+        kept = [
+            not _is_new(ledger.renamed(line.text, basis), [own[-1].answer])
+            for line in lines
+            if (own := [e for e in _told(ledger, line) if (e.file, e.basis) == (file, basis)])
+        ]
+        return 2 * sum(kept) >= len(kept)
+
+    copies = (f"{name} (copy {number})" for number in itertools.count(2))
+    return next(filter(is_this_one, itertools.chain([name], copies)))
+
+
+def _in_export(ledger: Ledger, line: Answer, basis: int, file: str) -> Basis:
     text = ledger.renamed(line.text, since=basis)
     told = [entry for entry in _told(ledger, line) if entry.basis == basis]
-    if own := [entry.answer for entry in told if entry.file == answers.source]:
-        return Basis(basis, text, _is_new(text, own[-1:]))
-    shown = ledger.verdict_at(line.row, basis).label
-    return Basis(basis, text, _is_new(text, [shown, *(entry.answer for entry in told)]))
+    said = [entry.answer for entry in told if entry.file == file][-1:]
+    said = said or [ledger.verdict_at(line.row, basis).label, *(entry.answer for entry in told)]
+    return Basis(basis, text, _is_new(text, said), file)
 
 
 def _handouts(ledger: Ledger, answers: Answers) -> dict[Answer, list[Entry]]:
@@ -147,7 +166,7 @@ def _in_handout(ledger: Ledger, answers: Answers, line: Answer, sent: list[Entry
     same_copy = [entry for entry in told if entry.basis == handout.number]
     own = [entry for entry in same_copy or told if entry.file == answers.source]
     said = [entry.answer for entry in own[-1:] or same_copy]
-    return Basis(handout.number, text, _is_new(text, said), handout.action == "review")
+    return Basis(handout.number, text, _is_new(text, said), answers.source, handout.action == "review")
 
 
 def _written_by_hand(ledger: Ledger, answers: Answers, lines: list[Answer]) -> dict[Answer, Basis]:
@@ -163,7 +182,7 @@ def _written_by_hand(ledger: Ledger, answers: Answers, lines: list[Answer]) -> d
     times = [entry.number - 1 for entry in reversed(ledger.class_changes_since(first))]
     since = min([ledger.length, *times], key=edits) if times else ledger.length
     texts = {line: ledger.renamed(line.text, since) for line in lines}
-    return {line: Basis(ledger.length, t, _is_new(t, said[line])) for line, t in texts.items()}
+    return {line: Basis(ledger.length, t, _is_new(t, said[line]), answers.source) for line, t in texts.items()}
 
 
 def _told(ledger: Ledger, line: Answer) -> list[Entry]:

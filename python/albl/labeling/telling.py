@@ -92,7 +92,7 @@ class _Telling:
             "file",
             row,
             answer,
-            self._answers.source,
+            basis.file,
             person=line.person,
             basis=basis.entry,
             reviewed=basis.is_review,
