@@ -1,3 +1,6 @@
+import sqlite3
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -59,6 +62,45 @@ def learner():
 )
 def test_matches(learner, text, rows):
     assert learner.search(text).tolist() == rows
+
+
+STUDIES = [
+    "Bleeding of the gastrointestinal tract in rats",
+    "A gastro clinic in Łódź and its mice",
+    "Søren and the mice of Ελλάδα",
+    "Generalization in rats and mice",
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("zebra AND giraffe", []),
+        ("the zebra and giraffe", []),
+        ("gastro", [1, 0]),
+        ("gastro*", [1, 0]),
+        ("generaliz*", [3]),
+        ("ga*", [1, 0]),
+        ("lodz", [1]),
+        ("soren", [2]),
+        ("ελλαδα", [2]),
+        ("ΕΛΛΆΔΑ", [2]),
+        ("rats AND mice", [3, 0, 2, 1]),
+        ("mice NOT (rats OR gastro*)", [2]),
+    ],
+)
+def test_queries_as_typed_in_a_review(text, rows):
+    assert ActiveLearner(pd.DataFrame({"text": STUDIES})).search(text).tolist() == rows
+
+
+def test_an_sqlite_without_full_text_search_is_named(monkeypatch):
+    class Without(sqlite3.Connection):
+        def executescript(self, script):
+            return super().executescript(script.replace("fts5", "absent"))
+
+    monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=Without))
+    with pytest.raises(ValueError, match="needs an SQLite with FTS5"):
+        ActiveLearner(pd.DataFrame({"text": STUDIES})).search("rats")
 
 
 def test_rows_with_all_words_come_first_and_then_those_in_order(learner):

@@ -1,6 +1,7 @@
 import io
 import struct
 import zlib
+from functools import partial
 
 import numpy as np
 import pytest
@@ -53,6 +54,71 @@ def test_exif_turns_a_picture_upright_once(tmp_path, suffix):
     assert small.size == (40, 20)
     assert not small.getexif()
     np.testing.assert_allclose(colours(small), [RED, BLUE], atol=6)
+
+
+def test_faulty_exif_does_not_spoil_a_photograph(tmp_path):
+    exif, rng = Image.Exif(), np.random.default_rng(0)
+    exif.update({274: 6, 271: "Maker", 282: 72.0, 283: 72.0, 296: 2, 306: "2020:01:01 00:00:00"})
+    stored = halves(RED, BLUE).transpose(Image.Transpose.ROTATE_90)
+    for trial in range(400):
+        data = bytearray(exif.tobytes())
+        data[rng.integers(6, len(data))] = rng.integers(13)
+        path = tmp_path / ("a.jpg", "a.png", "a.webp", "b.jpg")[trial % 4]
+        stored.save(path, exif=bytes(data))
+        assert sorted(read_picture(path).size) == [20, 40]
+    # The maker's name is stored where a number belongs, so Pillow cannot write the EXIF again.
+    stored.save(path, exif=exif.tobytes().replace(b"\x01\x0f\x00\x02", b"\x01\x1a\x00\x02"))
+    np.testing.assert_allclose(colours(read_picture(path)), [RED, BLUE], atol=6)
+
+
+RAMP = np.tile(np.linspace(0, 1, 256), (40, 1))
+
+
+def deep_png(values):
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    header = struct.pack(">IIBBBBB", values.shape[1], len(values), 16, 2, 0, 0, 0)
+    lines = b"".join(b"\0" + line.astype(">u2").tobytes() for line in values)
+    parts = chunk(b"IHDR", header), chunk(b"IDAT", zlib.compress(lines)), chunk(b"IEND", b"")
+    return b"\x89PNG\r\n\x1a\n" + b"".join(parts)
+
+
+def deep_tiff(values, is_packed=False):
+    data = (zlib.compress if is_packed else bytes)(values.astype("<u2").tobytes())
+    tags = {256: values.shape[1], 257: len(values), 258: 16, 259: 8 if is_packed else 1, 262: 2}
+    tags |= {273: 8 + 2 + 12 * 8 + 4, 277: 3, 279: len(data)}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    return b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4) + data
+
+
+@pytest.mark.parametrize("encode", [deep_png, deep_tiff, partial(deep_tiff, is_packed=True)])
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_colour_of_any_depth_in_sixteen_bits(tmp_path, encode, bits):
+    shares = np.dstack([RAMP, 1 - RAMP, RAMP / 2])
+    (path := tmp_path / "a").write_bytes(encode((shares * (2**bits - 1)).round()))
+    np.testing.assert_allclose(read_picture(path), 255 * shares, atol=1.5)
+
+
+@pytest.mark.parametrize(
+    ("values", "odd"),
+    [
+        ((30_000 + 1_000 * RAMP).astype(np.uint16), [30_000]),
+        ((30_000 + 1_000 * RAMP).astype(np.uint16), [0] * 200),
+        ((1_000 * RAMP).astype(np.uint16), [65_535, 60_000, 50_000]),
+        *[
+            ((280 + 20 * RAMP).astype(np.float32), odd)
+            for odd in ([-9_999] * 200, [-3.4028235e38], [9.97e36, -9_999], [np.nan, np.inf])
+        ],
+    ],
+)
+def test_deep_grey_shows_its_range_despite_an_offset_or_no_data(tmp_path, values, odd):
+    values = values.copy()
+    values[0, : len(odd)] = odd
+    Image.fromarray(values).save(path := tmp_path / "a.tif")
+    np.testing.assert_allclose(np.asarray(read_picture(path))[1:, :, 0], 255 * RAMP[1:], atol=3)
 
 
 def test_a_large_picture_is_made_smaller(tmp_path):

@@ -1,9 +1,14 @@
 """The default models themselves, which are downloaded on the first run."""
 
 import json
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import product
 
 import numpy as np
@@ -13,6 +18,7 @@ from sklearn.datasets import load_sample_image
 
 from albl._embedding import networks
 from albl._embedding.pretrained import DEFAULTS, choose
+from albl._embedding.setup import Embedding
 from albl._embedding.vectors import embed
 from albl.cli import main
 from embedding_support import needs_models
@@ -93,3 +99,62 @@ def test_the_tutorial_runs_as_written(tmp_path, monkeypatch, capsys):
     capsys.readouterr()
     exec(re.findall(r"(?s)```python\n(.*?)```", tutorial)[0], {})
     assert capsys.readouterr().out.startswith("['billing']")
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Return a function that saves the default model for texts to a folder."""
+    from sentence_transformers import SentenceTransformer
+
+    def saved(dtype="float", **options):
+        network = getattr(SentenceTransformer(DEFAULTS["text"], device="cpu", **options), dtype)()
+        network.save(str(tmp_path / "model"))
+        return network.float(), choose(tmp_path / "model", ["text"])["text"]
+
+    return saved
+
+
+def test_half_precision_runs_in_float32_on_a_cpu(saved):
+    import torch
+
+    if torch.accelerator.is_available():
+        pytest.skip("a GPU keeps the model's precision")
+    network, model = saved("bfloat16")
+    [batch] = networks.load(model).batches(["My card is lost"])
+    np.testing.assert_allclose(batch.vectors, network.encode(["My card is lost"]), atol=1e-5)
+
+
+def test_prompts_are_used_but_not_by_what_was_stored_without(saved):
+    network, model = saved(prompts={"query": "query: ", "passage": "passage: "})
+    stored = {"kind": "text", "name": model.name, "revision": model.revision}
+    earlier = Embedding.from_state({"models": [stored], "descriptions": []}).models["text"]
+    found = [embed(one, ["lost card"])[0] for one in (model, model.for_queries, earlier)]
+    found.append(
+        Embedding({"text": model}).describing({"a": "lost card", "b": "x"}).descriptions[0][1]
+    )
+    texts = ["passage: lost card", "query: lost card", "lost card", "query: lost card"]
+    np.testing.assert_allclose(found, network.encode(texts), atol=5e-4)
+
+
+def test_cached_models_load_without_a_request():
+    for model in choose(True, ["text", "image"]).values():
+        networks.load(model)
+    requests = []
+
+    class Down(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            requests.append(self.path)
+            self.send_error(404)
+
+        do_GET = do_HEAD
+
+    script = (
+        "from albl._embedding import networks, pretrained\n"
+        "for model in pretrained.choose(True, ['text', 'image']).values(): networks.load(model)"
+    )
+    with HTTPServer(("127.0.0.1", 0), Down) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        address = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
+        subprocess.run([sys.executable, "-c", script], env=os.environ | address, check=True)
+        hub.shutdown()
+    assert requests == []

@@ -1,4 +1,6 @@
+import hashlib
 import importlib.util
+import json
 import shutil
 import subprocess
 import sys
@@ -7,9 +9,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from albl import ActiveLearner
+from albl._embedding import networks
 from albl._embedding.cache import cache_folder
 from albl._embedding.pictures import UnreadablePicture
-from albl._embedding.pretrained import choose
+from albl._embedding.pretrained import Pretrained, choose
 from albl._embedding.vectors import embed
 
 
@@ -102,3 +106,23 @@ def test_without_the_extra_one_line_says_what_to_do(monkeypatch):
 def test_importing_loads_no_pytorch():
     code = "import sys, albl.cli, albl._embedding.vectors; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_all_of_a_folder_counts_and_an_earlier_revision_still_opens(stand_in):
+    folder = stand_in.folder / "text"
+    earlier = hashlib.sha256(hashlib.sha256((folder / "config.json").read_bytes()).digest())
+    stored, revisions = Pretrained("text", str(folder), earlier.hexdigest()[:40]), set()
+    (folder / "encoder").mkdir()
+    for weights in ("one", "other"):
+        (folder / "encoder" / "weights.pt").write_text(weights)
+        revisions.add(default("text").revision)
+        embed(stored, ["dog"])
+    assert (len(revisions), stand_in.embedded) == (2, ["dog", "dog"])
+
+
+def test_a_search_and_the_rows_have_their_own_prompts(stand_in, monkeypatch):
+    prompts, used = {"prompts": {"query": "q: ", "document": "d: "}}, []
+    (stand_in.folder / "text" / "config_sentence_transformers.json").write_text(json.dumps(prompts))
+    monkeypatch.setattr(networks, "load", lambda model: used.append(model.prompt) or stand_in)
+    ActiveLearner(["a dog", "some soup"], embed=True).search("a dog")
+    assert used == ["d: ", "q: "]

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from albl import experiments
 from albl.cli import main
 
 
@@ -23,6 +24,15 @@ def test_a_search_that_cannot_miss(table, capsys):
     assert runs["recall_at_stop"].tolist() == [1, 1]
     assert runs["read_at_stop"].between(0.85, 0.95).all()
     assert "Share read at 95% recall               10.0%" in capsys.readouterr().out
+
+
+def test_searches_are_stored_and_resumed(table, capsys):
+    command = ["compare", "t.csv", "--find", "fraud", "--jobs", "1", "--runs"]
+    assert main([*command, "1"]) == main([*command, "2"]) == 0
+    assert "1 of 2 runs found" in capsys.readouterr().err
+    assert experiments.load("albl-compare/runs").groupby("seed")["found"].max().tolist() == [20, 20]
+    assert main([*command, "2", "--recall", "0.5"]) == 0
+    assert "runs found" not in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from albl.labeling.project import Project
-from labeling_support import CLASSES, TICKETS, Tab, answers, read_rows, topic, write_rows
+from labeling_support import CLASSES, TICKETS, Tab, answers, read_rows, tell, topic, write_rows
 
 ALL = read_rows(TICKETS)
 
@@ -84,7 +84,25 @@ def test_columns_that_differ_are_refused_or_named(albl):
     assert "no column 'message'" in albl.refuses("add p.albl more.csv")
     table.rename(columns={"channel": "agent"}).to_csv("more.csv", index=False)
     output = albl("add p.albl more.csv")
-    assert all(text in output for text in ("Added 10", "lacks 'channel'", "left out 'agent'"))
+    assert all(text in output for text in ("Added 10", "lacks 'channel'", "gains 'agent'"))
+    albl("export p.albl -o all.csv")
+    assert [row["agent"] for row in read_rows("all.csv")] == [""] * 70 + list(table["channel"])
+    pd.read_csv(TICKETS, dtype=str)[:100][["id", "message"]].assign(agent="x")[90:].to_json(
+        "more.jsonl", orient="records", lines=True
+    )
+    assert "lacks 'opened', 'channel', 'order_value'" in albl("add p.albl more.jsonl")
+    assert len(albl.label(100)) == 100
+
+
+def test_ids_that_differ_in_case_are_two_rows(albl):
+    write_rows("data.csv", [{"id": "aB1", "text": "one and the same"}])
+    albl("init data.csv p.albl --id id --classes a,b")
+    write_rows("more.csv", [{"id": "Ab1", "text": "one and the same"}])
+    assert "Added 1 row" in albl("add p.albl more.csv")
+    tell(albl, {"Ab1": "a", "aB1": "b"})
+    assert answers() == {"Ab1": "a", "aB1": "b"}
+    write_rows("a.csv", [{"id": "ab1", "label": "a"}])
+    assert "could be any of" in albl.refuses("tell p.albl a.csv")
 
 
 def test_labels_come_along_as_at_init(albl):
@@ -130,7 +148,7 @@ def test_an_open_page_takes_in_added_rows(albl, app, settle):
     tab = Tab(app)
     albl.label(200)
     assert "Every row is answered" in tab.open()
-    write_rows("more.csv", ALL[80:90])
+    write_rows("more.csv", [row | {"agent": "Ann"} for row in ALL[80:90]])
     albl("add p.albl more.csv")
     tab.client.set_cookie("albl-guess", "1")
     tab.open("/rows/89")

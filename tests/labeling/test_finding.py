@@ -193,6 +193,35 @@ def test_the_page_searches_and_draws_the_finds(tab):
     assert "this project seeks" in tab.post("/remove", 400, old="billing")
 
 
+def test_a_match_shows_its_words_and_what_it_lacks(albl):
+    filler = "nothing of note here. " * 40
+    texts = [
+        f"{filler}Gastrointestinal <b> in Łódź. {filler}",
+        "A gastro unit",
+        "我想申请退款",
+        "No",
+    ]
+    write_rows("t.csv", [{"text": text} for text in texts])
+    albl("init t.csv p.albl --text text --find wanted")
+    project = Project(Path("p.albl").absolute())
+    with closing(Lookahead(project)) as lookahead:
+        tab = Tab(create_app(project, lookahead))
+        whole, partly = tab.open("/search?text=gastro*+AND+lodz").split("<li>")[1:]
+        assert "<mark>Gastrointestinal</mark> &lt;b&gt; in <mark>Łódź</mark>." in whole
+        assert whole.count("nothing") < 10
+        assert ("only some" in whole, "only some words; it lacks: lodz" in partly) == (False, True)
+        assert "申请<mark>退款</mark>" in tab.open("/search?text=退款")
+        assert 'value="not wanted"' in tab.page
+
+
+def test_a_search_without_classes_can_reject_a_row_and_a_skip_is_not_read(albl):
+    albl("init data.csv p.albl --id id --find billing")
+    tell(albl, {"0001": "billing", "0002": "not billing", "0003": "?", "0004": "?"})
+    status = albl.status()
+    assert status["classes"] == {"billing": 1, "not billing": 1}
+    assert status["find"]["since_last"] == 1
+
+
 def test_the_manual_runs_as_written(albl):
     shutil.copytree(TICKETS.parent, "docs/examples")
     manual = (ROOT / "docs" / "find.md").read_text(encoding="utf-8")

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from labeling_support import answers, read_rows, tell, topic, write_rows
+from labeling_support import ROOT, answers, read_rows, tell, topic, write_rows
 
 
 def annotation(*labels, user=1, day=1, control="label", cancelled=False):
@@ -72,6 +72,36 @@ def test_awkward_columns_and_no_id(albl):
     export((task["data"], [annotation("<a>&")]))
     albl("tell p.albl export.json")
     assert answers() == {task["data"]["row"]: "<a>&"}
+
+
+def test_a_dollar_is_no_variable(albl):
+    write_rows("data.csv", [{"id": n, "price in $US": n * n} for n in range(6)])
+    albl("init data.csv p.albl --id id --classes 'under $50,$50 or more'")
+    tell(albl, {0: "under $50", 5: "$50 or more"})
+    [task] = tasks(albl, "-n 1")
+    config = ElementTree.parse("tasks.label-studio.xml")
+    shown = [tag.get("value") for name in ("Choice", "Header") for tag in config.iter(name)]
+    assert shown == ["under \uff0450", "\uff0450 or more", "price in \uff04US"]
+    assert task["predictions"][0]["result"][0]["value"]["choices"][0] in shown
+    export((task["data"], [annotation(shown[0])]))
+    albl("tell p.albl export.json")
+    assert answers()[task["data"]["id"]] == "under $50"
+
+
+def test_a_taxonomy_is_read(albl):
+    inputs = ROOT / "tests" / "fixtures" / "inputs"
+    albl(f"init {inputs / 'studio_rows.csv'} p.albl --id id --classes happy,angry")
+    albl(f"tell p.albl {inputs / 'studio_taxonomy.json'}")
+    assert list(answers().values()) == ["happy", "angry"] * 3
+
+
+@pytest.mark.parametrize(("name", "kind"), [("stars", "rating"), ("label", "textarea")])
+def test_an_answer_from_another_tag_is_refused_by_name(albl, project, name, kind):
+    other = {"from_name": name, "to_name": "text", "type": kind, "value": {kind: 3}}
+    answer = annotation(*["billing"] * (name == "label"), control="topic")
+    answer["result"].append(other)
+    export(({"id": "0001"}, [answer]))
+    assert f"tag {name!r} of the type {kind!r}" in albl.refuses("tell p.albl export.json")
 
 
 def test_skips_repeated_tasks_and_several_people(albl, project):

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from albl.experiments._sources import _table
-from albl.tables.options import Reading
+from albl.experiments._sources import read
 from labeling_support import CLASSES, TICKETS, answers, execute, read_rows, topic, write_rows
 
 
@@ -124,8 +123,8 @@ def test_init_and_compare_take_no_predictions_from_an_export(albl, project):
     rows = read_rows("all.csv")
     next(row for row in rows if row["source"] == "given")["label"] = "?"
     write_rows("all.csv", rows)
-    X, y, _ = _table(Path("all.csv"), None, [], ["id,opened"], None, Reading())
-    assert (len(y), list(X)) == (19, ["channel", "message", "order_value"])
+    data = read("all.csv", ignore=["id,opened"])
+    assert (len(data.codes), list(data.X)) == (19, ["channel", "message", "order_value"])
 
 
 def test_probabilities_are_written_and_never_come_back_as_features(albl, project):

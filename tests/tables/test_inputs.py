@@ -1,5 +1,6 @@
 """Small made-up files, each with a fault that people report of tools like this one."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,9 @@ import pandas as pd
 import pytest
 
 from albl.cli import main
-from albl.tables.kinds import read_columns, typed_frame
+from albl.tables.kinds import Column, read_columns, typed_frame
+from albl.tables.labels import take_labels
+from albl.tables.options import Reading
 from albl.tables.read import read_table
 
 INPUTS = Path(__file__).parents[1] / "fixtures" / "inputs"
@@ -86,3 +89,61 @@ def test_an_index_that_is_stored_as_a_range():
 def test_formulas_without_values_are_noted():
     [note] = read_table(INPUTS / "unsaved_formulas.xlsx").notes
     assert "the formulas in 'double' have no saved values" in note
+
+
+def test_lists_of_one_label_or_none(tmp_path):
+    labels = take_labels(read_table(INPUTS / "list_labels.jsonl"), "label")
+    assert (list(labels[:2]), set(labels)) == (["happy", "angry"], {"happy", "angry", ""})
+    (path := tmp_path / "t.csv").write_text("id;label\n1;['a b']\n2;[0, 10]\n3;[other]\n4;[7]\n")
+    assert list(take_labels(read_table(path), "label")) == ["a b", "[0, 10]", "[other]", "7"]
+    path.write_text("id;label\n1;['a']\n2;['a', 'b']\n")
+    with pytest.raises(ValueError, match="line 3: a row takes one label"):
+        take_labels(read_table(path), "label")
+
+
+@pytest.mark.parametrize(
+    ("name", "message", "flags"),
+    [
+        ("year_first.csv", "line 2: .* pass --yearfirst", "--yearfirst"),
+        ("totals_unnamed.csv", "line 26: .* totals; .* --skip-rows 26", "--skip-rows 26"),
+        ("tilde.txt", "pass --delimiter '~'", "--delimiter ~"),
+        ("bare_line_breaks.csv", "line 6: 'Thanks' stands among ids", "--skip-rows 6,15,24"),
+    ],
+)
+def test_a_doubtful_file_names_the_flag_that_reads_it(tmp_path, capsys, name, message, flags):
+    command = ["init", str(INPUTS / name), str(tmp_path / "p.albl")]
+    assert main(command) == 2
+    assert re.search(message, capsys.readouterr().err)
+    assert main([*command, *flags.split()]) == 0
+    assert "with 24 rows" in capsys.readouterr().out
+
+
+def test_a_short_year_may_come_first():
+    table = read_table(INPUTS / "year_first.csv", reading=Reading(yearfirst=True))
+    days = typed_frame(table.cells, read_columns(table))["day"]
+    assert days.tolist() == pd.date_range("2024-03-01", periods=24).tolist()
+
+
+def test_a_table_of_r():
+    cells = read_table(INPUTS / "r_table.txt").cells
+    assert len(cells) == 24
+    assert cells.iloc[0].to_dict() == {
+        "unnamed 1": "1",
+        "region": "south",
+        "qty": "98",
+        "price": "89.0",
+    }
+
+
+def test_measurements_beyond_a_range_count_as_their_bounds():
+    table = read_table(INPUTS / "censored.csv")
+    values = typed_frame(table.cells, read_columns(table))["crp"]
+    assert (values[0], values[7], values.count()) == (200, 5, 24)
+    assert table.notes == ["column 'crp': a value such as '>200' counts as its bound"]
+    stored_by_an_earlier_release = [Column("crp", "number", ".¤")]
+    assert typed_frame(table.cells, stored_by_an_earlier_release)["crp"].count() == 19
+
+
+def test_periods_and_bytes():
+    first = read_table(INPUTS / "period_and_bytes.parquet").cells.iloc[0]
+    assert (first["month"], first["text"]) == ("2020-01", "café number 0 was closed")

@@ -42,6 +42,9 @@ def typed(tmp_path):
         ("x", [f"7:{n:02}" for n in range(30)], "text"),
         ("x", ["", ""], "unused"),
         ("x", ["5 kg", "300 g"] * 3, "category"),
+        ("x", ["<=50K", ">50K"] * 3, "category"),
+        ("x", ["0", "1", "2", ">2"] * 10, "category"),
+        ("x", ["<0,5"] * 20 + [f"{n},5" for n in range(25)], "number"),
         ("x", ["SKU 12", "SKU 31"] * 3, "category"),
         ("x", [f"20240310-{n:04}" for n in range(30)], "unused"),
         ("x", ["10.1.12.15", "10.1.12.16"] * 3, "category"),
@@ -83,6 +86,7 @@ def test_another_column_settles_a_doubtful_mark(typed):
         ("2/1/2024", "1/31/2024"),
         ("01.02.2024", "31.01.2024"),
         ("1 Feb 2024", "31 Jan 2024"),
+        ("01/02/24", "31/01/24"),
     ],
 )
 def test_dates_as_people_write_them(typed, days):
@@ -96,6 +100,7 @@ def test_dates_as_people_write_them(typed, days):
         ("k;x\na;1.234\nb;2.500\n", "line 2: '1.234' in column 'x' is ambiguous"),
         ("k\tx\na\t750 €\nb\t1.200 €\n", "line 3: '1.200 €' in column 'x' is ambiguous"),
         ("k,x\na,01/02/2024\nb,03/04/2024\n", "line 2: .* the day or the month could come first"),
+        ("k,x\na,24.03.01\nb,24.03.17\n", "line 2: .* --yearfirst"),
         ("k,x,y\n,kg,-\n" + "a,1,2\nb,3,4\n" * 2, "line 2: 'kg' looks like a unit"),
         ("x,y,k\n-,-,\n" + "1,2,a\n3,4,b\n" * 2, "line 2: '-' looks like a unit"),
         ("n,day,q\n,,Response\n" + "1,2024-01-31,yes\n" * 4, "line 2: 'Response' looks like a"),
@@ -164,6 +169,7 @@ def test_flags_settle_marks_orders_and_kinds(typed):
         ("k,x\na,80%\n", {}, "k,x\na,0.8\n", 0.8),
         ("k,x\na,0.5\n", {}, "k;x\na;80,0 %\n", 0.8),
         ("k,x\na,1/31/24\n", {}, "k;x\na;01.11.2024\n", pd.Timestamp(2024, 11, 1)),
+        ("k,x\na,24/03/01\n", {"yearfirst": True}, "k,x\na,25/01/02\n", pd.Timestamp(2025, 1, 2)),
         ("k,x\na,1.31.2024\n", {}, "k;x\na;01.11.2024\n", pd.Timestamp(2024, 1, 11)),
         ("k,x\na,1/31/24\n", {}, "k,x\na,2/3/24\n", pd.Timestamp(2024, 2, 3)),
         ("k,x\na,1/31/24\n", {}, "k,x\na,2/3/24\nb,31/3/24\n", pd.Timestamp(2024, 3, 2)),

@@ -69,6 +69,19 @@ def test_a_file_as_people_save_it_gives_the_clean_cells(read, name):
     assert rows_of(read(SAVED[name])) == ROWS
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "n,m\n1,5\n2,6\n3,7\n6,8\n",
+        "full name\nAnn Lee\nBo Wu\n",
+        "a,b\n" + "0,0\n" * 20 + "1,1\n1,1\n",
+        "id,text\n" + "".join(f"{n},one two three\n" for n in range(9)) + "n/a,one more\n",
+    ],
+)
+def test_rows_that_only_resemble_totals_or_broken_lines_stay(read, text):
+    assert rows_of(read(text)) == [line.split(",") for line in text.splitlines()]
+
+
 @pytest.mark.parametrize("delimiter", ",;\t|")
 @pytest.mark.parametrize("inside", [", ", ";", "\t", "|", ";\n", '" ', "' '", "\\"])
 def test_separators_inside_cells_are_text(read, delimiter, inside):
@@ -232,6 +245,14 @@ def test_unusual_headers_are_headers(read, text):
         ('a,b\n1,x\n2,"cut off', "line 3: a quote is not closed"),
         ("a,b\nx,2\ny,3\nGesamtergebnis,5\nSource: us\n", "line 4: 'Gesamtergebnis' looks like"),
         ("a|b\nx|2\ny|3\n(2 rows)\n", "line 4: .* looks like a line of totals"),
+        ("a,b\n" + "".join(f"x,{n}\n" for n in range(11)) + "Yhteensä,55", "line 13: .* totals"),
+        ("a;b;c\nx;1,5;2\ny;2;3\nz;3;4\n;6,5;9\n", "line 5: .* totals"),
+        ("a b c\nx 1 2.5\nyy   3 4\n", "pass --delimiter ' '"),
+        ("a^b\nx^1\ny^2\n", r"pass --delimiter '\^'"),
+        (
+            "id,text,n\n" + "".join(f"T{n},a b c,1\n" for n in range(9)) + "T9,it is so\nBye,1",
+            "line 12",
+        ),
         ("a,b\n1,2\na,b\n3,4\n", "line 3: the header is repeated"),
         ("a,b\nx,2\ny,3\nTotal,5\n", "line 4: 'Total' looks like a line of totals"),
     ],

@@ -1,7 +1,8 @@
 """Running pretrained models. Only this module uses PyTorch, and only once a model is loaded."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,11 +12,18 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from albl._embedding.pictures import read_picture
-from albl._embedding.pretrained import Pretrained, loading, require_extra
+from albl._embedding.pretrained import Pretrained, hub_file, loading, require_extra
 
 _TEXTS_SORTED_TOGETHER = 20_000
 _MOST_CHARACTERS_IN_A_TOKEN = 20
 _MOST_ELONGATED = 4
+_OPTIONAL_FILES = {
+    "text": (
+        *("modules.json", "config_sentence_transformers.json", "sentence_bert_config.json"),
+        *("tokenizer_config.json", "tokenizer.json"),
+    ),
+    "image": (),
+}
 
 
 class Batch(NamedTuple):
@@ -26,19 +34,42 @@ class Batch(NamedTuple):
     cut: NDArray[np.bool_]
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def load(model: Pretrained) -> "TextNetwork | ImageNetwork":
     require_extra()
-    options = {"revision": None if model.in_folder else model.revision, "trust_remote_code": False}
     with loading(f"{model.name!r} at revision {model.revision[:12]}"), _quietly():
-        return (TextNetwork if model.kind == "text" else ImageNetwork)(model.name, options)
+        if not model.in_folder:
+            # Offline, these would be taken to be absent, and the model would be another one.
+            for file in _OPTIONAL_FILES[model.kind]:
+                hub_file(model.name, file, model.revision)
+            with suppress(Exception):  # Whatever the cache lacks is downloaded below.
+                return _network(model, offline=True)
+        return _network(model, offline=model.in_folder)
+
+
+def _network(model: Pretrained, offline: bool) -> "TextNetwork | ImageNetwork":
+    if model.kind == "image":
+        return ImageNetwork(model.name, _options(model, offline))
+    weights = _sentence_transformer(replace(model, prompt=None, query_prompt=None), offline)
+    return TextNetwork(weights, model.prompt)
+
+
+def _options(model: Pretrained, offline: bool) -> dict[str, Any]:
+    revision = None if model.in_folder else model.revision
+    return {"revision": revision, "trust_remote_code": False, "local_files_only": offline}
+
+
+@lru_cache(maxsize=1)  # Rows and queries share it.
+def _sentence_transformer(model: Pretrained, offline: bool) -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    network = SentenceTransformer(model.name, **_options(model, offline))
+    return network.float() if network.device.type == "cpu" else network  # Half is slow there.
 
 
 class TextNetwork:
-    def __init__(self, name: str, options: dict[str, Any]) -> None:
-        from sentence_transformers import SentenceTransformer
-
-        self._model: Any = SentenceTransformer(name, **options)
+    def __init__(self, model: Any, prompt: str | None) -> None:
+        self._model, self._prompt = model, prompt
         self._most_tokens = int(min(self._model.max_seq_length or 100_000, 100_000))
         self._tokens_in_a_batch = 1_024 if self._model.device.type == "cpu" else 16_384
         # A model that loads but cannot embed fails here, where the error is put into one line.
@@ -58,7 +89,10 @@ class TextNetwork:
                 longest = np.clip(lengths[waiting[0]], 1, self._most_tokens)
                 batch, waiting = np.split(waiting, [max(1, self._tokens_in_a_batch // longest)])
                 vectors = self._model.encode(
-                    [some[i] for i in batch], batch_size=len(batch), show_progress_bar=False
+                    [some[i] for i in batch],
+                    prompt=self._prompt,
+                    batch_size=len(batch),
+                    show_progress_bar=False,
                 )
                 yield Batch(start + batch, vectors, lengths[batch] > self._most_tokens)
 
@@ -68,7 +102,7 @@ class TextNetwork:
             return np.ones(len(texts), np.intp)
         lengths: list[int] = []
         for start in range(0, len(texts), 1_000):
-            some = texts[start : start + 1_000]
+            some = [(self._prompt or "") + text for text in texts[start : start + 1_000]]
             tokens = tokenizer(some, truncation=True, max_length=self._most_tokens + 1)
             lengths += map(len, tokens["input_ids"])
         return np.array(lengths)

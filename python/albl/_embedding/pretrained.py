@@ -7,12 +7,17 @@ import os
 import textwrap
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
+from typing import Self
+
+from albl._embedding.pictures import files_within
 
 DEFAULTS = {"text": "sentence-transformers/all-MiniLM-L6-v2", "image": "facebook/dinov2-small"}
 
+_PROMPTS = "config_sentence_transformers.json"
 _MODEL_FILES = {".bin", ".json", ".model", ".safetensors", ".txt"}
 _IMAGE_SETTINGS = {"image_size", "num_channels", "patch_size", "vision_config", "pretrained_cfg"}
 
@@ -31,27 +36,38 @@ class Pretrained:
         Its name on the hub, or the absolute path of its folder.
     revision
         The hub's commit, or a digest of the folder's files.
+    prompt, query_prompt
+        What goes before a row's text, and before a search or a class's description. They are None
+        if the model declares neither, and in whatever was stored before albl used them.
     """
 
     kind: str
     name: str
     revision: str
+    prompt: str | None = None
+    query_prompt: str | None = None
+
+    @property
+    def for_queries(self) -> Self:
+        return replace(self, prompt=self.query_prompt)
 
     @property
     def in_folder(self) -> bool:
         return os.path.isabs(self.name)
 
-    def check_unchanged(self) -> None:
+    def checked_revision(self) -> str:
         """Refuse a folder that now holds another model. The hub is asked for the very commit."""
         if not self.in_folder:
-            return
+            return self.revision
         if not os.path.isdir(self.name):
             raise ValueError(f"the model's folder {self.name!r} is gone; put it back there")
-        if (found := _digest(Path(self.name))) != self.revision:
+        found = _digest(folder := Path(self.name))
+        if found != self.revision and _first_digest(folder) != self.revision:
             raise ValueError(
                 f"the model in {self.name!r} is now revision {found[:12]}, but the rows were "
                 f"embedded by revision {self.revision[:12]}; put that one back, or start anew"
             )
+        return found
 
 
 def choose(embed: Choice, kinds: Collection[str]) -> dict[str, Pretrained]:
@@ -108,7 +124,35 @@ def _find(given: str | os.PathLike[str]) -> Pretrained:
         revision = settings.parent.name
     with loading(repr(name)):
         sees = any(key in json.loads(settings.read_bytes()) for key in _IMAGE_SETTINGS)
-    return Pretrained("image" if sees else "text", name, revision)
+        if sees:
+            return Pretrained("image", name, revision)
+        file = folder / _PROMPTS if folder.is_dir() else hub_file(name, _PROMPTS, revision)
+        return Pretrained("text", name, revision, *_prompts(file))
+
+
+def _prompts(file: Path | None) -> tuple[str, ...]:
+    """Return the prompts for documents and for queries, if the model declares either."""
+    declared = (
+        json.loads(file.read_bytes()).get("prompts") if file and file.is_file() else 0
+    ) or {}
+    found = tuple(
+        next(filter(None, map(declared.get, names)), "")
+        for names in (("document", "passage", "corpus"), ("query",))
+    )
+    return found if any(found) else ()
+
+
+def hub_file(name: str, file: str, revision: str | None = None) -> Path | None:
+    """Return a model's file, or None if it has none. The hub is asked only what the cache lacks."""
+    import huggingface_hub as hub
+
+    if (cached := hub.try_to_load_from_cache(name, file, revision=revision)) is not None:
+        return Path(cached) if isinstance(cached, str) else None
+    try:  # A download would keep trying for half a minute if there is no network.
+        exists = hub.file_exists(name, file, revision=revision)
+    except Exception:  # The hub's client raises many kinds.
+        exists = False
+    return Path(hub.hf_hub_download(name, file, revision=revision)) if exists else None
 
 
 def _settings_in(folder: Path) -> Path:
@@ -119,29 +163,33 @@ def _settings_in(folder: Path) -> Path:
 
 
 def _settings_on_hub(names: list[str]) -> tuple[str, Path]:
-    from huggingface_hub import hf_hub_download
-
-    for file in ("config.json", "modules.json"):
-        for name in names:
-            try:
-                return name, Path(hf_hub_download(name, file))
-            except Exception as error:  # The hub's client raises many kinds.
-                failure = error
+    for file, name in product(("config.json", "modules.json"), names):
+        with loading(repr(name)):
+            if found := hub_file(name, file):
+                return name, found
     raise ValueError(
         f"could not get the model {names[-1]!r} from huggingface.co: check its name and your "
         "connection, or download it elsewhere and give its folder"
-    ) from failure
+    )
 
 
 def _digest(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for path in sorted([*folder.glob("*"), *folder.glob("[0-9]*/*")]):  # With numbered modules.
-        if path.suffix in _MODEL_FILES and not path.name.startswith(".") and path.is_file():
-            status = path.stat()
-            digest.update(
-                _file_digest(path, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-            )
-    return digest.hexdigest()[:40]
+    files = [(name, _stamped_digest(folder / name)) for name in files_within(folder)]
+    return hashlib.sha256(ascii(files).encode()).hexdigest()[:40]
+
+
+def _first_digest(folder: Path) -> str:
+    """Return the revision that release 0.2.0 stored, which misses named subfolders."""
+    paths = sorted([*folder.glob("*"), *folder.glob("[0-9]*/*")])
+    known = (path for path in paths if path.suffix in _MODEL_FILES and path.name[0] != ".")
+    return hashlib.sha256(b"".join(map(_stamped_digest, known))).hexdigest()[:40]
+
+
+def _stamped_digest(path: Path) -> bytes:
+    if not path.is_file():
+        return b""
+    status = path.stat()
+    return _file_digest(path, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
 @lru_cache(maxsize=256)

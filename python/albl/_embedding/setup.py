@@ -47,7 +47,7 @@ class Embedding:
         texts = {label: text for label, text in texts.items() if text}
         if "text" not in self.models or len(texts) < 2:
             return self
-        vectors = embed(self.models["text"], list(texts.values()))
+        vectors = embed(self.models["text"].for_queries, list(texts.values()))
         return replace(self, descriptions=tuple(map(Description, texts, vectors)))
 
     def vectors(

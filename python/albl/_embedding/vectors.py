@@ -4,6 +4,7 @@ import hashlib
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from albl._embedding import networks
+from albl._embedding import networks, pictures
 from albl._embedding.cache import Cache, Record
 from albl._embedding.pictures import UnreadablePicture, check_is_file
 from albl._embedding.pretrained import Pretrained
@@ -24,11 +25,11 @@ def embed(model: Pretrained, items: Sequence[Any], *, keeps: bool = True) -> NDA
 
     New vectors are added to the cache if `keeps`.
     """
-    model.check_unchanged()
-    keys = {item: digest_of(item) for item in dict.fromkeys(items) if item}
+    cache = Cache(replace(model, revision=model.checked_revision()))
+    keys = {item: _key(model, item) for item in dict.fromkeys(items) if item}
     if not keys:
         return np.zeros((len(items), networks.load(model).width), np.float16)
-    distinct, cache = {key: item for item, key in keys.items()}, Cache(model)
+    distinct = {key: item for item, key in keys.items()}
     records = {record[0]: record for record in cache.read(list(distinct))}
     if missing := {key: item for key, item in distinct.items() if key not in records}:
         computed = _compute(model, missing, cache.write if keeps else lambda _: None, len(records))
@@ -41,6 +42,12 @@ def embed(model: Pretrained, items: Sequence[Any], *, keeps: bool = True) -> NDA
     blank = bytes(len(next(iter(records.values()))[1]))
     joined = bytearray().join(records[keys[item]][1] if item else blank for item in items)
     return np.frombuffer(joined, "<f2").reshape(len(items), -1)
+
+
+def _key(model: Pretrained, item: str | Path) -> bytes:
+    """Return what a vector is cached under: the item, and the way in which it was read."""
+    way = model.prompt if isinstance(item, str) else pictures.VERSION
+    return digest_of(item) + (b"" if way is None else digest_of(way)[:8])
 
 
 def digest_of(item: str | Path) -> bytes:

@@ -10,9 +10,8 @@ import pandas as pd
 from albl._embedding.columns import vectors_of
 from albl._embedding.pretrained import Pretrained
 from albl._embedding.vectors import embed
-from albl._search.word_index import WordIndex
+from albl._search.word_index import Term, WordIndex, plain_words
 from albl.backends.interface import Doubles, Indices, Mask
-from albl.tables.words import words
 
 
 class Search:
@@ -39,13 +38,16 @@ class Search:
         """Return up to ``count`` of the rows that match, best first."""
         if not isinstance(text, str):
             raise TypeError(f"text must be a string, not {text!r}")
-        if not words(text):
+        if not plain_words(text):
             return np.empty(0, np.int64)
         scores = self._index.scores(text)
         if self._model and self._vectors:
             scores += 1 + self._likeness(self._model, text)
-        rows = np.flatnonzero(among & (scores > 0))
+        rows = np.flatnonzero(among & (scores > 0) & self._index.allowed(text))
         return rows[np.argsort(-scores[rows], kind="stable")[:count]]
+
+    def terms(self, text: str) -> list[Term]:
+        return self._index.terms(text)
 
     @cached_property
     def _index(self) -> WordIndex:
@@ -54,7 +56,7 @@ class Search:
 
     def _likeness(self, model: Pretrained, text: str) -> Doubles:
         """Return the cosine with each row's closest text."""
-        (query,) = embed(model, [text.strip()], keeps=False).astype(np.float32)
+        (query,) = embed(model.for_queries, [text.strip()], keeps=False).astype(np.float32)
         return np.asarray(np.max([vectors @ query for vectors in self._vectors], axis=0))
 
 

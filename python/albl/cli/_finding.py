@@ -4,13 +4,15 @@ import argparse
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from albl.cli._runs import finish
+
 if TYPE_CHECKING:
     from albl.experiments._dataset import Dataset
 
 _RECALL = 0.95
 _NOT_WITH_FIND = (
     *("strategies", "estimator", "scoring_estimator", "budget", "max_pool"),
-    *("standardize", "label_noise", "metric", "backend", "scheduler"),
+    *("standardize", "label_noise", "metric", "backend"),
 )
 
 
@@ -44,8 +46,8 @@ def replay_search(args: argparse.Namespace, datasets: Sequence["Dataset"]) -> in
 
     (batch_size,) = args.batch_size or [None]
     how = Screening(args.find, recall(args), batch_size, args.first_labels)
-    print(compare_find(datasets, how, range(args.seed, args.seed + args.runs), args.out, args.jobs))
-    return 0
+    seeds = range(args.seed, args.seed + args.runs)
+    return finish(*compare_find(datasets, how, seeds, args.out, args.jobs, args.scheduler))
 
 
 def _share(text: str) -> float:

@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "data",
         nargs="+",
         metavar="DATA",
-        help=f"a table ({FORMATS}), a LIBSVM or .npy file, a folder of such files, "
+        help=f"a table ({FORMATS}), a LIBSVM, .npy or .npz file, a folder of such files, "
         "or a bundled set: "
         "breast, diabetes, heart, liver, sonar, vehicle",
     )

@@ -4,6 +4,7 @@ import inspect
 import logging
 import pkgutil
 import sys
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from sklearn.pipeline import Pipeline
 
 from albl._embedding.encoder import encoder_for
 from albl.experiments import _figures
+from albl.experiments._backends import backends_compared
 from albl.experiments._dataset import Dataset, prepare
 from albl.experiments._diagram import write_diagram
 from albl.experiments._latex import latex_table
@@ -83,6 +85,8 @@ def compare(
     write_csv(curves, out / "curves.csv")
     subject = datasets[0].name if len(datasets) == 1 else f"{len(datasets)} data sets"
     page, report = Page(f"Active learning on {subject}"), None
+    if backends := backends_compared(experiment, out / "runs"):
+        page.answer(backends)
     if len(curves):
         baseline = _baseline(list(curves["strategy"].unique()))
         report = Report(curves, metric, baseline, _first_lines(experiment))
@@ -94,7 +98,8 @@ def compare(
         report.add_results(page)
     page.write(out / "report.html")
     written = ", ".join(name for name in _FILES if (out / name).exists())
-    text = f"{report.text()}\n\n" if report else ""
+    parts = [textwrap.fill(backends, 100), report.text() if report else ""]
+    text = "".join(f"{part}\n\n" for part in parts if part)
     return f"{text}Wrote {written} and report.html to {out}", failed
 
 

@@ -39,6 +39,9 @@ class Settings:
     scorers: Mapping[str, Scorer] = field(default_factory=dict)
     with_estimates: bool = False
 
+    def replay(self, data: Dataset, n_jobs: int, memory_limit: int | None) -> "Result":
+        return replay(data, self, n_jobs, memory_limit)
+
 
 class Result(NamedTuple):
     curve: Columns  # A point for the first labels, and one after each batch.

@@ -7,24 +7,31 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import joblib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
-from tqdm import tqdm
 
 from albl import ActiveLearner, Find, _checks
 from albl._files import replacing
-from albl.backends.interface import Indices, Mask
+from albl.backends.interface import Mask
 from albl.experiments._dataset import Dataset
 from albl.experiments._figures import grid
-from albl.experiments._output import write_csv
+from albl.experiments._output import execute_into, write_csv
+from albl.experiments._plan import Run
+from albl.experiments._protocol import Protocol
+from albl.experiments._replay import DEFAULT, Result, Settings
+from albl.experiments._runner import RunsFailed
 from albl.tables.messages import listing, printable, quoted
 from albl.tables.spelling import fold
 
 _MOST_STEPS = 300  # Unless a batch size is given, a large table is read in larger batches.
 _LEAST_BATCH = 10
+
+
+class Replay(NamedTuple):
+    is_find: Mask  # Of each row that was read, in order.
+    stopped: int  # How many had been read when stopping was first advised.
 
 
 @dataclass(frozen=True)
@@ -37,55 +44,82 @@ class Screening:
     first_labels: int
 
 
-class Replay(NamedTuple):
-    is_find: Mask  # Of each row that was read, in order.
-    stopped: int  # How many had been read when stopping was first advised.
-
-
 def compare_find(
-    datasets: Sequence[Dataset], how: Screening, seeds: range, out: Path, n_jobs: int | None
-) -> str:
-    """Write find.csv and find.png into ``out``, and return what to print."""
+    datasets: Sequence[Dataset],
+    how: Screening,
+    seeds: range,
+    out: Path,
+    n_jobs: int | None,
+    scheduler: str | None,
+) -> tuple[str, RunsFailed | None]:
+    """Write find.csv and find.png into ``out``. Return what to print, and any failure."""
     _checks.as_count(len(seeds), "--runs", least=1)
     _checks.as_count(seeds.start, "--seed", least=0)
     _checks.as_count(how.first_labels, "--first-labels", least=0)
     _checks.as_count(1 if how.batch_size is None else how.batch_size, "--batch-size", least=1)
-    finds = [Find(_sought(data, how), recall=how.recall) for data in datasets]
-    out.mkdir(parents=True, exist_ok=True)
+    finds = {data.name: Find(_sought(data, how), recall=how.recall) for data in datasets}
+    experiment = []
+    for data in datasets:
+        rules = Protocol(batch_size=_batch_size(data, how), first_labels=how.first_labels)
+        searches = (Search(finds[data.name], None, rules, "native", seed) for seed in seeds)
+        experiment += [Run(data, "find", DEFAULT, search) for search in searches]
+    curves, failed = execute_into(out, experiment, n_jobs, scheduler)
     lines, tables, panels = list[str](), [], []
-    with joblib.Parallel(n_jobs or -1, return_as="generator") as parallel:
-        for data, find in zip(datasets, finds, strict=True):
-            runs = parallel(joblib.delayed(replay)(data, find, how, seed) for seed in seeds)
-            replays = list(tqdm(runs, data.name, len(seeds), unit="run", disable=None))
-            total = int(np.count_nonzero(data.classes[data.codes] == find.label))
-            results = pd.DataFrame(_result(one, len(data.codes), total, how) for one in replays)
-            tables.append(pd.DataFrame({"dataset": data.name, "seed": seeds}).join(results))
-            lines += _summary(data, find, total, results, _batch_size(data, how))
-            panels.append(partial(_curves, data=data, total=total, replays=replays, aim=how.recall))
-    write_csv(pd.concat(tables), out / "find.csv")
-    with replacing(out / "find.png") as unfinished:
-        unfinished.write_bytes(grid(panels))
-    return "\n".join(map(printable, [*lines, f"Wrote find.csv and find.png to {out}."]))
+    for data in (data for data in datasets if data.name in set(curves["dataset"])):
+        find, runs = finds[data.name], curves[curves["dataset"] == data.name].groupby("seed")
+        replays = [_replay_of(run) for _, run in runs]
+        total = int(np.count_nonzero(data.classes[data.codes] == find.label))
+        results = pd.DataFrame(_result(one, len(data.codes), total, how) for one in replays)
+        tables.append(pd.DataFrame({"dataset": data.name, "seed": list(runs.groups)}).join(results))
+        lines += _summary(data, find, total, results, _batch_size(data, how))
+        panels.append(partial(_curves, data=data, total=total, replays=replays, aim=how.recall))
+    if tables:
+        write_csv(pd.concat(tables), out / "find.csv")
+        with replacing(out / "find.png") as unfinished:
+            unfinished.write_bytes(grid(panels))
+        lines.append(f"Wrote find.csv and find.png to {out}.")
+    return "\n".join(map(printable, lines)), failed
 
 
-def replay(data: Dataset, find: Find, how: Screening, seed: int) -> Replay:
-    """Read on until stopping was advised, and the recall was really reached."""
-    labels = data.classes[data.codes]
-    is_sought, rng = labels == find.label, np.random.default_rng(seed)
-    embed: Any = data.embedding
-    learner = ActiveLearner(data.X, strategy=find, embed=embed, n_jobs=1, random_state=seed)
-    sides = (np.flatnonzero(side) for side in (is_sought, ~is_sought))
-    first = (rng.choice(side, how.first_labels, replace=False) for side in sides)
-    rows: Indices = np.concatenate(list(first))
-    read, stopped, needed = list[int](), 0, _needed(int(is_sought.sum()), how)
-    while True:
-        learner.tell(rows, labels[rows])
-        read += rows.tolist()
-        if not stopped and learner.stopping_advice().stop:
-            stopped = len(read)
-        if stopped and is_sought[read].sum() >= needed:
-            return Replay(is_sought[read], stopped)
-        rows = learner.ask(_batch_size(data, how))
+class Search(Settings):
+    """A run whose strategy is ``Find``. It has no test set, and its curve counts the finds."""
+
+    def replay(self, data: Dataset, n_jobs: int, memory_limit: int | None) -> Result:
+        """Read on until stopping was advised, and the recall was really reached."""
+        labels, protocol = data.classes[data.codes], self.protocol
+        is_sought, rng = labels == self.strategy.label, np.random.default_rng(self.seed)
+        embed: Any = data.embedding
+        learner = ActiveLearner(
+            data.X,
+            strategy=self.strategy,
+            embed=embed,
+            n_jobs=n_jobs,
+            memory_limit=memory_limit,
+            random_state=self.seed,
+        )
+        sides = (np.flatnonzero(side) for side in (is_sought, ~is_sought))
+        rows = np.concatenate([rng.choice(s, protocol.first_labels, replace=False) for s in sides])
+        read, first, stopped = list[int](), len(rows), 0
+        needed = _needed(int(is_sought.sum()), self.strategy.recall)
+        while True:
+            learner.tell(rows, labels[rows])
+            read += rows.tolist()
+            if not stopped and learner.stopping_advice().stop:
+                stopped = len(read)
+            if stopped and is_sought[read].sum() >= needed:
+                break
+            rows = learner.ask(protocol.batch_size)
+        count = np.arange(1, len(read) + 1)
+        curve = {"queries": (count - first).clip(0), "labels": count}
+        curve |= {"found": is_sought[read].cumsum(), "may_stop": count >= stopped}
+        asked = pd.DataFrame({"queries": curve["queries"], "row": read, "label": labels[read]})
+        asked = asked[first:].assign(expert="find", stand_in=False)
+        return Result({name: x.tolist() for name, x in curve.items()}, dict(asked.to_dict("list")))
+
+
+def _replay_of(curve: pd.DataFrame) -> Replay:
+    stopped = curve["labels"][curve["may_stop"]].min()
+    return Replay(np.diff(curve["found"], prepend=0) > 0, int(stopped))
 
 
 def _sought(data: Dataset, how: Screening) -> Any:
@@ -103,13 +137,13 @@ def _batch_size(data: Dataset, how: Screening) -> int:
     return how.batch_size or max(_LEAST_BATCH, len(data.codes) // _MOST_STEPS)
 
 
-def _needed(total: int, how: Screening) -> int:
-    return math.ceil(round(how.recall * total, 9))
+def _needed(total: int, recall: float) -> int:
+    return math.ceil(round(recall * total, 9))
 
 
 def _result(run: Replay, size: int, total: int, how: Screening) -> dict[str, float]:
     return {
-        "read_at_recall": (np.flatnonzero(run.is_find)[_needed(total, how) - 1] + 1) / size,
+        "read_at_recall": (np.flatnonzero(run.is_find)[_needed(total, how.recall) - 1] + 1) / size,
         "read_at_stop": run.stopped / size,
         "recall_at_stop": run.is_find[: run.stopped].sum() / total,
     }

@@ -1,12 +1,14 @@
-"""Labelled data from a bundled set's name, a table, a LIBSVM file or a pair of .npy files."""
+"""Labelled data from a bundled set's name, a table, a LIBSVM file, or NumPy's arrays."""
 
 import codecs
 import logging
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -27,7 +29,18 @@ from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.table import Table
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".pq", ".jsonl", ".ndjson", ".ris", ".nbib")
+_TABLE_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".xlsm",
+    ".parquet",
+    ".pq",
+    ".jsonl",
+    ".ndjson",
+    ".ris",
+    ".nbib",
+)
 _LIBSVM_SUFFIXES = (".libsvm", ".svm", ".svmlight")
 _LIBSVM_LINE = re.compile(rb"^\s*\S+[ \t]+(qid:\d+[ \t]+)?\d+:\S+([ \t]+\d+:|\s*$)", re.MULTILINE)
 _DENSE_FROM = 0.25
@@ -63,7 +76,9 @@ def _within(source: str) -> list[str]:
         return [source]
     files = sorted(path for path in Path(source).glob("[!.~]*") if path.is_file())
     known = [
-        path for path in files if _suffix(path) in _TABLE_SUFFIXES or _kind(str(path)) == "libsvm"
+        path
+        for path in files
+        if _suffix(path) in (*_TABLE_SUFFIXES, ".npz") or _kind(str(path)) == "libsvm"
     ]
     if not known:
         raise ValueError(f"the folder {source} holds no table and no LIBSVM file")
@@ -99,7 +114,9 @@ def read(
     if kind == "bundled":
         return prepare(source, *datasets.load(source))
     embedding = None
-    if kind == "npy":
+    if _suffix(path) == ".npz":
+        X, y = _npz(path, labels)
+    elif kind == "npy":
         if labels is None:
             raise ValueError(f"{path.name} holds no labels; give them with --labels FILE.npy")
         X, y = _npy(path), _npy(labels)
@@ -143,6 +160,20 @@ def _npy(path: Path) -> Any:
         raise ValueError(
             f"{path.name} must be one array of numbers or strings, from numpy.save: {error}"
         ) from None
+
+
+def _npz(path: Path, labels: Path | None) -> tuple[Any, Any]:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+            names = {name.lower(): name for name in arrays.files}
+            if "x" in names and (labels or "y" in names):
+                return arrays[names["x"]], _npy(labels) if labels else arrays[names["y"]]
+    except (ValueError, EOFError, BadZipFile, zlib.error) as error:
+        raise ValueError(f"{path.name} is no .npz file of numbers and strings: {error}") from None
+    raise ValueError(
+        f"{path.name} must hold the arrays X and y, as numpy.savez(file, X=X, y=y) writes them; "
+        f"it has {listing(list(names.values()))}"
+    )
 
 
 def _libsvm(path: Path) -> tuple[Any, Any]:

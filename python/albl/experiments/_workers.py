@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from albl import _memory
 from albl.backends.threads import thread_count
 from albl.experiments._dataset import Dataset
-from albl.experiments._replay import Result, Settings, replay
+from albl.experiments._replay import Result, Settings
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def _attempt(
         # An estimator's own n_jobs must not start more workers on cores that are taken.
         nested = joblib.parallel_config("sequential") if threads == 1 else nullcontext()
         with threadpool_limits(threads), nested:
-            return position, replay(data, loaded, threads, memory_limit)
+            return position, loaded.replay(data, threads, memory_limit)
     except Exception as error:
         return position, _failure(error)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from albl._files import restrict
 from albl.labeling import duplicates, records
 from albl.labeling.classes import Classes, twin_warnings
 from albl.labeling.embedded import NewRows, embedding_of, image_columns, later_table, new_rows
@@ -51,7 +52,9 @@ def add(
     reading: Reading = UNGUIDED,
 ) -> Added:
     """Add all the new rows of `data` with their labels, or none."""
-    while True:  # The work is too slow for the lock, so it starts again if another `add` was faster.
+    while (
+        True
+    ):  # The work is too slow for the lock, so it starts again if another `add` was faster.
         before, project = _additions(project), Project(project.path, project.by)
         columns = project.settings.columns
         needed = [c.name for c in columns if c.kind in (*FEATURE_KINDS, "id")]
@@ -63,6 +66,9 @@ def add(
                 if _additions(project) != before:
                     continue
                 added = addition.write(writer, new_classes)
+                sources = [data, *filter(None, [features]), *embedded.files]
+                if addition.changes_anything and restrict(project.path, sources):
+                    table.notes.append("it is closed to other accounts, so the project now is too")
         table.log_notes()
         return added
 
@@ -120,6 +126,10 @@ class _Addition:
         else:
             self._changed_vectors = {}
 
+    @property
+    def changes_anything(self) -> bool:
+        return bool(self._is_new.any() or len(self._changed))
+
     def write(self, writer: Writer, new_classes: bool) -> Added:
         project, table, is_new, new = self._project, self._table, self._is_new, self._new
         first, width = project.size, len(self._columns)
@@ -127,7 +137,7 @@ class _Addition:
         entries = _imported(project, table, self._labels[is_new], self._rows[is_new], new_classes)
         if any(self._labels[~is_new]):
             table.notes.append("the labels of known rows were left out; `albl tell` reads them")
-        if is_new.any() or len(self._changed):
+        if self.changes_anything:
             self._write_changes(writer)
             ids = np.array(self._ids, object)[self._is_first[is_new]]
             vectors = self._vectors if self._vectors is None else self._vectors[self._is_first]
@@ -173,14 +183,18 @@ def _widened(project: Project, table: Table, are_references: bool) -> list[Colum
     """Return the columns with the table's new ones, of which only a reference's text is learnt."""
     settings = project.settings
     taken = {fold(name) for name in (project.id_name, *(c.name for c in settings.columns))}
-    if (name := table.find(project.id_name)) and all(fold(c.name) != fold(name) for c in settings.columns):
+    if (name := table.find(project.id_name)) and all(
+        fold(c.name) != fold(name) for c in settings.columns
+    ):
         table.notes.append(f"left out {name!r}, which is what albl calls its own ids")
     new = [name for name in table.cells.columns if fold(name) not in taken]
     if new and not table.records:
         table.notes.append(f"the project gains {listing(new)}, which its other rows lack")
     columns = [*settings.columns, *(Column(name, "unused", _CAME_LATER) for name in new)]
     return [
-        Column(column.name, "text") if are_references and _is_text(column, table, settings) else column
+        Column(column.name, "text")
+        if are_references and _is_text(column, table, settings)
+        else column
         for column in columns
     ]
 
@@ -188,14 +202,18 @@ def _widened(project: Project, table: Table, are_references: bool) -> list[Colum
 def _is_text(column: Column, table: Table, settings: ProjectSettings) -> bool:
     name = table.find(column.name)
     is_content = duplicates.field_of(column.name) in _CONTENT and not settings.own_features
-    return is_content and column.style in (NO_VALUES, _CAME_LATER) and any(table.cells.get(name, ()))
+    return (
+        is_content and column.style in (NO_VALUES, _CAME_LATER) and any(table.cells.get(name, ()))
+    )
 
 
 def _as_stored(table: Table, columns: list[Column], are_references: bool) -> pd.DataFrame:
     """Return the cells under the project's names, in its order and its styles."""
     present = {column: name for column in columns if (name := table.find(column.name))}
     # Without these, nobody could tell what a row is about. Perhaps they have other names there.
-    main = [c for c in columns if c.kind == "text"] or [c for c in columns if c.kind in FEATURE_KINDS]
+    main = [c for c in columns if c.kind == "text"] or [
+        c for c in columns if c.kind in FEATURE_KINDS
+    ]
     if main and present.keys().isdisjoint(main):
         table.require(main[0].name)
     settled = settle_styles(table, [replace(c, name=n) for c, n in present.items()], known=True)
@@ -232,11 +250,13 @@ def _imported(
         except ValueError as error:
             raise table.error(line, str(error)) from None
         if row not in ledger.labels:
-            entries.append(answer_entry("init", row, answer))
+            entries.append(answer_entry("init", row, answer, table.name))
         else:
             overruled += answer != ledger.labels[row]
     if overruled:
-        table.notes.append(f"{overruled:,} duplicates have another label than the project's, which stays")
+        table.notes.append(
+            f"{overruled:,} duplicates have another label than the project's, which stays"
+        )
     new = classes.names[len(ledger.classes) :]
     table.notes += twin_warnings(ledger.classes, new)
     if spare and new and all(entry.label != spare for entry in entries):

@@ -38,15 +38,14 @@ from albl.tables.values import present
 
 
 def create_from_all(sources: Sequence[Path], path: Path, **options: Any) -> Project:
-    """Make a project of the first source, and add the others. The options are `create_project`'s."""
+    """Make a project of the first source, with `create_project`'s options, and add the rest."""
     first, *others = sources
     if not others:
         return create_project(first, path, **options)
     if options["features"]:
         raise ValueError("--features goes with one file; `albl add` takes the others, with theirs")
     check_new(path)
-    with replacing(path) as unfinished:
-        unfinished.unlink(missing_ok=True)
+    with replacing(path, sources) as unfinished:
         project = create_project(first, unfinished, **options)
         for data in others:
             add(project, data, new_classes=not options["classes"], reading=options["reading"])
@@ -136,7 +135,8 @@ def create_project(
                 records.write_records(writer, table, lines, ids, rows)
 
         stored = zip((ids[at] for at in firsts), cells.to_numpy().tolist(), strict=True)
-        create_store(path, asdict(settings), stored, vectors, entries, fill)
+        sources = [data, *filter(None, [features]), *new.files]
+        create_store(path, asdict(settings), stored, vectors, entries, fill, sources)
     table.log_notes()
     return Project(path)
 
@@ -191,14 +191,22 @@ def _check_roles(
         for name, kind in kinds.items()
         if (name, kind) != (id_column, "image")  # A path may be the id.
     }
-    for option, names in {"--id": [id_column], "--label": [label_column], "--ignore": ignore}.items():
+    for option, names in {
+        "--id": [id_column],
+        "--label": [label_column],
+        "--ignore": ignore,
+    }.items():
         for name in filter(None, names):
             if roles.setdefault(name, option) != option:
                 raise ValueError(f"column {name!r} is named by both {option} and {roles[name]}")
 
 
 def _first_entries(
-    table: Table, cells: pd.Series, rows: NDArray[np.intp], declared: list[str], descriptions: dict[str, str]
+    table: Table,
+    cells: pd.Series,
+    rows: NDArray[np.intp],
+    declared: list[str],
+    descriptions: dict[str, str],
 ) -> list[Entry]:
     """Return the classes and the imported answers, with which the log begins."""
     known, meanings = Classes(declared or descriptions), {}
@@ -221,7 +229,9 @@ def _first_entries(
     names = declared or dict.fromkeys([*descriptions, *sorted(known.names)])
     entries = [Entry("init", "class", label=n, detail=descriptions.get(n, "")) for n in names]
     lines, texts = records.labels_by_row(table, cells, rows), cells.to_dict()
-    return entries + [answer_entry("init", row, meanings[texts[n]]) for row, n in lines.items()]
+    return entries + [
+        answer_entry("init", row, meanings[texts[n]], table.name) for row, n in lines.items()
+    ]
 
 
 def _sought(table: Table, text: str, entries: list[Entry], is_declared: bool) -> str:

@@ -82,6 +82,10 @@ class NewRows:
         found = [table.require(name) for name in names]
         self._paths = keep_readable(table, found, source, self._read).set_axis(names, axis=1)
 
+    @property
+    def files(self) -> list[Path]:
+        return list(self._spooled)
+
     def _read(self, path: Path) -> None:
         jpeg = thumbnail(path)
         self._spooled[path] = _Spooled(digest_of(path), self._spool.tell(), len(jpeg))

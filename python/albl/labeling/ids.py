@@ -56,9 +56,13 @@ class Ids:
 
 
 def loose_id(text: str) -> str:
-    key = fold(text).lstrip("'")
-    number = _DECIMAL.fullmatch(key)
-    return f"{number[1]}.{number[2] or ''}" if number else key
+    return as_number(fold(text).lstrip("'"))
+
+
+def as_number(text: str) -> str:
+    """Return one spelling for all that a spreadsheet takes for the same number."""
+    number = _DECIMAL.fullmatch(text.lstrip("'"))
+    return f"{number[1]}.{number[2] or ''}" if number else text
 
 
 def distinct_ids(table: Table, name: str) -> list[str]:

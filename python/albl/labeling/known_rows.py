@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from albl.labeling.ids import loose_id
+from albl.labeling.ids import as_number, loose_id
 from albl.labeling.records import Lines
 from albl.tables.kinds import Column, convert
 from albl.tables.messages import quoted
@@ -53,8 +53,8 @@ def _by_id(
 ) -> NDArray[np.intp]:
     """Refuse a line that gives a known id other cells. It may fill a gap that is no feature."""
     exact = {name: place for place, name in enumerate(known.ids)}
-    alike = {loose_id(name): place for name, place in exact.items()}  # A spreadsheet drops zeros.
-    places = np.array([exact.get(name, alike.get(loose_id(name), NEW)) for name in ids])
+    alike = {as_number(name): place for name, place in exact.items()}  # A spreadsheet drops zeros.
+    places = np.array([exact.get(name, alike.get(as_number(name), NEW)) for name in ids])
     matched = np.flatnonzero(places != NEW)
     stored = known.cells.iloc[places[matched]]
     differ = _meanings(stored, columns) != _meanings(cells.iloc[matched], columns)
@@ -95,7 +95,8 @@ def _by_cells(
     if (places == NEW).any() and any(unmatched.values()) and (equal := np.sum(places != NEW)):
         if not table.records:
             table.notes.append(
-                f"{equal:,} of its rows have the cells of known ones; without ids, they count as new"
+                f"{equal:,} of its rows have the cells of known ones; "
+                "without ids, they count as new"
             )
         places[:] = NEW
     return places

@@ -17,10 +17,11 @@ from albl.labeling.embedded import image_columns, stored_thumbnail
 from albl.labeling.project import Project
 from albl.tables.labels import LABEL, SKIP
 from albl.tables.limits import check_bytes
-from albl.tables.messages import listing
+from albl.tables.messages import listing, quoted
 from albl.tables.table import Table
 
 NAME, SUFFIX, ID = "Label Studio", ".json", "albl_id"
+_READ = ("choices", "taxonomy")
 
 
 def config_path(path: Path) -> Path:
@@ -49,7 +50,7 @@ def documents(
         task: dict[str, Any] = {"data": data | dict(zip(keys.values(), values, strict=True))}
         if row in guesses:
             label, score = guesses[row]
-            choice = {"type": "choices", "value": {"choices": [label]}}
+            choice = {"type": "choices", "value": {"choices": [_literal(label)]}}
             result = [{"from_name": LABEL, "to_name": target, **choice}]
             task["predictions"] = [{"model_version": "albl", "score": score, "result": result}]
         tasks.append(task)
@@ -81,13 +82,18 @@ def _config(
     for key in images:
         add(view, "Image", name=key, value=f"${key}")
     for name, key in shown.items():
-        add(view, "Header", value=name.lstrip("$"), size="5")  # A dollar would name a key.
+        add(view, "Header", value=_literal(name), size="5")
         add(view, "Text", name=key, value=f"${key}")
     choices = add(view, "Choices", name=LABEL, toName=target, choice="single", showInline="true")
     for name in classes:
-        add(choices, "Choice", value=name)
+        add(choices, "Choice", value=_literal(name))
     ElementTree.indent(view)
     return ElementTree.tostring(view, "unicode").encode() + b"\n"
+
+
+def _literal(text: str) -> str:
+    """Its editor takes $ for a variable, and has no escape. The wide sign is read as $."""
+    return text.replace("$", "\uff04")
 
 
 class _Tasks(Table):
@@ -157,12 +163,23 @@ def _annotations(
 
 
 def _choice(results: list[dict[str, Any]], control: str | None) -> str:
-    chosen = {r["from_name"]: r["value"]["choices"] for r in results if r["type"] == "choices"}
-    if control is None and len(chosen) > 1 and LABEL not in chosen:
-        raise ValueError(f"it has the choices {listing(list(chosen))}; --label names the one")
-    if control is not None and chosen and control not in chosen:
-        raise ValueError(f"it has no choice {control!r}, but {listing(list(chosen))}")
-    labels = chosen.get(control or LABEL, next(iter(chosen.values()), []))
+    """Return the label that an annotation gives. Other tags may go with it, such as a comment."""
+    tags = {result["from_name"]: result for result in results if "from_name" in result}
+    names = [name for name, result in tags.items() if result["type"] in _READ] or list(tags)
+    if not names:
+        return ""
+    if control is None and len(names) > 1 and LABEL not in tags:
+        raise ValueError(f"it has answers from the tags {listing(names)}; --label names the one")
+    if control is not None and control not in tags:
+        raise ValueError(f"it has no choice {control!r}, but {listing(names)}")
+    name = control or (LABEL if LABEL in tags else names[0])
+    if (kind := tags[name]["type"]) not in _READ:
+        raise ValueError(
+            f"its answer is from the tag {quoted(name)} of the type {quoted(kind)}, and albl reads "
+            "only Choices and Taxonomy"
+        )
+    # A nested choice comes with those above it.
+    labels = [str(one[-1] if isinstance(one, list) else one) for one in tags[name]["value"][kind]]
     if len(labels) > 1:
         raise ValueError(f"a row takes one label, and it has {listing(labels)}")
-    return str(labels[0]).strip() if labels else ""
+    return labels[0].strip().replace("\uff04", "$") if labels else ""

@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from albl.labeling.model import ProjectModel
 from albl.labeling.pools import feature_columns
 from albl.labeling.project import Project
+from albl.labeling.records import every_line, rows_by_id
 from albl.labeling.row_reader import RowReader
 
 
@@ -37,15 +38,18 @@ class OpenedProject:
 
     @cached_property
     def labels(self) -> Mapping[str, str]:
-        """The given label of each labelled row, by its id."""
+        """The given label of each labelled row, by its id, and of each of its duplicates."""
         labels, ids = self._project.ledger().labels, self._project.ids
-        return MappingProxyType({ids[row]: label for row, label in labels.items()})
+        shared = {
+            name: labels[row] for name, row in rows_by_id(self._project).items() if row in labels
+        }
+        return MappingProxyType({ids[row]: label for row, label in labels.items()} | shared)
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """Every row's cells, as text, with the ids as the index."""
-        cells = self._project.cells()
-        return cells.set_axis(self._project.ids[: len(cells)])
+        lines = every_line(self._project)
+        return lines.cells.set_axis(lines.ids)
 
     def __repr__(self) -> str:
         project = self._project

@@ -24,6 +24,10 @@ class Lines(NamedTuple):
     ids: list[str]
     texts: list[str]
 
+    def take(self, places: list[int]) -> "Lines":
+        ids, texts = ([part[at] for at in places] for part in (self.ids, self.texts))
+        return Lines(self.cells.iloc[places], ids, texts)
+
 
 def every_line(project: Project) -> Lines:
     """Return all that the project was given, in that order, and with the duplicates."""
@@ -83,7 +87,11 @@ def decisions_in(table: Table, ignored: Collection[str | None]) -> str | None:
     if not (table.records and DECISION in table.cells) or DECISION in ignored:
         return None
     table.notes.append(f"{sum(table.cells[DECISION] != ''):,} references come with a decision")
-    if LABEL in table.cells and LABEL not in ignored and table.cells[LABEL].equals(table.cells[DECISION]):
+    if (
+        LABEL in table.cells
+        and LABEL not in ignored
+        and table.cells[LABEL].equals(table.cells[DECISION])
+    ):
         del table.cells[DECISION]  # albl writes it in both places.
         return LABEL
     return DECISION

@@ -10,12 +10,14 @@ from albl.tables.extra import import_extra
 from albl.tables.formats.references import OUR_DECISION, as_ris
 from albl.tables.labels import LABEL, PREDICTED, SOURCE
 
-SUFFIXES = (".ris", ".nbib")
-
 _TAG = re.compile("(?!ER|UK|TY)[A-Z][A-Z0-9]")
 _NOTE = "albl: "
 _EARLIER_NOTE = re.compile(rf"(?m)^\s*(?:N1|GN) +- (?:GN: )?{_NOTE}.*\n")
 _LABEL_FIELD = re.compile(r"(?m)^[ \t]*LB +-(.*)\n")
+
+
+def is_reference_file(path: Path) -> bool:
+    return path.suffix.lower() in (".ris", ".nbib")
 
 
 def reference_file(

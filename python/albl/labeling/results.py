@@ -10,15 +10,28 @@ import pandas as pd
 from albl._embedding.columns import with_vectors
 from albl._embedding.image_tables import keep_readable
 from albl._embedding.pictures import read_picture
+from albl._files import restrict
 from albl.labeling.embedded import embedding_of, image_columns, later_table
 from albl.labeling.finding import sought
+from albl.labeling.ledger import Ledger
 from albl.labeling.model import ProjectModel
 from albl.labeling.pools import as_written, feature_columns, new_pool
-from albl.labeling.project import Project
-from albl.labeling.sheets import check_output, write_rows, write_sheet
+from albl.labeling.project import ROW, Project
+from albl.labeling.records import Lines, every_line
+from albl.labeling.reference_files import is_reference_file, reference_file
+from albl.labeling.sheets import check_no_input, check_output, write_bytes, write_rows, write_sheet
 from albl.labeling.vectors import read_new_vectors
 from albl.tables.kinds import Column
-from albl.tables.labels import CHANCE, CONFIDENCE, GIVEN, LABEL, MARGIN, PREDICTED, SOURCE
+from albl.tables.labels import (
+    CHANCE,
+    CONFIDENCE,
+    DUPLICATE_OF,
+    GIVEN,
+    LABEL,
+    MARGIN,
+    PREDICTED,
+    SOURCE,
+)
 from albl.tables.messages import listing, printable
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.spelling import fold
@@ -41,7 +54,7 @@ def export(
     The given labels are written whatever happens to the model. `sort` puts the finds first, then
     the rows without a label by their chance of being one, and then the other labelled rows.
     """
-    check_output(path, project.path)
+    _check_output(path, project.path)
     if sort and not project.settings.find:
         raise ValueError("--sort goes by the chance of the class that `albl init --find` names")
     model, added = model or ProjectModel(project), {}
@@ -56,19 +69,41 @@ def export(
         _logger.warning(
             printable(f"note: only given labels are written; the model failed: {cause}")
         )
-    cells = project.cells()
-    added = added or {name: [""] * len(cells) for name in (LABEL, SOURCE, MARGIN)}
+    size = len(added[LABEL]) if added else project.size
+    added = added or {name: [""] * size for name in (LABEL, SOURCE, MARGIN)}
     for row, label in ledger.labels.items():
         added[LABEL][row], added[SOURCE][row] = label, GIVEN
-    rows = list(range(len(added[LABEL])))
+    lines = every_line(project)
+    rows = lines.cells.index.tolist()
+    order = [at for at, row in enumerate(rows) if row < size]  # More may have come meanwhile.
     if sort:
         label = sought(project.settings, ledger) or ""
-        chances = list(map(float, added.get(f"{CHANCE}{label}", [0] * len(rows))))
+        chances = list(map(float, added.get(f"{CHANCE}{label}", [0] * size)))
         groups = {row: -1 if given == label else 1 for row, given in ledger.labels.items()}
-        rows.sort(key=lambda row: (groups.get(row, 0), -chances[row]))
-        added = {name: [column[row] for row in rows] for name, column in added.items()}
-    write_rows(project, cells.iloc[rows], added, path)
+        order.sort(key=lambda at: (groups.get(rows[at], 0), -chances[rows[at]], rows[at]))
+    added = {name: [column[rows[at]] for at in order] for name, column in added.items()}
+    _write_lines(project, lines.take(order), added, path, ledger)
     return Counter(added[SOURCE])
+
+
+def _check_output(path: Path, *inputs: Path) -> None:
+    (check_no_input if is_reference_file(path) else check_output)(path, *inputs)
+
+
+def _write_lines(
+    project: Project, lines: Lines, added: dict[str, list[str]], path: Path, ledger: Ledger
+) -> None:
+    settings, ids = project.settings, project.ids
+    firsts = [ids[row] for row in lines.cells.index]
+    if firsts != lines.ids:
+        added[DUPLICATE_OF] = [a * (a != b) for a, b in zip(firsts, lines.ids, strict=True)]
+    if is_reference_file(path):
+        noted = added if settings.id_column else {ROW: lines.ids, **added}
+        is_ours = settings.label_column == LABEL
+        data = reference_file(path, lines.cells, lines.texts, noted, labels_are_ours=is_ours)
+        write_bytes(project, data, path, ledger)
+    else:
+        write_rows(project, lines.cells, added, path, ids=lines.ids, exported=ledger)
 
 
 def predict(
@@ -81,12 +116,14 @@ def predict(
     probabilities: bool = False,
 ) -> int:
     """Write the rows of `new` with predicted labels, and return their number."""
-    check_output(path, project.path, new)
+    _check_output(path, project.path, new)
     known = feature_columns(project.settings.columns)
     model = ProjectModel(project)
     model.update()
     model.check_can_predict()
     table = later_table(project, new, [column.name for column in known], reading)
+    if table.records:  # Its columns are the fields that its references happen to have.
+        table.cells = table.cells.assign(**{c.name: "" for c in known if not table.find(c.name)})
     images = image_columns(known)
     paths = keep_readable(table, table.require_all(images), new, read_picture)
     columns = as_written(table, known)
@@ -99,7 +136,12 @@ def predict(
     added = _predictions(model, probabilities, model.prepared(rows))
     if (name := table.find(LABEL)) and not any(table.cells[name]):
         del table.cells[name]
-    write_sheet(project, table.cells, columns, added, path)
+    if is_reference_file(path):
+        texts = [table.records.get(line, "") for line in table.cells.index]
+        write_bytes(project, reference_file(path, table.cells, texts, added), path)
+        restrict(path, [new])
+    else:
+        write_sheet(project, table.cells, columns, added, path, sources=[new])
     table.log_notes()
     return len(table.cells)
 

@@ -9,6 +9,7 @@ from pandas.api import types
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from albl.labeling.pools import as_written, new_pool
+from albl.tables.given import as_frame
 from albl.tables.kinds import Column
 from albl.tables.spelling import fold
 from albl.tables.table import Table
@@ -53,7 +54,7 @@ class RowReader(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if isinstance(X, str | Mapping):
             raise ValueError("X must hold rows: put a single one in a list")
         if hasattr(X, "to_pandas"):
-            X = X.to_pandas()
+            X = as_frame(X)
         if isinstance(X, pd.DataFrame):
             return X
         rows = list(X)

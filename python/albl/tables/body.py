@@ -22,7 +22,9 @@ def check_no_totals(table: Table, body: list[Line]) -> None:
         above = [_sum_of(cell, body, at, n) for n, cell in enumerate(cells) if is_number(cell)]
         sums = len(above) - above.count(0)
         # One short column may add up by chance.
-        if is_named or (2 * sums >= len(above) > 0 and (sums + (not cells[0]) > 1 or max(above) > 7)):
+        if is_named or (
+            2 * sums >= len(above) > 0 and (sums + (not cells[0]) > 1 or max(above) > 7)
+        ):
             raise table.line_error(line, f"{quoted(word)} looks like a line of totals")
 
 

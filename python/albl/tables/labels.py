@@ -47,7 +47,9 @@ def _model_columns(table: Table) -> list[str]:
     """Return an export's columns of margins and chances, which would give its labels away."""
     names, margin = list(table.cells.columns), table.find(MARGIN)
     after = names[names.index(margin) + 1 :] if margin else []
-    doubts = [name for name in after if name in (CONFIDENCE, DUPLICATE_OF) or name.startswith(CHANCE)]
+    doubts = [
+        name for name in after if name in (CONFIDENCE, DUPLICATE_OF) or name.startswith(CHANCE)
+    ]
     return [margin, *doubts] if margin else []
 
 

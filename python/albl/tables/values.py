@@ -93,9 +93,7 @@ def parse(cells: pd.Series, kind: str, style: str) -> pd.Series:
     if kind == "date":
         return parse_dates(cells, style)
     codes, texts = pd.factorize(cells)
-    return pd.Series(
-        np.array([number(text, style) for text in texts.tolist()])[codes], cells.index
-    )
+    return pd.Series(np.array([number(text, style) for text in texts.tolist()])[codes], cells.index)
 
 
 def styles_for(cells: pd.Series, kind: str, known: str = "") -> list[str]:

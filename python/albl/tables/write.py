@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import re
-import shutil
 from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
@@ -44,7 +43,6 @@ def write_table(
     *,
     numbers: Collection[str] = (),
     choices: Sequence[str] = (),
-    backup: Path | None = None,
 ) -> None:
     """Write text cells in the format that the suffix names, whole or not at all.
 
@@ -54,8 +52,6 @@ def write_table(
         Columns to store as numbers, where the format has them and the cells are plain ones.
     choices
         What the drop-down in the last column of an xlsx file offers.
-    backup
-        Where to keep a copy of the file that is now at `path`.
     """
     check_writable(path)
     suffix = path.suffix.lower()
@@ -69,8 +65,6 @@ def write_table(
         data = _csv(cells, "\t" if suffix == ".tsv" else ",")
     with replacing(path) as unfinished:
         unfinished.write_bytes(data)
-        if backup:
-            shutil.copy2(path, backup)
 
 
 def _csv(cells: pd.DataFrame, delimiter: str) -> bytes:

@@ -17,16 +17,13 @@ def register(app: Flask, site: Site) -> None:
     @app.get("/search")
     def search() -> str:
         text = request.args.get("text", "").strip()
-        found, ledger = rows.rows(text, _MOST_MATCHES) if text else [], project.ledger()
+        found, ledger = rows.matches(text, _MOST_MATCHES) if text else [], project.ledger()
         site.lookahead.catch_up(ledger)
-        # Text says most about a row, so it comes first.
-        columns = sorted(project.settings.columns, key=lambda column: column.kind != "text")
-        names = [column.name for column in columns if column.kind not in ("id", "vector", "image")]
         return render_template(
             "search.html",
             ledger=ledger,
             text=text,
-            lines=list(project.cells(found)[names].iterrows()),
+            matches=found,
             is_cut=len(found) == _MOST_MATCHES,
             list_address=url_for("search", text=text or None),
         )

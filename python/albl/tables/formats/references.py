@@ -66,7 +66,9 @@ def as_ris(record: str) -> str:
     fields = [(tag, " ".join(text.split())) for tag, text in _PUBMED_FIELD.findall(record)]
     has = dict(fields)
     tags = _PUBMED_TAGS | {"AU": "" if "FAU" in has else "AU", "BTI": "T2" if "TI" in has else "TI"}
-    lines = [f"{tags.get(tag) or 'N1'}  - {f'{tag}: ' * (not tags.get(tag))}{v}" for tag, v in fields]
+    lines = [
+        f"{tags.get(tag) or 'N1'}  - {f'{tag}: ' * (not tags.get(tag))}{v}" for tag, v in fields
+    ]
     dois = [f"DO  - {text[:-6]}" for _, text in fields if text.endswith(" [doi]")]
     return "\n".join([f"TY  - {'BOOK' if 'BTI' in has else 'JOUR'}", *lines, *dois[:1], "ER  - "])
 
