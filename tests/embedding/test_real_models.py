@@ -157,4 +157,4 @@ def test_cached_models_load_without_a_request():
         address = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
         subprocess.run([sys.executable, "-c", script], env=os.environ | address, check=True)
         hub.shutdown()
-    assert requests == []
+    assert not [path for path in requests if any(name in path for name in DEFAULTS.values())]

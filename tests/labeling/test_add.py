@@ -78,7 +78,7 @@ def test_texts_that_were_only_saved_anew_are_known(albl):
 
 
 def test_columns_that_differ_are_refused_or_named(albl):
-    albl("init data.csv p.albl --id id --ignore channel")
+    albl("init data.csv p.albl --id id --ignore channel --classes " + CLASSES)
     table = pd.read_csv(TICKETS, dtype=str)[70:90]
     table.drop(columns="message").to_csv("more.csv", index=False)
     assert "no column 'message'" in albl.refuses("add p.albl more.csv")

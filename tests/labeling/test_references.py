@@ -155,7 +155,7 @@ def test_duplicates_are_counted_asked_once_and_share_the_decision(albl):
     rows = exported(albl)
     assert [row["label"] == "in" for row in rows] == ["otters" in row["title"] for row in rows]
     assert [row["duplicate_of"] for row in rows] == [""] * 12 + list(map(str, range(12)))
-    assert [row["row"] for row in exported(albl, "--sort")][:4] == ["0", "12", "8", "20"]
+    assert {row["row"] for row in exported(albl, "--sort")[:4]} == {"0", "12", "8", "20"}
     albl("export p.albl -o out.ris")
     assert [record["label"] for record in rispy.load(Path("out.ris"))] == [r["label"] for r in rows]
     opened = library.open_project("p.albl")

@@ -45,7 +45,9 @@ class Cache:
             for start in range(0, len(keys), _KEYS_IN_A_QUERY):
                 some = keys[start : start + _KEYS_IN_A_QUERY]
                 wanted = f"key IN ({','.join('?' * len(some))})"
-                found += database.execute(f"SELECT key, vector, cut FROM vectors WHERE {wanted}", some)
+                found += database.execute(
+                    f"SELECT key, vector, cut FROM vectors WHERE {wanted}", some
+                )
                 renew = f"UPDATE vectors SET used = ? WHERE +used < ? AND {wanted}"
                 database.execute(renew, [now, now - _DAY, *some])
         return found

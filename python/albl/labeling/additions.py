@@ -52,10 +52,9 @@ def add(
     reading: Reading = UNGUIDED,
 ) -> Added:
     """Add all the new rows of `data` with their labels, or none."""
-    while (
-        True
-    ):  # The work is too slow for the lock, so it starts again if another `add` was faster.
-        before, project = _additions(project), Project(project.path, project.by)
+    # The work is too slow for the lock, so it starts again if another `add` was faster.
+    while True:
+        before, project = records.additions(project), Project(project.path, project.by)
         columns = project.settings.columns
         needed = [c.name for c in columns if c.kind in (*FEATURE_KINDS, "id")]
         table = later_table(project, data, needed, reading)
@@ -63,7 +62,7 @@ def add(
             embedded.read_images(table, image_columns(columns), data)
             addition = _Addition(project, table, embedded, label, features)
             with project.writing() as writer:
-                if _additions(project) != before:
+                if records.additions(project) != before:
                     continue
                 added = addition.write(writer, new_classes)
                 sources = [data, *filter(None, [features]), *embedded.files]
@@ -71,10 +70,6 @@ def add(
                     table.notes.append("it is closed to other accounts, so the project now is too")
         table.log_notes()
         return added
-
-
-def _additions(project: Project) -> object:
-    return project.store.read("SELECT count(*) FROM log WHERE action = 'add'")
 
 
 class _Addition:

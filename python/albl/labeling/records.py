@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from albl._references import DECISION
 from albl.labeling.project import Project
 from albl.labeling.store import Writer
-from albl.tables.formats.references import DECISION
 from albl.tables.labels import LABEL
 from albl.tables.messages import listing
 from albl.tables.spelling import fold
@@ -36,10 +36,11 @@ def every_line(project: Project) -> Lines:
     if not found:
         return Lines(cells, ids[: len(cells)], [""] * len(cells))
     plain = cells.drop(index=[row for row, *_ in found])  # They came before any reference.
-    own = pd.DataFrame([json.loads(r[2]) for r in found], [r[0] for r in found], dtype=object)
-    own = own.reindex(columns=range(cells.shape[1])).fillna("").set_axis(cells.columns, axis=1)
+    width = cells.shape[1]  # Columns may have come since.
+    padded = [(json.loads(r[2]) + [""] * width)[:width] for r in found]
+    own = pd.DataFrame(padded, [r[0] for r in found], cells.columns, object)
     return Lines(
-        pd.concat([plain, own.astype(object)]),
+        pd.concat([plain, own]),
         [*(ids[row] for row in plain.index), *(r[1] for r in found)],
         [*[""] * len(plain), *(r[3] for r in found)],
     )
@@ -48,6 +49,12 @@ def every_line(project: Project) -> Lines:
 def rows_by_id(project: Project) -> dict[str, int]:
     """Return the row of every id, those of duplicates included."""
     return {name: row for row, name in enumerate(project.ids)} | dict(_stored(project, "id, row"))
+
+
+def additions(project: Project) -> int:
+    """Return how often `add` has changed the project."""
+    [(count,)] = project.store.read("SELECT count(*) FROM log WHERE action = 'add'")
+    return int(count)
 
 
 def has_records(project: Project) -> bool:

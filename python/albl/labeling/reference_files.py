@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from albl._references import OUR_DECISION, as_ris
 from albl.tables.extra import import_extra
-from albl.tables.formats.references import OUR_DECISION, as_ris
 from albl.tables.labels import LABEL, PREDICTED, SOURCE
 
 _TAG = re.compile("(?!ER|UK|TY)[A-Z][A-Z0-9]")

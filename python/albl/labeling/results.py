@@ -57,13 +57,15 @@ def export(
     _check_output(path, project.path)
     if sort and not project.settings.find:
         raise ValueError("--sort goes by the chance of the class that `albl init --find` names")
-    model, added = model or ProjectModel(project), {}
+    model, added, ranking = model or ProjectModel(project), {}, []
     try:
         ledger = model.update() if predictions else project.ledger()
         if predictions and model.can_predict:
             added = _predictions(model, probabilities or sort)
         elif predictions:
             _logger.warning("note: nothing is predicted until rows of two classes are labelled")
+            if sort and sought(project.settings, ledger) in ledger.labels.values():
+                ranking = model.ranking()
     except Exception as error:
         ledger, cause = project.ledger(), str(error) or type(error).__name__
         _logger.warning(
@@ -79,6 +81,8 @@ def export(
     if sort:
         label = sought(project.settings, ledger) or ""
         chances = list(map(float, added.get(f"{CHANCE}{label}", [0] * size)))
+        for place, row in enumerate(ranking):
+            chances[row] = -place
         groups = {row: -1 if given == label else 1 for row, given in ledger.labels.items()}
         order.sort(key=lambda at: (groups.get(rows[at], 0), -chances[rows[at]], rows[at]))
     added = {name: [column[rows[at]] for at in order] for name, column in added.items()}

@@ -6,6 +6,7 @@ import numpy as np
 
 from albl._embedding.columns import with_vectors
 from albl._search import Search
+from albl.labeling import holds, records
 from albl.labeling.embedded import embedding_of, stored_vectors
 from albl.labeling.excerpts import Match, match_of
 from albl.labeling.project import Project
@@ -22,7 +23,7 @@ class ProjectSearch:
 
     def __init__(self, project: Project) -> None:
         self._project, self._lock = project, threading.Lock()
-        self._size, self._additions = 0, list[object]()
+        self._size, self._additions = 0, 0
         self._search: Search | None = None
 
     def matches(self, text: str, count: int) -> list[Match]:
@@ -32,11 +33,11 @@ class ProjectSearch:
             raise ValueError(f"{project.path.name} has no column of text to search")
         with self._lock:
             ledger = project.ledger()
-            additions = project.store.read("SELECT count(*) FROM log WHERE action = 'add'")
+            additions = records.additions(project)
             if self._search is None or self._additions != additions:
                 self._size, self._search = self._built()
                 self._additions = additions
-            held = (row for row, entry in ledger.questions.items() if entry.person != project.by)
+            held = holds.of_others(project, ledger)
             is_free = np.ones(self._size, bool)
             is_free[[*ledger.answers, *held, *ledger.pending_audit]] = False
             rows, terms = self._search.best(text, is_free, count).tolist(), self._search.terms(text)

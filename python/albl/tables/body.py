@@ -1,7 +1,7 @@
 """Refuse lines below the header that are no rows: totals, and the rest of a broken cell."""
 
 import re
-from itertools import pairwise
+from itertools import islice, pairwise
 from math import isclose
 
 from albl.tables.messages import quoted
@@ -16,29 +16,25 @@ _TOTAL = re.compile(
 
 def check_no_totals(table: Table, body: list[Line]) -> None:
     for at in range(len(body))[-3:]:  # A source or a date may stand below the totals.
-        line, cells = body[at]
+        rows, (line, cells) = body[:at], body[at]
         word, *rest = filter(None, cells)
         is_named = _TOTAL.fullmatch(word) and (rest or word[0] == "(") and all(map(is_number, rest))
-        above = [_sum_of(cell, body, at, n) for n, cell in enumerate(cells) if is_number(cell)]
+        above = [_summands(cell, rows, n) for n, cell in enumerate(cells) if is_number(cell)]
         sums = len(above) - above.count(0)
-        # One short column may add up by chance.
-        if is_named or (
-            2 * sums >= len(above) > 0 and (sums + (not cells[0]) > 1 or max(above) > 7)
-        ):
+        is_no_chance = sums + (not cells[0]) > 1 or max(above, default=0) > 7
+        if is_named or (2 * sums >= len(above) and is_no_chance):
             raise table.line_error(line, f"{quoted(word)} looks like a line of totals")
 
 
-def _sum_of(cell: str, body: list[Line], end: int, column: int) -> int:
+def _summands(cell: str, above: list[Line], column: int) -> int:
     """Return how many numbers above add up to the cell, if at least three do, or else 0."""
-    for style in (".", ","):
-        parts = (number("".join(body[at][1][column : column + 1]), style) for at in range(end))
-        total, found = number(cell, style), list[float]()
-        for part in (part for part in parts if abs(part) > 0):
-            found.append(part)
-            if len(found) == 50 and not 2 * abs(total) > abs(sum(found)):
-                break  # It is no larger than the rows are, so a long table need not be added up.
-        if len(found) > 2 and isclose(sum(found), total, rel_tol=1e-4):
-            return len(found)
+    for mark in ".,":
+        parts = (number("".join(cells[column : column + 1]), mark) for _, cells in above)
+        total, found = number(cell, mark), [part for part in islice(parts, 200) if abs(part) > 0]
+        if len(above) <= 200 or 2 * abs(total) > sum(map(abs, found)) > 0:  # Or it is a mere row.
+            found += (part for part in parts if abs(part) > 0)
+            if len(found) > 2 and isclose(sum(found), total, rel_tol=1e-4):
+                return len(found)
     return 0
 
 

@@ -5,10 +5,10 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from albl._references import holds_references
 from albl.tables import limits
 from albl.tables.formats.delimited import read_delimited
-from albl.tables.formats.records import read_json_lines, read_parquet
-from albl.tables.formats.references import holds_references, read_references
+from albl.tables.formats.records import read_json_lines, read_parquet, read_references
 from albl.tables.formats.workbook import read_workbook
 from albl.tables.options import FORMATS, Reading
 from albl.tables.table import Grid

@@ -15,7 +15,8 @@ from albl.tables.table import Grid, Line
 _QUOTED = re.compile(r'(?<![^,;\t|\r\n ])"(?:[^"]++|"")*+"(?![^,;\t|\r\n])')
 _FORMULA_GUARD = re.compile(r"'+[=+\-@]")
 _DELIMITERS = "\t;|,"  # If several fit, the one that is rarest in names and texts is meant.
-_RARE_DELIMITERS = "~^¦§:#\x01\x1f"
+# How many cells each other mark must make, for it to seem a delimiter.
+_RARE_DELIMITERS = dict.fromkeys("~^¦§\x01\x1f", 2) | dict.fromkeys(":# ", 3)
 
 
 def read_delimited(path: Path, text: str, reading: Reading, usual: str) -> Grid:
@@ -61,9 +62,9 @@ def _delimiter(path: Path, text: str, usual: str) -> str:
     ]
     if fits:
         return max(fits, key=lambda fit: fit[:2])[2]
-    for mark in _RARE_DELIMITERS + " " * any(map(re.compile(r"\d +-?\d").search, lines)):
+    for mark, least in _RARE_DELIMITERS.items():
         widths = [len(line.split(mark.strip(" ") or None)) for line in lines]
-        if len(set(widths[1:])) == 1 and 1 < widths[0] <= widths[1] <= widths[0] + 1:
+        if len(set(widths[1:])) == 1 and least <= widths[0] <= widths[1] <= widths[0] + 1:
             raise ValueError(
                 f"{path.name}: every line holds {mark!r}; pass --delimiter {mark!r} if that "
                 "separates the cells, or --delimiter none if each line is one text"

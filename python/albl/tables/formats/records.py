@@ -1,14 +1,16 @@
-"""The formats that name each field themselves: Parquet and JSON Lines."""
+"""The formats that name each field themselves: Parquet, JSON Lines, RIS and PubMed's."""
 
 import datetime
 import io
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from albl import _references
 from albl.tables.extra import import_extra
 from albl.tables.limits import check_bytes, check_shape, collect
 from albl.tables.table import Grid, Line
@@ -43,7 +45,7 @@ def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str
             yield prefix + name, as_text(value)
 
 
-def grid_of(path: Path, records: Iterable[Record]) -> Grid:
+def _grid(path: Path, records: Iterable[Record]) -> Grid:
     names: dict[str, None] = {}
 
     def lines() -> Iterator[Line]:
@@ -68,7 +70,15 @@ def read_json_lines(path: Path, text: str) -> Grid:
                     f"{path.name}, line {line}: not one JSON object: {cause}"
                 ) from None
 
-    return grid_of(path, records())
+    return _grid(path, records())
+
+
+def read_references(path: Path, text: str) -> Grid:
+    import_extra("rispy", "Reading references")
+    records = dict(_references.records_in(path.name, text))
+    grid = _grid(path, zip(records, map(_references.cells_of, records.values()), strict=True))
+    aside = [name for name in grid.lines[0][1] if name not in _references.CONTENT]
+    return replace(grid, aside=aside, records=records)
 
 
 def read_parquet(path: Path) -> Grid:

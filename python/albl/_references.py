@@ -1,17 +1,12 @@
-"""References in RIS or in PubMed's format. rispy parses them, and each keeps its own text too."""
+"""The records of RIS and of PubMed's format, which tables are read from and projects write back."""
 
 import io
 import re
 from collections.abc import Iterator
-from pathlib import Path
-
-from albl.tables.extra import import_extra
-from albl.tables.formats.records import grid_of
-from albl.tables.table import Grid
 
 CONTENT = ("title", "abstract", "keywords", "year")
 DECISION = "decision"
-RIS_FIELD = re.compile(r"\s*([A-Z][A-Z0-9])(?: {2}-| -(?= |$))\s*(.*)")
+_RIS_FIELD = re.compile(r"\s*([A-Z][A-Z0-9])(?: {2}-| -(?= |$))\s*(.*)")
 OUR_DECISION = re.compile(r"albl: (?:row \d+, )?label (.*), source given")
 
 _START = re.compile(r"(?m)(?:^|\r)[ \t]*(TY {1,2}- \w|PMID- ?\d)")
@@ -30,28 +25,18 @@ def holds_references(text: str) -> bool:
     return start is not None and text.count('"', 0, start.start()) % 2 == 0
 
 
-def read_references(path: Path, text: str) -> Grid:
-    records = dict(_records(path, text))
-    grid = grid_of(path, ((line, _cells(record)) for line, record in records.items()))
-    grid.aside = [name for name in grid.lines[0][1] if name not in CONTENT]
-    grid.records = records
-    return grid
-
-
-def _records(path: Path, text: str) -> Iterator[tuple[int, str]]:
+def records_in(name: str, text: str) -> Iterator[tuple[int, str]]:
     """Yield each record with its first line. Between records stand numbers and banners."""
     first, tags, lines = 0, list[str](), list[str]()
     for number, whole in enumerate([*io.StringIO(text, newline=None), "PMID-"], start=1):
         for line in _JOINT.sub("\n", whole.rstrip("\n")).replace("\ufeff", "").split("\n"):
-            field = RIS_FIELD.match(line)
+            field = _RIS_FIELD.match(line)
             tag = "PMID" if line.startswith("PMID-") else field[1] if field else ""
             if tags[:1] == ["PMID"] and tag in ("PMID", "TY"):
                 yield first, "\n".join(lines).rstrip()
                 tags, lines = [], []
             if tags and (tag == "PMID" or (tag == "TY" and tag in tags)):
-                raise ValueError(
-                    f"{path.name}, line {first}: a record must run from 'TY  -' to 'ER  -'"
-                )
+                raise ValueError(f"{name}, line {first}: a record must run from 'TY  -' to 'ER  -'")
             if tag or tags:
                 first, tags, lines = first if tags else number, [*tags, tag], [*lines, line]
             if field and tag == "ER" and tags[0] != "PMID" and not field[2]:
@@ -73,11 +58,13 @@ def as_ris(record: str) -> str:
     return "\n".join([f"TY  - {'BOOK' if 'BTI' in has else 'JOUR'}", *lines, *dois[:1], "ER  - "])
 
 
-def _cells(record: str) -> dict[str, str]:
-    rispy = import_extra("rispy", "Reading references")
+def cells_of(record: str) -> dict[str, str]:
+    """Return a record's fields by name, as a table shows them."""
+    import rispy
+
     fields: list[list[str]] = []
     for line in filter(None, map(str.strip, as_ris(record).split("\n")[:-1])):
-        field = RIS_FIELD.match(line)
+        field = _RIS_FIELD.match(line)
         if field and field[1] != "ER":
             fields.append(list(field.groups()))
         elif fields and fields[-1][0] not in _ONE_A_LINE:
