@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 CONTENT = ("title", "abstract", "keywords", "year")
 DECISION = "decision"
-_RIS_FIELD = re.compile(r"\s*([A-Z][A-Z0-9])(?: {2}-| -(?= |$))\s*(.*)")
+_RIS_FIELD = re.compile(r"\s*([A-Z][A-Z0-9])(?:\s{2}-|\s-(?=\s|$))\s*(.*)")
 OUR_DECISION = re.compile(r"albl: (?:row \d+, )?label (.*), source given")
 
 _START = re.compile(r"(?m)(?:^|\r)[ \t]*(TY {1,2}- \w|PMID- ?\d)")
 _JOINT = re.compile(r"(?m)(?:\ufeff|(?<=^ER  -) *)(?=[A-Z][A-Z0-9]  - |PMID-)")  # Of two files.
-_PUBMED_FIELD = re.compile(r"(?m)^(?=.{4}-)([A-Z]+) *- ?(.*(?:\n .*)*)")
+_PUBMED_FIELD = re.compile(r"(?m)^(?=.{4}-)([A-Z]+)\s*-")
 _PUBMED_TAGS = {"TI": "TI", "AB": "AB", "OAB": "N2", "FAU": "AU", "CN": "AU", "DP": "PY"}
 _PUBMED_TAGS |= {"JT": "JO", "TA": "J2", "BTI": "T2", "VI": "VL", "IP": "IS", "PG": "SP"}
 _PUBMED_TAGS |= {"MH": "KW", "OT": "KW", "PMID": "AN", "AD": "AD", "LA": "LA", "IS": "SN"}
@@ -48,7 +48,8 @@ def as_ris(record: str) -> str:
     """Return a record of PubMed's as RIS. A field that RIS has no tag for becomes a note."""
     if not record.startswith("PMID-"):
         return record
-    fields = [(tag, " ".join(text.split())) for tag, text in _PUBMED_FIELD.findall(record)]
+    parts = [" ".join(part.split()) for part in _PUBMED_FIELD.split(record)]
+    fields = list(zip(parts[1::2], parts[2::2], strict=True))
     has = dict(fields)
     tags = _PUBMED_TAGS | {"AU": "" if "FAU" in has else "AU", "BTI": "T2" if "TI" in has else "TI"}
     lines = [

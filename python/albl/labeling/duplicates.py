@@ -65,8 +65,7 @@ def rows_for(cells: pd.DataFrame, known: pd.DataFrame, size: int) -> NDArray[np.
     by_doi: dict[str, int] = {}
     by_title = defaultdict[tuple[str, str], dict[_Reference, int]](dict)
     # Those without a DOI come last, so that they can match under any title that a DOI has.
-    later = sorted(range(len(known), len(groups)), key=lambda at: not references[at].doi)
-    for at in (*range(len(known)), *later):
+    for at in sorted(range(len(groups)), key=lambda at: (at >= len(known), not references[at].doi)):
         one = references[at]
         alike = by_title[one.title, one.year] if one.title else {}
         if at >= len(known):
