@@ -7,7 +7,7 @@ from albl.cli._project import add_output, add_probabilities, add_project
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_project(parser)
-    add_output(parser, more=", or .ris for a reference manager")
+    add_output(parser, more=", or .ris or .nbib for a reference manager")
     either = parser.add_mutually_exclusive_group()
     add_probabilities(either)
     either.add_argument("--no-predictions", action="store_true", help="build no model")

@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NEW",
         help="a table with the project's columns, or a folder of images",
     )
-    add_output(parser)
+    add_output(parser, more=", or .ris or .nbib for a reference manager")
     add_probabilities(parser)
     add_new_features(parser)
     add_reading(parser)

@@ -19,6 +19,8 @@ from albl.tables.read import read_table
 from albl.tables.spelling import fold
 from albl.tables.table import Table
 
+MATCH = "match"  # The column that says why a search found a row.
+
 
 class Answer(NamedTuple):
     """One line. `review` and `margin` are what albl wrote beside the label, if anything."""
@@ -130,7 +132,7 @@ def has_other_edits(project: Project, answers: Answers) -> bool:
     columns = {fold(names[column.name]): column for column in project.settings.columns}
     for name in cells.columns.drop(answers.table.require(project.id_name)):
         if (column := columns.get(fold(name))) is None:
-            if name not in (CURRENT, DOUBT) and any(cells[name]):
+            if name not in (CURRENT, DOUBT, MATCH) and any(cells[name]):
                 return True
             continue
         # A spreadsheet respells numbers and dates by itself, but puts no words in them.

@@ -186,11 +186,8 @@ class Ledger:
             case "withdraw":
                 self.asked.pop(row, None)
             case "cancel":
-                if entry.undoes:  # Up to format 2, one entry cancelled a whole audit.
-                    self.audited = {
-                        r: e for r, e in self.audited.items() if e.number < entry.undoes
-                    }
-                self.audited.pop(row, None)
+                # No undo reopens it. Up to format 2, `undoes` named the first of its entries.
+                self.audited = {r: e for r, e in self.audited.items() if e.number < entry.undoes}
                 self.audit_log.append(entry)
 
     def _pass_on(self, entry: Entry) -> None:

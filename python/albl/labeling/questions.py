@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from albl.labeling import audits, holds, label_studio, review
-from albl.labeling.answers import has_other_edits, read_answers
+from albl.labeling.answers import MATCH, has_other_edits, read_answers
 from albl.labeling.bases import bases
 from albl.labeling.holds import Holder, Holding
 from albl.labeling.ledger import Ledger
@@ -58,7 +58,8 @@ def ask_for_audit(project: Project, count: int, path: Path) -> Asked:
 def ask_by_search(project: Project, text: str, count: int, path: Path) -> int:
     """Write up to `count` rows that match, which become questions, and return how many."""
     check_questions_file(project, path)
-    holder, matches = Holder("file", file=path.name), ProjectSearch(project).rows(text, count)
+    holder = Holder("file", file=path.name)
+    matches = {match.row: str(match) for match in ProjectSearch(project).matches(text, count)}
     with project.writing() as writer:
         ledger = project.ledger()
         taken = holds.of_others(project, ledger)
@@ -69,7 +70,8 @@ def ask_by_search(project: Project, text: str, count: int, path: Path) -> int:
             else holder.entry("ask", row, "search")
             for row in rows
         )
-    write_questions(project, ledger, ProjectModel(project), rows, path)
+    added = {MATCH: [matches[row] for row in rows]}
+    write_questions(project, ledger, ProjectModel(project), rows, path, added)
     return len(rows)
 
 

@@ -81,8 +81,8 @@ class _Telling:
         before = settle(history).answer
         if before and not before.label and before.number <= ledger.length:
             before = ledger.answers.get(row)  # An audit asks a skipped row again.
-        if before and not basis.is_edited:
-            if fold(basis.text) in (fold(before.answer), SKIP):
+        if not basis.is_edited and (before or basis.text != SKIP):
+            if fold(basis.text) in (fold(ledger.answer(row)), SKIP):
                 told.known += 1
             else:
                 self._outdated.append(line)
@@ -117,11 +117,12 @@ class _Telling:
         if not self._outdated:
             return []
         first, more = self._outdated[0], len(self._outdated) - 1
+        now = self.ledger.answer(first.row)
+        change = f"corrected to {quoted(now)}" if now else "withdrawn"
         return [
             f"left out line {first.line}{f' and {more:,} more' if more else ''}: it still says "
-            f"{quoted(first.text)}, and its row was corrected to "
-            f"{quoted(self.ledger.answer(first.row))} since; to go back, use the page, or a new "
-            "file of ids and labels"
+            f"{quoted(first.text)}, which has since been {change}; to go back, use the page, or "
+            "a new file of ids and labels"
         ]
 
     def _class_of(self, line: Answer, text: str) -> str:
