@@ -88,7 +88,7 @@ def holdings(entries: Iterable[Entry]) -> list[Holding]:
 
 
 def take_over(project: Project, name: str, origin: Origin, basis: int | None = None) -> int:
-    """Free the rows that another name holds, and return their number.
+    """Free the rows that a name holds, and return their number.
 
     Whoever has seen the log only up to `basis` frees no row that was handed out since.
     """
@@ -99,7 +99,7 @@ def take_over(project: Project, name: str, origin: Origin, basis: int | None = N
             raise ValueError(f"nobody is called {quoted(name)}; the names are {known}")
         rows = [
             row
-            for row, entry in of_others(project, ledger).items()
+            for row, entry in held(ledger.questions | ledger.in_review).items()
             if fold(entry.person) == fold(name)
             and (basis is None or ledger.sent.get(row, [entry])[-1].number <= basis)
         ]

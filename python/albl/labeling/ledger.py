@@ -246,7 +246,8 @@ class Ledger:
         """The digit of each class on offer, unless there are too many."""
         if len(classes := self.classes) > len(KEYS):
             return {}
-        return {name: key for key, name in with_keys(self._key_owners, classes).items()}
+        owners = with_keys(self._key_owners, classes)
+        return {name: key for key, name in owners.items() if name in classes}
 
     def class_changes_since(self, basis: int) -> list[Entry]:
         return [entry for entry in self.class_changes if entry.number > basis]

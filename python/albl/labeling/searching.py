@@ -49,9 +49,6 @@ class ProjectSearch:
         lines = cells[shown].iterrows()
         return [match_of(row, line.to_dict(), searched, terms) for row, line in lines]
 
-    def rows(self, text: str, count: int) -> list[int]:
-        return [match.row for match in self.matches(text, count)]
-
     def _built(self) -> tuple[int, Search]:
         project = self._project
         cells, columns = project.cells(), project.settings.columns
