@@ -186,11 +186,8 @@ class Ledger:
             case "withdraw":
                 self.asked.pop(row, None)
             case "cancel":
-                if entry.undoes:  # Up to format 2, one entry cancelled a whole audit.
-                    self.audited = {
-                        r: e for r, e in self.audited.items() if e.number < entry.undoes
-                    }
-                self.audited.pop(row, None)
+                # No undo reopens it. Up to format 2, `undoes` named the first of its entries.
+                self.audited = {r: e for r, e in self.audited.items() if e.number < entry.undoes}
                 self.audit_log.append(entry)
 
     def _pass_on(self, entry: Entry) -> None:
@@ -249,7 +246,8 @@ class Ledger:
         """The digit of each class on offer, unless there are too many."""
         if len(classes := self.classes) > len(KEYS):
             return {}
-        return {name: key for key, name in with_keys(self._key_owners, classes).items()}
+        owners = with_keys(self._key_owners, classes)
+        return {name: key for key, name in owners.items() if name in classes}
 
     def class_changes_since(self, basis: int) -> list[Entry]:
         return [entry for entry in self.class_changes if entry.number > basis]
