@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 from albl import ActiveLearner
+from albl._caches import cache_folder
 from albl._embedding import networks
-from albl._embedding.cache import cache_folder
 from albl._embedding.pictures import UnreadablePicture
 from albl._embedding.pretrained import Pretrained, choose
 from albl._embedding.vectors import embed

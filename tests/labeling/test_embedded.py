@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 from albl import open_project
+from albl._caches import cache_folder
 from albl._embedding import networks
-from albl._embedding.cache import cache_folder
 from albl.labeling.lookahead import Lookahead
 from albl.labeling.project import Project
 from albl.labeling.web import create_app

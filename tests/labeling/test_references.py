@@ -229,6 +229,9 @@ def test_references_in_a_table_are_known_too_but_sentences_about_them_are_not(al
     assert "with 3 rows" in albl("init a.csv p.albl")
     write("b.ris", record("Another title for it", DO="10.1000/2"))
     assert "Added 0 rows" in albl("add p.albl b.ris")
+    write_rows("c.csv", [{"Article Title": "A study of its own", "doi": "10.1000/9"}])
+    albl("add p.albl c.csv")
+    assert exported(albl)[-1]["Title"] == "A study of its own"
     write_rows("b.csv", [row | {"sentence": f"It says here {n}"} for n, row in enumerate(rows)])
     assert "with 6 rows" in albl("init b.csv q.albl")
 

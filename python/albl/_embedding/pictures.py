@@ -150,8 +150,8 @@ def _stretched(values: NDArray[np.float32]) -> NDArray[np.uint8]:
     low, high = _usual_range(sample)
     if 0 < low <= high / 2 or 0 < low == high:  # Black stays black, unless all lies far above it.
         low = 0
-    values = np.nan_to_num(values, nan=low).clip(low, high).astype(np.float64) - low
-    return np.asarray((values * (255 / (high - low or 1))).round(), np.uint8)
+    above = np.nan_to_num(values, nan=low).clip(low, high).astype(np.float64) - low
+    return np.asarray((above * (255 / (high - low or 1))).round(), np.uint8)
 
 
 def _usual_range(sample: NDArray[np.float64]) -> tuple[float, float]:

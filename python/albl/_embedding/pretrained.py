@@ -132,9 +132,8 @@ def _find(given: str | os.PathLike[str]) -> Pretrained:
 
 def _prompts(file: Path | None) -> tuple[str, ...]:
     """Return the prompts for documents and for queries, if the model declares either."""
-    declared = (
-        json.loads(file.read_bytes()).get("prompts") if file and file.is_file() else 0
-    ) or {}
+    settings = json.loads(file.read_bytes()) if file and file.is_file() else {}
+    declared = settings.get("prompts") or {}
     found = tuple(
         next(filter(None, map(declared.get, names)), "")
         for names in (("document", "passage", "corpus"), ("query",))

@@ -94,6 +94,8 @@ class _Addition:
             or records.has_records(project)
             or duplicates.are_references(settings.columns, bool(settings.find))
         )
+        if self._are_references:
+            duplicates.under_known_names(table, settings.columns)
         self._columns = _widened(project, table, self._are_references)
         self._cells = cells = _as_stored(table, self._columns, self._are_references)
         shared = [column for column in settings.columns if table.find(column.name)]

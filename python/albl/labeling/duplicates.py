@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from albl.tables.kinds import FEATURE_KINDS, Column
 from albl.tables.spelling import fold
+from albl.tables.table import Table
 
 # What databases and reference managers call each field in a table, without case and spaces.
 _NAMES = {
@@ -22,7 +23,8 @@ _NAMES = {
     "year": ("year", "publicationyear", "publishedyear"),
     "doi": ("doi",),
     "keywords": ("keywords", "authorkeywords"),
-    "source": ("authors", "author", "journal"),
+    "authors": ("authors", "author"),
+    "journal": ("journal", "journalname"),
 }
 _FIELDS = {name: field for field, names in _NAMES.items() for name in names}
 _DOI = re.compile(r"10\.\d{4,9}/\S*[^\s.,;]")
@@ -31,6 +33,15 @@ _MARKUP = re.compile(r"</?(?:i|b|em|su[bp]|inf|italic|scp)>|[\u0300-\u036f]")
 
 def field_of(name: str) -> str | None:
     return _FIELDS.get(fold(name).replace("_", ""))
+
+
+def under_known_names(table: Table, columns: Sequence[Column]) -> None:
+    """Rename a later table's fields that the project has under another database's name."""
+    for column in columns:
+        field = field_of(column.name)
+        others = [name for name in table.cells if field_of(name) == field]
+        if field and others and not table.find(column.name):
+            table.cells = table.cells.rename(columns={others[0]: column.name})
 
 
 def are_references(columns: Sequence[Column], is_search: bool) -> bool:

@@ -46,7 +46,7 @@ def match_of(
     for name, text in cells.items():
         if text:
             tokens = list(_tokens(text)) if name in searched else []
-            spans = {term: found for term in needed if (found := list(_spans(tokens, term)))}
+            spans = {term: where for term in needed if (where := list(_spans(tokens, term)))}
             excerpts[name] = _excerpt(text, list(spans.values()))
             seen.update(spans)
     found, missing = (

@@ -17,7 +17,8 @@ def register(app: Flask, site: Site) -> None:
     @app.get("/search")
     def search() -> str:
         text = request.args.get("text", "").strip()
-        found, ledger = rows.matches(text, _MOST_MATCHES) if text else [], project.ledger()
+        ledger = project.ledger()  # The forms carry it, so it must not be newer than the matches.
+        found = rows.matches(text, _MOST_MATCHES) if text else []
         site.lookahead.catch_up(ledger)
         return render_template(
             "search.html",
