@@ -276,6 +276,17 @@ def test_a_label_of_the_owner_stays_and_a_second_round_replaces_ours(albl):
     assert all(len(r["notes"]) == 1 and "label out" in r["notes"][0] for r in records)
 
 
+def test_a_row_without_a_record_is_exported_beside_its_duplicate(albl):
+    write_rows("a.csv", [{"title": TITLE, "year": 2020}, {"title": "One more study", "year": 2021}])
+    albl("init a.csv p.albl --classes in,out")
+    write("b.ris", record(TITLE.upper()))
+    albl("add p.albl b.ris")
+    decide(albl, {0: "in"})
+    assert [(row["title"], row["label"]) for row in exported(albl)] == [
+        *((TITLE, "in"), ("One more study", ""), (TITLE.upper(), "in"))
+    ]
+
+
 def test_a_project_of_an_earlier_release_takes_new_columns(albl):
     shutil.copy(ROOT / "tests" / "fixtures" / "project-2.albl", "p.albl")
     before = exported(albl)

@@ -35,7 +35,8 @@ def every_line(project: Project) -> Lines:
     found = [r for r in _stored(project, "row, id, cells, text") if r[0] < len(cells)]
     if not found:
         return Lines(cells, ids[: len(cells)], [""] * len(cells))
-    plain = cells.drop(index=[row for row, *_ in found])  # They came before any reference.
+    # The other rows came before the project kept records, though they may have duplicates since.
+    plain = cells.drop(index=[row for row, name, *_ in found if name == ids[row]])
     width = cells.shape[1]  # Columns may have come since.
     padded = [(json.loads(r[2]) + [""] * width)[:width] for r in found]
     own = pd.DataFrame(padded, [r[0] for r in found], cells.columns, object)
