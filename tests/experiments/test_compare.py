@@ -24,7 +24,8 @@ def test_bundled_set_on_both_backends(tmp_path, capsys):
     native, numpy = (list(runs["accuracy"]) for _, runs in curves.groupby("backend"))
     assert native == numpy
 
-    answer, table, strategies, _ = printed.out.split("\n\n")[:4]
+    backends, answer, table, strategies = printed.out.split("\n\n")[:4]
+    assert "the same rows, in all 12 runs" in " ".join(backends.split())
     header, *lines = table.splitlines()
     means = curves[curves["queries"] > 0].groupby("strategy")["accuracy"].mean() * 100
     assert answer.startswith(f"No strategy is clearly ahead: {means.idxmax()} leads")

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from albl._search.word_index import Term, plain_words
 from albl.tables.words import is_unspaced
 
-_WHOLE = 400  # Characters. A longer cell is cut down to what stands around its matches.
-_AROUND = 80
+# Characters. The page gives a row three lines, and its matches must be within them.
+_BEFORE, _AFTER = 40, 80
+_BESIDE_A_MATCH, _ALONE = 70, 400  # Of a cell without a match.
 
 Excerpt = list[tuple[str, bool]]  # Pieces of a text, and whether each matches.
 
@@ -42,13 +43,14 @@ def match_of(
     row: int, cells: Mapping[str, str], searched: Collection[str], terms: Sequence[Term]
 ) -> Match:
     needed = [term for term in terms if term.is_needed]
-    excerpts, seen = {}, set[Term]()
-    for name, text in cells.items():
-        if text:
-            tokens = list(_tokens(text)) if name in searched else []
-            spans = {term: where for term in needed if (where := list(_spans(tokens, term)))}
-            excerpts[name] = _excerpt(text, list(spans.values()))
-            seen.update(spans)
+    spans = {}
+    for name in filter(cells.get, cells):
+        tokens = list(_tokens(cells[name])) if name in searched else []
+        spans[name] = {term: where for term in needed if (where := list(_spans(tokens, term)))}
+    seen = {term for of_cell in spans.values() for term in of_cell}
+    first, start = next(iter(spans), ""), _BESIDE_A_MATCH if seen else _ALONE
+    names = sorted(spans, key=lambda name: name != first and not spans[name])
+    excerpts = {name: _excerpt(cells[name], list(spans[name].values()), start) for name in names}
     found, missing = (
         [term.word.replace(" ", "") for term in needed if (term in seen) == side]
         for side in (True, False)
@@ -79,12 +81,12 @@ def _spans(tokens: list[tuple[str, int, int]], term: Term) -> Iterator[range]:
             yield range(tokens[at][1], tokens[at + length - 1][2])
 
 
-def _excerpt(text: str, spans: list[list[range]]) -> Excerpt:
-    """Keep a short text whole, and of a long one what surrounds the first match of each word."""
+def _excerpt(text: str, spans: list[list[range]], length: int) -> Excerpt:
+    """Keep what surrounds the first match of each word, or else `length` of the beginning."""
     marked = {at for of_term in spans for span in of_term for at in span}
-    shown = set(range(_WHOLE)) if len(text) <= _WHOLE or not spans else set()
+    shown = set(range(0 if spans else length))
     for first, *_ in spans:
-        start, stop = max(0, first.start - _AROUND), first.stop + _AROUND
+        start, stop = max(0, first.start - _BEFORE), first.stop + _AFTER
         if start and (space := text.find(" ", start, first.start)) > 0:
             start = space + 1
         if stop < len(text) and (space := text.rfind(" ", first.stop, stop)) > 0:
