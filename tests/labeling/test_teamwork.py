@@ -20,7 +20,7 @@ from albl.labeling.web import create_app
 from labeling_support import TICKETS, Tab, read_rows, write_rows
 from labeling_support import field as form_field
 
-SEEDS, STEPS = int(os.environ.get("ALBL_TEAM_SEEDS", "4")), 120
+SEEDS, STEPS = int(os.environ.get("ALBL_TEAM_SEEDS", "4")), 150
 PEOPLE = ["ann", "bob", ""]
 
 

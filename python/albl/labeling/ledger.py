@@ -145,9 +145,9 @@ class Ledger:
                 self._take_question(entry)
 
     def _take_answer(self, entry: Entry) -> None:
+        self.in_review.pop(entry.row, None)
         if entry.action != "undo":
             self.standing[entry.number] = entry
-            self.in_review.pop(entry.row, None)
             self.withdrawn.pop(entry.tab, None)
             if entry.label:
                 self.named.setdefault(entry.label, False)
