@@ -64,6 +64,7 @@ class Tab:
 
     def __init__(self, app):
         self.client = app.test_client()
+        self.client.get(f"/?secret={app.config['SECRET']}")
         self.open()
 
     def open(self, address="/"):
@@ -74,8 +75,14 @@ class Tab:
     def row(self):
         return int(field(self.page, "row"))
 
+    def form(self, **fields):
+        return {name: field(self.page, name) for name in ("token", "basis")} | fields
+
+    def show_guess(self):
+        self.client.set_cookie(re.search('data-cookie="(.*?)"', self.page)[1], "1")
+
     def post(self, address, status=200, **form):
-        form = {"token": field(self.page, "token"), **form}
+        form = self.form(**form)
         response = self.client.post(address, data=form, follow_redirects=True)
         assert response.status_code == status, response.text
         if status == 200:
@@ -88,12 +95,34 @@ class Tab:
         self.post("/answer", status, row=row, label=label)
         return f"{row + 1:04}"
 
+    def confirm(self):
+        """Press Review's button that confirms the label on show."""
+        label = html.unescape(re.search('id="confirm".*? value="(.*?)"', self.page)[1])
+        self.review(label)
+        return label
+
+    def review(self, label):
+        self.post("/answer", row=self.row, label=label, reviewed=1, back=field(self.page, "back"))
+
+    @property
+    def keys(self):
+        return dict(re.findall(r'value="([^"]*)" data-key="(\d)"', self.page))
+
     @property
     def text(self):
         return " ".join(html.unescape(re.sub("<[^>]*>", "", self.page)).split())
 
     def undo(self):
         self.post("/undo", entry=field(self.page, "entry"))
+
+
+def edit(path, labels, to=None):
+    """Change the labels of some ids in a file, as one would in a spreadsheet."""
+    rows = read_rows(path)
+    for row in rows:
+        if row["id"] in labels:
+            row.update({"source": ""} if "source" in row else {}, label=labels[row["id"]])
+    write_rows(to or path, rows)
 
 
 def tell(albl, labels, options="", name="a.csv"):

@@ -12,7 +12,7 @@ from albl.cli import main
 from albl.labeling.lookahead import Lookahead
 from albl.labeling.project import Project
 from albl.labeling.web import create_app
-from labeling_support import CLASSES, TICKETS, fill_in, read_rows, write_rows
+from labeling_support import CLASSES, TICKETS, Tab, fill_in, read_rows, write_rows
 
 
 class Shell:
@@ -73,6 +73,21 @@ def app(project, lookahead):
 
 
 @pytest.fixture
+def tab_of(project):
+    """Start a page under a name, and return a tab of it."""
+    with ExitStack() as stack:
+
+        def tab_of(name):
+            opened = Project(project, name)
+            lookahead = stack.enter_context(closing(Lookahead(opened)))
+            tab = Tab(create_app(opened, lookahead))
+            tab.lookahead = lookahead
+            return tab
+
+        yield tab_of
+
+
+@pytest.fixture
 def settle(project, lookahead):
     """Wait until the model has taken in every answer."""
 
@@ -114,6 +129,8 @@ def visit(page):
             server = make_server("127.0.0.1", 0, app, threaded=True)
             threading.Thread(target=server.serve_forever, args=[0.01]).start()
             stack.callback(server.shutdown)
-            page.goto(f"http://127.0.0.1:{server.port}/{path}")
+            address = f"http://127.0.0.1:{server.port}/"
+            page.request.get(f"{address}?secret={app.config['SECRET']}", max_redirects=0)
+            page.goto(address + path)
 
         yield visit

@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from albl.labeling.connection import address
+from albl.labeling.holds import Holder
 from albl.labeling.model import ProjectModel
 from albl.labeling.project import Project
 from albl.labeling.store import Store
@@ -43,8 +44,8 @@ def test_what_is_not_a_project_of_a_known_format_is_refused(albl, project):
     assert "data.csv is not an albl project" in albl.refuses("tell data.csv p.albl")
     execute("other.db", "CREATE TABLE t (x)")
     assert "other.db is not an albl project" in albl.refuses("status other.db")
-    execute(project, "PRAGMA user_version = 3")
-    assert "p.albl has project format 3" in albl.refuses("ask p.albl -o batch.csv")
+    execute(project, "PRAGMA user_version = 4")
+    assert "p.albl has project format 4" in albl.refuses("ask p.albl -o batch.csv")
 
 
 @pytest.mark.parametrize("end", [100, 9000, 16384, -4096, -1000, -1])
@@ -84,7 +85,7 @@ def test_a_full_disk_loses_nothing(albl, project):
     with files_limited_to(project.stat().st_size):  # The journal fits, but the project cannot grow.
         assert "nothing was saved" in albl.refuses(f"tell p.albl {batch}")
     with files_limited_to(100):
-        assert "a temporary file" in albl.refuses(f"tell p.albl {batch}")
+        assert "nothing was saved" in albl.refuses(f"tell p.albl {batch}")
         assert "nothing was saved" in albl.refuses("ask p.albl -n 70 -o next.csv")
         assert "all.csv" in albl.refuses("export p.albl -o all.csv")
     with files_limited_to(20_000):
@@ -100,11 +101,11 @@ def test_two_processes_that_draw_at_once_keep_both_draws(albl, project, monkeypa
 
     def after_an_audit(store):
         monkeypatch.setattr(Store, "writing", writing)
-        ProjectModel(Project(project)).draw(5, "file", audit=True)
+        ProjectModel(Project(project)).draw(5, Holder("file"), audit=True)
         return writing(store)
 
     monkeypatch.setattr(Store, "writing", after_an_audit)
-    ProjectModel(Project(project)).draw(8, origin)
+    ProjectModel(Project(project)).draw(8, Holder(origin))
     assert albl.status()["pending"] == 8
     albl.label(8)
     assert albl.status()["accuracy"]["n"] == 5
@@ -118,3 +119,10 @@ def test_kills_lose_no_acknowledged_answer():
     assert counts["kills"] == 10
     assert counts["acknowledged answers"] >= 10
     assert counts["lost or partial"] == counts["damaged"] == 0
+
+
+def test_a_reader_that_has_had_enough_gets_no_error(project):
+    command = [sys.executable, "-m", "albl", "status", project]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as status:
+        status.stdout.close()
+        assert status.stderr.read() == b""

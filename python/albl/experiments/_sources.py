@@ -1,12 +1,14 @@
-"""Labelled data from a bundled set's name, a table, a LIBSVM file or a pair of .npy files."""
+"""Labelled data from a bundled set's name, a table, a LIBSVM file, or NumPy's arrays."""
 
 import codecs
 import logging
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,7 @@ from sklearn.datasets import load_svmlight_file
 
 from albl import datasets
 from albl._embedding.columns import with_vectors
-from albl._embedding.flags import embedding_for, take_image_columns, without_file_names
+from albl._embedding.flags import embedding_for, named_images, without_file_names
 from albl._embedding.image_tables import keep_readable
 from albl._embedding.pictures import read_picture
 from albl._embedding.pretrained import Choice
@@ -27,7 +29,18 @@ from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.table import Table
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".pq", ".jsonl", ".ndjson", ".ris")
+_TABLE_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".xlsm",
+    ".parquet",
+    ".pq",
+    ".jsonl",
+    ".ndjson",
+    ".ris",
+    ".nbib",
+)
 _LIBSVM_SUFFIXES = (".libsvm", ".svm", ".svmlight")
 _LIBSVM_LINE = re.compile(rb"^\s*\S+[ \t]+(qid:\d+[ \t]+)?\d+:\S+([ \t]+\d+:|\s*$)", re.MULTILINE)
 _DENSE_FROM = 0.25
@@ -63,7 +76,9 @@ def _within(source: str) -> list[str]:
         return [source]
     files = sorted(path for path in Path(source).glob("[!.~]*") if path.is_file())
     known = [
-        path for path in files if _suffix(path) in _TABLE_SUFFIXES or _kind(str(path)) == "libsvm"
+        path
+        for path in files
+        if _suffix(path) in (*_TABLE_SUFFIXES, ".npz") or _kind(str(path)) == "libsvm"
     ]
     if not known:
         raise ValueError(f"the folder {source} holds no table and no LIBSVM file")
@@ -81,7 +96,6 @@ def read(
     *,
     label: str | None = None,
     labels: Path | None = None,
-    text: Sequence[str] = (),
     ignore: Sequence[str] = (),
     embed: Choice | None = None,
     reading: Reading = UNGUIDED,
@@ -89,7 +103,7 @@ def read(
     """Read the data that ``albl compare`` is given; the keywords are its flags."""
     path = Path(source)
     kind = _kind(source)
-    if kind != "table" and (label or text or ignore):
+    if kind != "table" and (label or reading.kinds or ignore):
         raise ValueError(f"--label, --text and --ignore name a table's columns; {source} has none")
     if kind != "table" and embed is not None:
         raise ValueError(f"--embed needs a table with texts or images, and {source} is none")
@@ -100,14 +114,16 @@ def read(
     if kind == "bundled":
         return prepare(source, *datasets.load(source))
     embedding = None
-    if kind == "npy":
+    if _suffix(path) == ".npz":
+        X, y = _npz(path, labels)
+    elif kind == "npy":
         if labels is None:
             raise ValueError(f"{path.name} holds no labels; give them with --labels FILE.npy")
         X, y = _npy(path), _npy(labels)
     elif kind == "libsvm":
         X, y = _libsvm(path)
     else:
-        X, y, embedding = _table(path, label, text, ignore, embed, reading)
+        X, y, embedding = _table(path, label, ignore, embed, reading)
     data = prepare(printable(Path(path.name.removesuffix(".gz")).stem), X, y, embedding)
     if len(data.classes) > max(2, len(data.codes) / 2):
         raise ValueError(
@@ -146,6 +162,20 @@ def _npy(path: Path) -> Any:
         ) from None
 
 
+def _npz(path: Path, labels: Path | None) -> tuple[Any, Any]:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+            names = {name.lower(): name for name in arrays.files}
+            if "x" in names and (labels or "y" in names):
+                return arrays[names["x"]], _npy(labels) if labels else arrays[names["y"]]
+    except (ValueError, EOFError, BadZipFile, zlib.error) as error:
+        raise ValueError(f"{path.name} is no .npz file of numbers and strings: {error}") from None
+    raise ValueError(
+        f"{path.name} must hold the arrays X and y, as numpy.savez(file, X=X, y=y) writes them; "
+        f"it has {listing(list(names.values()))}"
+    )
+
+
 def _libsvm(path: Path) -> tuple[Any, Any]:
     with path.open("rb") as file:
         file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
@@ -163,7 +193,6 @@ def _libsvm(path: Path) -> tuple[Any, Any]:
 def _table(
     path: Path,
     label: str | None,
-    text: Sequence[str],
     ignore: Sequence[str],
     embed: Choice | None,
     reading: Reading,
@@ -174,11 +203,11 @@ def _table(
             table.header_line,
             f"name the column of classes with --label; there are {listing(list(table.cells))}",
         )
-    images = take_image_columns(table)
+    images = named_images(table)
     paths = keep_readable(table, images, path, read_picture)
     y = _classes(table, table.require(label or "label"))
     excluded = [*table.require_all(ignore), *images]
-    columns = read_columns(table, text=table.require_all(text), exclude=excluded)
+    columns = read_columns(table, exclude=excluded)
     columns += [Column(name, "image") for name in images]
     if embed is not None:
         columns = without_file_names(table, columns)

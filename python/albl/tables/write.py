@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import re
-import shutil
 from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ import pandas as pd
 from albl._files import replacing
 from albl.tables.extra import import_extra
 
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ris")
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 _LIBRARIES = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
 _FORMULA = re.compile(r"'*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[-+][\d.,]+([eE][-+]?\d+)?")
@@ -44,7 +43,6 @@ def write_table(
     *,
     numbers: Collection[str] = (),
     choices: Sequence[str] = (),
-    backup: Path | None = None,
 ) -> None:
     """Write text cells in the format that the suffix names, whole or not at all.
 
@@ -54,8 +52,6 @@ def write_table(
         Columns to store as numbers, where the format has them and the cells are plain ones.
     choices
         What the drop-down in the last column of an xlsx file offers.
-    backup
-        Where to keep a copy of the file that is now at `path`.
     """
     check_writable(path)
     suffix = path.suffix.lower()
@@ -65,16 +61,10 @@ def write_table(
         data = _parquet(cells, numbers)
     elif suffix == ".jsonl":
         data = _json_lines(cells, numbers)
-    elif suffix == ".ris":
-        from albl.tables.write_ris import ris
-
-        data = ris(cells)
     else:
         data = _csv(cells, "\t" if suffix == ".tsv" else ",")
     with replacing(path) as unfinished:
         unfinished.write_bytes(data)
-        if backup:
-            shutil.copy2(path, backup)
 
 
 def _csv(cells: pd.DataFrame, delimiter: str) -> bytes:
