@@ -14,9 +14,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import accuracy_score, f1_score
 
-from albl import ActiveLearner, Auto
-
-FIRST_RELEASE = {"strategy": Auto(prior=[96, 3, 0.3, 0.3, 0.4]), "estimator": "svm"}
+from albl import ActiveLearner
 
 
 class Job(NamedTuple):
@@ -44,10 +42,10 @@ def read(path: Path) -> tuple[Any, Any]:
     return table.drop(columns="label"), pd.factorize(table["label"], sort=True)[0]
 
 
-def score(X: Any, y: Any, job: Job, seed: int, options: dict[str, Any]) -> float:
+def score(X: Any, y: Any, job: Job, seed: int) -> float:
     rng, classes = np.random.default_rng(seed), y.max() + 1
     is_wrong = rng.permutation(job.labels) < job.wrong * job.labels
-    learner = ActiveLearner(X, budget=job.labels, random_state=seed, **options)
+    learner = ActiveLearner(X, budget=job.labels, random_state=seed)
     for wrong in is_wrong.reshape(-1, job.batch):
         rows = learner.ask(job.batch)
         learner.tell(rows, (y[rows] + wrong * rng.integers(1, classes, job.batch)) % classes)
@@ -65,15 +63,14 @@ def main() -> None:
     )
     parser.add_argument("data", type=Path)
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
-    parser.add_argument("--first-release", action="store_true", help="use the defaults of 0.1.0")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--seeds", type=int, default=5)
     args = parser.parse_args()
     seeds = range(args.first_seed, args.first_seed + args.seeds)
     for name in args.jobs:
-        job, options = JOBS[name], FIRST_RELEASE if args.first_release else {}
+        job = JOBS[name]
         X, y = read(args.data / job.path)
-        scores = [score(X, y, job, seed, options) for seed in seeds]
+        scores = [score(X, y, job, seed) for seed in seeds]
         spread = f"{min(scores):.3f} to {max(scores):.3f}"
         print(f"{name:12} {job.measure:24} {np.mean(scores):.3f} ({spread})", flush=True)
 

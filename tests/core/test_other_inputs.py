@@ -182,3 +182,12 @@ def test_the_model_takes_a_frame_whose_one_column_went_to_a_vectorizer():
     model = ActiveLearner(frame, [*"ab"] * 5, estimator=pipeline).model
     for rows in (frame, list(frame["t"])):
         assert pickle.loads(pickle.dumps(model)).predict(rows).tolist() == [*"ab"] * 5
+
+
+def test_polars_integers_of_128_bits_are_numbers():
+    polars = pytest.importorskip("polars")
+    sizes = polars.Series("size", [n << 70 for n in range(20)], polars.Int128)
+    frame = sizes.to_frame().with_columns(colour=polars.lit("red"))
+    learner = ActiveLearner(frame)
+    learner.tell([0, 1, 18, 19], ["small", "small", "large", "large"])
+    assert learner.model.predict(frame[[2, 17]]).tolist() == ["small", "large"]

@@ -90,6 +90,17 @@ def test_rows_that_could_not_be_chosen_count_as_missed():
     assert not learner.stopping_advice()
 
 
+def test_a_skipped_question_never_counts_as_read():
+    learner = learner_after(100, 0)
+    learner.skip(learner.ask(20))
+    learner.tell(learner.ask(860), [False] * 860)
+    advice = learner.stopping_advice()
+    assert (advice.stop, advice.recall <= 100 / 120) == (False, True)
+    assert "20 skipped count as missed" in advice.reason
+    learner.skip(learner.ask(20))
+    assert learner.stopping_advice().recall == 100 / 140
+
+
 def test_an_undone_or_corrected_answer_is_heeded():
     learner = learner_after(100, 520)
     advice, row = learner.stopping_advice(), list(learner.labels)[400]

@@ -92,6 +92,14 @@ def dense(rows: Matrix) -> Array:
     return np.asarray(rows.toarray() if sparse.issparse(rows) else rows)
 
 
+def row_keys(rows: Matrix) -> list[int]:
+    """Return a hash of each row, by which to find equal ones within one process."""
+    if not sparse.issparse(rows):
+        return [hash(row.tobytes()) for row in rows]
+    spans = map(slice, rows.indptr, rows.indptr[1:])
+    return [hash((rows.indices[at].tobytes(), rows.data[at].tobytes())) for at in spans]
+
+
 def as_matrix(X: Any) -> Matrix:
     """Return the user's numbers as an array or a CSR array, or say what is wrong with them."""
     if isinstance(X, Tiled):

@@ -38,10 +38,13 @@ class Trail:
         self._drawn: list[list[int]] = kept.get("drawn", [])
         # Each row, and the number of draws that had been made when it was forgotten.
         self._reopened: list[list[int]] = kept.get("reopened", [])
+        # The questions from before rows were added that had no label then.
+        self._earlier: list[int] = kept.get("earlier", [])
 
     def extend(self, rows: list[int]) -> None:
         """Record rows that were just chosen from all open rows."""
         if self._is_outgrown():
+            self._earlier = sorted(self._asked() - self._status.labels.keys())
             self._drawn, self._reopened = [], []
         before, self._size = self._status.open_count + len(rows), len(self._status.open)
         self._drawn = self._drawn + [[row, before - at] for at, row in enumerate(rows)]
@@ -55,6 +58,10 @@ class Trail:
 
     def _keep(self) -> None:
         self._notes[_NOTE] = {"size": self._size, "drawn": self._drawn, "reopened": self._reopened}
+        self._notes[_NOTE]["earlier"] = self._earlier
+
+    def _asked(self) -> set[int]:
+        return {*self._earlier, *(row for row, _ in self._drawn)}
 
     def _is_outgrown(self) -> bool:
         """Whether added rows are unread. No question so far was chosen with them in view."""
@@ -67,14 +74,19 @@ class Trail:
         status = self._status
         found = sum(given == label for given in status.labels.values())
         unread = status.open_count + len(status.pending)
-        skipped = f" That leaves out the {len(status.skipped):,} skipped." * bool(status.skipped)
+        # A skipped question was not read, and may be sought. Other skipped rows were set aside.
+        declined = len(status.skipped.keys() & self._asked()) if unread else len(status.skipped)
+        aside = len(status.skipped) - declined
+        skipped = f" The {declined:,} skipped count as missed." * bool(declined)
+        skipped += f" That leaves out the {aside:,} skipped unasked." * bool(aside)
         if not unread:
-            return RecallAdvice(True, "Every row is labelled or skipped.", 1.0)
+            claimed = found / (found + declined) if declined else 1.0
+            return RecallAdvice(True, f"Every row is labelled or skipped.{skipped}", claimed)
         if not found:
             return RecallAdvice(False, f"No row has been labelled {label!r} yet.", 0.0)
         test, passed_over = self._test(label)
         most_missed = bisect.bisect_left(range(1, unread + 1), True, key=test.rules_out)
-        claimed = found / (found + most_missed)
+        claimed = found / (found + most_missed + declined)
         is_enough = claimed >= recall - 1e-12
         reason = (
             f"With 95% confidence, the {found:,} found are at least "

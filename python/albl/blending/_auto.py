@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
+from albl._data.features import row_keys
+from albl._labels.labeled import common_prefix
 from albl._models.base import Model
 from albl._scan.select import TIE, is_among
 from albl.backends.formulas import pick
@@ -35,7 +37,8 @@ class Auto(Blend):
     """A bandit whose reward is how far a label moved the model on the rows around it.
 
     For each question it draws one expert and consults that one only. ``Coverage`` steps in until
-    there is a model, and wherever an expert picks a near-duplicate of a pending or skipped row.
+    there is a model, and wherever an expert picks a copy of a labelled row, or a near-duplicate of
+    a pending or skipped one.
 
     Parameters
     ----------
@@ -44,7 +47,6 @@ class Auto(Blend):
     prior
         The trust in each expert at the start, in any scale, such as ``[8, 1, 1]``. By default
         the experts that you list are trusted equally; of the default ones, doubt gets most.
-        Five weights are for the first five of those, without doubt.
     """
 
     experts: tuple[Expert, ...]
@@ -54,8 +56,7 @@ class Auto(Blend):
         self, experts: Iterable[Expert | str] | None = None, *, prior: ArrayLike | None = None
     ) -> None:
         if experts is None:
-            prior = _PRIOR if prior is None else prior
-            experts = _EXPERTS[:-1] if np.size(prior) == len(_EXPERTS) - 1 else _EXPERTS
+            experts, prior = _EXPERTS, _PRIOR if prior is None else prior
         checked = as_experts(experts)
         object.__setattr__(self, "experts", checked)
         object.__setattr__(self, "prior", as_weights(prior, len(checked), "prior weights"))
@@ -93,7 +94,8 @@ class _Movement(Policy):
         advice = self._advice(expert, view)
         row = row_from(advice, view)
         is_careful = getattr(self.experts[expert], "avoids_duplicates", False)
-        if not is_careful and _is_near_duplicate(view, row):
+        is_repeated = view.facts.shared(_Repeats, _Repeats).is_repeat(view, row)
+        if is_repeated or (not is_careful and _is_near_duplicate(view, row)):
             return self._draw_by_stand_in(view)
         chance = float(p[expert]) * chance_of(row, advice, support)
         self.questions[row] = Question(row, len(self.draws), (), support)
@@ -123,6 +125,23 @@ class _Movement(Policy):
         # Rounded, so that equal rewards tie in both backends.
         rounded: list[float] = (rewards / len(sample.rows)).round(9).tolist()
         return rounded
+
+
+class _Repeats:
+    """A cache of the labelled rows' hashes."""
+
+    def __init__(self) -> None:
+        self._rows, self._keys = np.empty(0, np.int64), set[int]()
+
+    def is_repeat(self, view: InnerView, row: int) -> bool:
+        """Whether the row's features are those of a labelled row."""
+        known, keys, self._rows = self._rows, self._keys, self._rows[:0]
+        if not len(known) or common_prefix(view.labeled, known) < len(known):
+            known, keys = known[:0], set()
+        *new, own = row_keys(view.facts.features(np.append(view.labeled[len(known) :], row)))
+        keys.update(new)
+        self._rows, self._keys = view.labeled, keys
+        return own in keys
 
 
 def _is_near_duplicate(view: InnerView, row: int) -> bool:

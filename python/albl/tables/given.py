@@ -25,6 +25,9 @@ def as_frame(X: Any, columns: Collection[Any] = ()) -> Any:
     """
     library = type(X).__module__.partition(".")[0]
     if library in _TABLES and len(getattr(X, "shape", ())) == 2:
+        if library == "polars":  # Neither Arrow nor pandas has integers of 128 bits.
+            wide = [name for name, kind in X.schema.items() if str(kind) in ("Int128", "UInt128")]
+            X = X.cast(dict.fromkeys(wide, float))
         if library == "pyarrow" or find_spec("pyarrow"):
             frame = X.to_pandas(date_as_object=False)
         else:

@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from albl import backends
-from albl._data.features import Features, as_matrix
+from albl._data.features import Features, as_matrix, row_keys
 from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
@@ -111,10 +111,8 @@ def _without_copies(features: Features, codes: Indices) -> Indices:
     A copy, as in a bootstrap, would give away the label of a row that is held out.
     """
     copies = defaultdict(list)
-    for row in range(features.size):
-        line = features.tile(slice(row, row + 1))
-        arrays = (line.indices, line.data) if features.is_sparse else (line,)
-        copies[b"".join(array.tobytes() for array in arrays)].append(row)
+    for row, key in enumerate(row_keys(features.data)):
+        copies[key].append(row)
     kept = (rows if np.ptp(codes[rows]) else rows[:1] for rows in copies.values())
     return np.sort(np.concatenate(list(kept)))
 

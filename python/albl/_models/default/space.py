@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from albl._data.features import Matrix, dense, spread_out
+from albl._data.features import Matrix, dense, row_keys, spread_out
 from albl._data.segment import Segment
 from albl._memory import Room
 from albl._models.default.plan import SAMPLE_ROWS, SEARCHED_WIDTH, Plan
@@ -138,7 +138,7 @@ def fitted_forms(plain: Doubles, plan: Plan, backend: Backend) -> Forms:
 def _smoothing(plain: Doubles, plan: Plan, backend: Backend) -> Forms:
     """Rows are drawn towards their neighbours, so that a label speaks for its whole cluster."""
     # Copies of one row would fill each other's neighbourhoods.
-    plain = plain[sorted({hash(row.tobytes()): at for at, row in enumerate(plain)}.values())]
+    plain = plain[sorted({key: at for at, key in enumerate(row_keys(plain))}.values())]
     (size, width), share = plain.shape, plan.share_of_directions
     neighbours = round(float(np.interp(share, (0, 1), _NEIGHBOURS)))
     forms = Forms(anchors=plain, neighbours=min(neighbours, size // _ANCHORS_FOR_A_NEIGHBOUR + 1))
