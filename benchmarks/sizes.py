@@ -47,7 +47,9 @@ def labels(data: Path, seeds: range) -> None:
             curve.append(accuracy(learner, *test))
         falls = np.maximum.accumulate(curve) - curve
         at = f"at {100 * falls.argmax() + 100} labels"
-        print(f"seed {seed}: falls by {falls.max():.2f} {at};", np.round(curve[4::5], 1), flush=True)
+        print(
+            f"seed {seed}: falls by {falls.max():.2f} {at};", np.round(curve[4::5], 1), flush=True
+        )
 
 
 def rows(data: Path, seeds: range) -> None:
@@ -63,7 +65,9 @@ def rows(data: Path, seeds: range) -> None:
                 repeated = ActiveLearner(X[np.arange(size) % len(X)])
                 repeated.tell(list(own.labels), list(own.labels.values()))
                 scores[-1].append(accuracy(repeated, *test))
-        print(f"{name}: as it is, 20,001 rows, 200,000 rows", np.mean(scores, 0).round(1), flush=True)
+        print(
+            f"{name}: as it is, 20,001 rows, 200,000 rows", np.mean(scores, 0).round(1), flush=True
+        )
 
 
 def vectors(data: Path, seeds: range) -> None:

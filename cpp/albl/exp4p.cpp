@@ -4,7 +4,7 @@
 
 namespace albl::ALBL_VARIANT {
 
-Index redraw(const Exp4p& bandit, const VectorIn<bool>& is_random, const VectorIn<bool>& correct,
+Index redraw(const Exp4p& bandit, const VectorIn<bool>& is_random, const VectorIn<double>& scores,
              Index support, const MatrixIn<double>& uniforms, VectorOut<double> log_weights,
              MatrixOut<double> log) {
   const Index experts = log_weights.size();
@@ -19,10 +19,10 @@ Index redraw(const Exp4p& bandit, const VectorIn<bool>& is_random, const VectorI
     Index expert = 0;
     for (double sum = p[0]; expert < experts - 1 && sum <= uniforms(t, 0);) sum += p[++expert];
     const double place = std::floor(uniforms(t, 1) * support);
-    if (!is_random[expert] || !(0 <= place && place < correct.size())) return t;
+    if (!is_random[expert] || !(0 <= place && place < scores.size())) return t;
 
     const double p_random = (p * random).sum();  // n q, for the row drawn
-    if (correct[static_cast<Index>(place)]) reward += bandit.gain / p_random;
+    reward += scores[static_cast<Index>(place)] * bandit.gain / p_random;
     log_weights += bandit.p_min / 2 * (random * (reward / p_random) + bandit.confidence / p);
 
     log(t, kExpert) = static_cast<double>(expert);

@@ -20,9 +20,9 @@ struct Exp4p {
 enum LogField : Index { kExpert, kLabelled, kProbability, kReward, kLogFields };
 
 // Each line of `uniforms` picks an expert, then one of RANDOM's `support` rows, of which the first
-// correct.size() are the labelled ones. Updates `log_weights` and returns the number of redraws:
+// scores.size() are the labelled ones. Updates `log_weights` and returns the number of redraws:
 // the next line of `uniforms`, if there is one, draws a new row.
-Index redraw(const Exp4p& bandit, const VectorIn<bool>& is_random, const VectorIn<bool>& correct,
+Index redraw(const Exp4p& bandit, const VectorIn<bool>& is_random, const VectorIn<double>& scores,
              Index support, const MatrixIn<double>& uniforms, VectorOut<double> log_weights,
              MatrixOut<double> log);
 

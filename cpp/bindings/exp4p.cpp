@@ -8,7 +8,7 @@ void bind_exp4p(py::module_& module) {
   module.def(
       "redraw",
       [](std::tuple<double, double, double, double> bandit, VectorIn<bool> is_random,
-         VectorIn<bool> correct, Index support, MatrixIn<double> uniforms,
+         VectorIn<double> scores, Index support, MatrixIn<double> uniforms,
          VectorOut<double> log_weights, MatrixOut<double> log) {
         const Index experts = log_weights.size();
         require(experts > 0 && is_random.size() == experts,
@@ -17,10 +17,10 @@ void bind_exp4p(py::module_& module) {
         require(log.rows() == uniforms.rows() && log.cols() == kLogFields + experts,
                 "log must be draws x (4 + experts)");
         const auto [p_min, confidence, reward, gain] = bandit;
-        return redraw({p_min, confidence, reward, gain}, is_random, correct, support, uniforms,
+        return redraw({p_min, confidence, reward, gain}, is_random, scores, support, uniforms,
                       log_weights, log);
       },
-      "bandit"_a, "is_random"_a, "correct"_a, "support"_a, "uniforms"_a, "log_weights"_a, "log"_a,
+      "bandit"_a, "is_random"_a, "scores"_a, "support"_a, "uniforms"_a, "log_weights"_a, "log"_a,
       WithoutGil());
 }
 

@@ -9,7 +9,7 @@ from albl._data.segment import Segment
 from albl._state.learner_state import LearnerState
 from albl._state.setup import Resources
 from albl.backends.interface import Doubles, Indices
-from albl.learner import ActiveLearner
+from albl.learner import ActiveLearner, saved_encoding
 
 
 class InnerLearner(ActiveLearner):
@@ -21,7 +21,9 @@ class InnerLearner(ActiveLearner):
         """Return a saved learner on this one's pool, which begins with the rows that it had."""
         pool = self._state.engine.pool
         return self._around(
-            _saving.from_bytes(data, pool, None, None, Resources(), check_pool=False)
+            _saving.from_bytes(
+                data, pool, None, None, Resources(), saved_encoding, check_pool=False
+            )
         )
 
     def restarted(self) -> Self:

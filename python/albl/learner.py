@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from albl import _checks, _saving
-from albl._embedding.setup import Embedding
+from albl._data.encoding import Encoding
 from albl._labels.labeled import Label
 from albl._state.accuracy import Accuracy
 from albl._state.learner_state import LearnerState
@@ -78,7 +78,7 @@ class ActiveLearner:
         labels = list(classes) if isinstance(classes, Mapping) else classes
         setup = Setup.checked(strategy, estimator, budget, labels, random_state)
         described = {label: descriptions.get(label) for label in setup.classes or ()}
-        setup = replace(setup, embedding=Embedding.of(embed, X, described))
+        setup = replace(setup, encoding=_encoding(X, embed, described))
         self._state = LearnerState(X, setup, Resources(backend, n_jobs, memory_limit))
         if y is not None:
             self._state.tell(_checks.known_labels(y, self._size))
@@ -230,17 +230,20 @@ class ActiveLearner:
     ) -> Self:
         """Resume a saved learner on the same X. Pass an estimator or strategy of your own again."""
         data, resources = Path(path).read_bytes(), Resources(backend, n_jobs, memory_limit)
-        return cls._around(_saving.from_bytes(data, X, estimator, strategy, resources))
+        return cls._around(
+            _saving.from_bytes(data, X, estimator, strategy, resources, saved_encoding)
+        )
 
     def __getstate__(self) -> tuple[Any, ...]:
         return _saving.to_pickle(self._state)
 
     def __setstate__(self, pickled: tuple[Any, ...]) -> None:
-        self._state = _saving.from_pickle(pickled)
+        self._state = _saving.from_pickle(pickled, saved_encoding)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         data, X, *settings = self.__getstate__()  # X never changes, and may be a memmap.
-        return self._around(_saving.from_pickle((data, X, *copy.deepcopy(settings, memo))))
+        pickled = data, X, *copy.deepcopy(settings, memo)
+        return self._around(_saving.from_pickle(pickled, saved_encoding))
 
     def __repr__(self) -> str:
         status, strategy = self._state.status, _saving.outline_of(self._state.setup.strategy)
@@ -261,3 +264,24 @@ class ActiveLearner:
 
     def _rows(self, rows: Any, name: str = "rows") -> Indices:
         return _checks.as_rows(rows, name, self._size)
+
+
+def _encoding(X: Any, embed: Any, described: Mapping[Any, Any]) -> Encoding:
+    """What reads tables, texts and images is imported only for a pool that may need it."""
+    if embed is None and _is_array(X):
+        return Encoding()
+    from albl._embedding.setup import Embedding
+
+    return Embedding.of(embed, X, described)
+
+
+def saved_encoding(X: Any, saved: Any) -> Encoding:
+    if _is_array(X):
+        return Encoding()
+    from albl._embedding.setup import Embedding
+
+    return Embedding.from_state(saved)
+
+
+def _is_array(X: Any) -> bool:
+    return getattr(getattr(X, "dtype", None), "kind", "O") in "biuf"

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from albl import ActiveLearner, Find
-from albl._search import Search
-from albl.tables.words import words
+from albl._embedding.search import Search
+from albl._words import words
 from embedding_support import topic_texts
 
 TEXTS = [

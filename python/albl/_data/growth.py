@@ -8,9 +8,9 @@ from scipy import sparse
 
 from albl._data import frames
 from albl._data.features import as_matrix
+from albl._data.given import as_frame, with_hours
 from albl._data.pool import Pool
 from albl._data.tiled import Tiled, stacked
-from albl.tables.given import as_frame, with_hours
 
 
 def joined(pool: Pool, X: Any) -> Any:

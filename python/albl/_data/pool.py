@@ -10,12 +10,11 @@ import pandas as pd
 
 from albl._data import frames
 from albl._data.features import Features, as_matrix
+from albl._data.given import as_frame
 from albl._data.moments import moments
 from albl._data.segment import Segment
 from albl._data.tiled import Stacked
 from albl.backends.interface import Doubles, Indices
-from albl.tables.features import make_transformer
-from albl.tables.given import as_frame
 
 _WORTH_A_MESSAGE = 10**8
 
@@ -35,7 +34,7 @@ class Pool:
         self,
         X: Any,
         memory_limit: int,
-        encoder_for: Callable[[pd.DataFrame], Any] = make_transformer,
+        encoder_for: Callable[[pd.DataFrame], Any],
     ) -> None:
         X, encoder, numbers = X if isinstance(X, Encoded) else (X, None, None)
         self.given = X = as_frame(X)

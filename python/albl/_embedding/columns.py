@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from albl._data.given import as_frame
 from albl._embedding.pictures import has_image_suffix
 from albl._embedding.pretrained import Pretrained
 from albl._embedding.vectors import embed
-from albl.tables.given import as_frame
 from albl.tables.kinds import Column
 from albl.tables.vectors import as_cells
 

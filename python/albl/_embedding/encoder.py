@@ -8,11 +8,11 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from albl._data.given import as_frame
 from albl._embedding.columns import columns_to_embed, vectors_of
 from albl._embedding.pretrained import Pretrained
 from albl._embedding.space import Space, Vectors
 from albl.tables.features import TableFeatures, column_kinds, make_transformer
-from albl.tables.given import as_frame
 from albl.tables.kinds import Column
 from albl.tables.vectors import as_matrix, vector_width
 

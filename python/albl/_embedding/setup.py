@@ -2,18 +2,25 @@
 
 import base64
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api import types
 
+from albl._data.encoding import Encoding
 from albl._embedding.columns import kinds_to_embed, vectors_of
+from albl._embedding.encoder import encoder_for
+from albl._embedding.finding import find_encoder_for
 from albl._embedding.pretrained import Pretrained, choose
+from albl._embedding.search import Search
 from albl._embedding.vectors import embed
+from albl.backends.interface import Indices, Mask
 from albl.tables.kinds import Column
+from albl.tables.vectors import as_matrix, vector_width
 
 _WORD_BREAK = re.compile(r"_|(?<=[a-z]{2})(?=[A-Z][a-z])")
 _WORD = re.compile(r"[^\W\d_]{2}|[^\x00-\u2fff]")  # In Chinese, one character will do.
@@ -27,7 +34,7 @@ class Description(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Embedding:
+class Embedding(Encoding):
     """The model for "text" and for "image", where the pool has them, and the descriptions."""
 
     models: dict[str, Pretrained]
@@ -66,9 +73,23 @@ class Embedding:
         kept = (description for description in self.descriptions if description.label != label)
         return replace(self, descriptions=tuple(kept))
 
-    @property
-    def described(self) -> Collection[Any]:
-        return {description.label for description in self.descriptions}
+    def encoder(self, frame: pd.DataFrame, keeps_words: bool) -> Any:
+        return encoder_for(frame, self.models, keeps_words)
+
+    def finding_encoder(self, frame: pd.DataFrame) -> Any:
+        return find_encoder_for(frame, self.models)
+
+    def search(self, rows: Any, encoder: Any) -> Callable[[str, Mask, int], Indices]:
+        return Search.of(rows, encoder).best
+
+    def fingerprinted(self, frame: pd.DataFrame, spelled: bool) -> Iterator[bytes | memoryview]:
+        for name, column in frame.items():
+            if not spelled and (width := vector_width(column)):
+                yield as_matrix(column, name, width).astype("<f4", copy=False).data
+                continue
+            cells = column.astype(object).where(column.notna(), "")
+            kind = "\1" if types.is_numeric_dtype(column) else "\2"
+            yield "\0".join([*map(str, cells), kind]).encode(errors="surrogatepass")
 
     def state(self) -> dict[str, Any]:
         """Return all of it in JSON's types."""

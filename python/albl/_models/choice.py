@@ -22,7 +22,9 @@ def checked_estimator(estimator: Any, pool: Pool, seed: int) -> Any:
     return checked_clone(estimator, pool, seed) if is_own else estimator
 
 
-def trainer_for(estimator: Any, pool: Pool, classes: list[Label] | None, backend: Backend) -> Trainer:
+def trainer_for(
+    estimator: Any, pool: Pool, classes: list[Label] | None, backend: Backend
+) -> Trainer:
     """Return the trainer of any but the default model."""
     if isinstance(estimator, str):
         return DefaultSvm(pool, backend)

@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 from sklearn.preprocessing import FunctionTransformer
 
+from albl._data.given import form_of, in_form, reshaped
 from albl._data.pool import Pool
 from albl._data.segment import Segment
-from albl.tables.given import form_of, in_form, reshaped
 
 
 @dataclass(frozen=True)
 class Feed:
-    """Gives the rows in a form of ``albl.tables.given``, or else the library's features."""
+    """Gives the rows in a form of ``albl._data.given``, or else the library's features."""
 
     form: str | None = None
     is_encoded: bool = False

@@ -15,7 +15,9 @@ _LABELS_FOR_HALF_TRUST = 50
 _STEPS_PER_DOUBLING = 16
 
 
-def reweighted(pool: Pool, weights: Doubles, labeled: Labeled, at: Indices, backend: Backend) -> Doubles:
+def reweighted(
+    pool: Pool, weights: Doubles, labeled: Labeled, at: Indices, backend: Backend
+) -> Doubles:
     """Shift the weights towards the features along which the fit is steep at the rows ``at``.
 
     The mean distance between rows stays about the same.

@@ -1,15 +1,18 @@
 """Learners to bytes, files and pickles, and back. ``docs/formats.md`` describes the fields."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from albl._embedding.setup import Embedding
+from albl._data.encoding import Encoding
 from albl._files import replacing
 from albl._saving import document, strategies
 from albl._saving.fingerprint import OF_A_SAMPLE, fingerprint, sample_fingerprint
 from albl._state.learner_state import LearnerState
 from albl._state.setup import Resources, Setup
+
+EncodingOf = Callable[[Any, Any], Encoding]  # Of X, and of what was saved of its encoding.
 
 
 def save(state: LearnerState, path: Path) -> None:
@@ -28,7 +31,7 @@ def to_bytes(state: LearnerState, *, with_fingerprint: bool = True) -> bytes:
             "budget": setup.budget,
             "classes": setup.classes,
             "seed": setup.seed,
-            "embedding": setup.embedding.state(),
+            "embedding": setup.encoding.state(),
             **state.snapshot(),
         }
     )
@@ -40,6 +43,7 @@ def from_bytes(
     estimator: Any,
     strategy: Any,
     resources: Resources,
+    encoding_of: EncodingOf,
     *,
     check_pool: bool = True,
 ) -> LearnerState:
@@ -51,7 +55,7 @@ def from_bytes(
         classes=saved["classes"],
         seed=saved["seed"],
     )
-    setup = replace(setup, embedding=Embedding.from_state(saved.get("embedding")))
+    setup = replace(setup, encoding=encoding_of(X, saved.get("embedding")))
     state, pool = LearnerState(X, setup, resources), saved["pool"]
     added = state.engine.pool.size - pool["rows"]
     if added < 0 or (check_pool and (added or not _has_fingerprint(state, pool["fingerprint"]))):
@@ -68,9 +72,9 @@ def to_pickle(state: LearnerState) -> tuple[Any, ...]:
     return to_bytes(state), X, setup.estimator, setup.strategy, state.resources._asdict()
 
 
-def from_pickle(pickled: tuple[Any, ...]) -> LearnerState:
+def from_pickle(pickled: tuple[Any, ...], encoding_of: EncodingOf) -> LearnerState:
     data, X, estimator, strategy, resources = pickled
-    return from_bytes(data, X, estimator, strategy, Resources(**resources))
+    return from_bytes(data, X, estimator, strategy, Resources(**resources), encoding_of)
 
 
 def outline_of(strategy: Any) -> str:
@@ -78,15 +82,17 @@ def outline_of(strategy: Any) -> str:
 
 
 def _fingerprint(state: LearnerState) -> str:
-    pool = state.engine.pool
-    digest = sample_fingerprint if pool.features.is_remote else fingerprint
-    return state.engine.cache(fingerprint, lambda: digest(pool))
+    pool, encoding = state.engine.pool, state.setup.encoding
+    if pool.features.is_remote:
+        return state.engine.cache(fingerprint, lambda: sample_fingerprint(pool))
+    return state.engine.cache(fingerprint, lambda: fingerprint(pool, encoding))
 
 
 def _has_fingerprint(state: LearnerState, saved: str) -> bool:
     if saved.startswith(OF_A_SAMPLE):
         return saved == sample_fingerprint(state.engine.pool)
-    return saved == _fingerprint(state) or saved == fingerprint(state.engine.pool, spelled=True)
+    pool, encoding = state.engine.pool, state.setup.encoding
+    return saved == _fingerprint(state) or saved == fingerprint(pool, encoding, spelled=True)
 
 
 def _name_of(estimator: Any) -> str | None:
@@ -94,9 +100,9 @@ def _name_of(estimator: Any) -> str | None:
 
 
 def _estimator(saved: str | None, given: Any) -> Any:
-    """The library's own models need not be passed again. "svm" is the first release's default."""
-    if saved in (None, "svm") and (given is None or isinstance(given, str)):
-        return given or saved
+    """The library's own models need not be passed again."""
+    if saved == "svm" and given is None:
+        return saved
     if saved != _name_of(given):
         raise ValueError(
             f"the learner was saved with the estimator {saved}, and not with "

@@ -2,11 +2,9 @@
 
 import hashlib
 
-from pandas.api import types
-
+from albl._data.encoding import Encoding
 from albl._data.features import CELLS_IN_CACHE, spread_out
 from albl._data.pool import Pool
-from albl.tables.vectors import as_matrix, vector_width
 
 OF_A_SAMPLE = "sample:"
 _SAMPLE_ROWS = 2000
@@ -19,17 +17,12 @@ def sample_fingerprint(pool: Pool) -> str:
     return OF_A_SAMPLE + hashlib.sha256(values.astype("<f8", copy=False).data).hexdigest()
 
 
-def fingerprint(pool: Pool, *, spelled: bool = False) -> str:
+def fingerprint(pool: Pool, encoding: Encoding, *, spelled: bool = False) -> str:
     """If ``spelled``, vectors count as the text that prints them, as in the first release."""
     digest, features = hashlib.sha256(), pool.features
     if pool.encoder:
-        for name, column in pool.given.items():
-            if not spelled and (width := vector_width(column)):
-                digest.update(as_matrix(column, name, width).astype("<f4", copy=False).data)
-                continue
-            cells = column.astype(object).where(column.notna(), "")
-            kind = "\1" if types.is_numeric_dtype(column) else "\2"
-            digest.update("\0".join([*map(str, cells), kind]).encode(errors="surrogatepass"))
+        for part in encoding.fingerprinted(pool.given, spelled):
+            digest.update(part)
         return digest.hexdigest()
     digest.update(f"{pool.size} x {pool.width}".encode())
     if features.is_sparse:

@@ -15,7 +15,6 @@ _BUILT_IN: dict[str, Any] = {
     "find": Find,
     **STRATEGIES,
 }
-_FIRST_AUTO = "auto(coverage, uncertain, quire, psds, random)"  # What "auto" was in release 0.1.0.
 
 
 def describe(strategy: Any) -> dict[str, Any]:
@@ -34,8 +33,6 @@ def rebuild(description: dict[str, Any], given: object = None) -> Any:
     if given is not None:
         strategy = resolve(given)
         saved, passed = outline(description), outline(describe(strategy))
-        if saved == _FIRST_AUTO and strategy == Auto():
-            return rebuild(description)
         if saved != passed:
             raise ValueError(f"the learner was saved with the strategy {saved}, not {passed}")
         return strategy

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from albl._data.pool import Pool
-from albl._embedding.encoder import encoder_for
 from albl._engine import Engine
 from albl._labels.labeled import Label
 from albl._labels.status import RowStatus
@@ -14,7 +13,6 @@ from albl._memory import Room
 from albl._models.base import Trainer
 from albl._models.choice import trainer_for
 from albl._models.default.trainer import FamilyTrainer
-from albl._models.finder.encoder import find_encoder_for
 from albl._models.finder.model import Finder
 from albl._state.recall import Trail
 from albl._state.setup import Setup
@@ -39,12 +37,12 @@ class Classifying:
     @property
     def named_classes(self) -> set[Label]:
         """The classes that are known before any label."""
-        return {*(self._setup.classes or ()), *self._setup.embedding.described}
+        return {*(self._setup.classes or ()), *self._setup.encoding.described}
 
     def encoder(self, frame: pd.DataFrame) -> Any:
         # TF-IDF would make the features sparse, which many a user's estimator does not take.
         keeps_words = isinstance(self._setup.estimator, str | None)
-        return encoder_for(frame, self._setup.embedding.models, keeps_words)
+        return self._setup.encoding.encoder(frame, keeps_words)
 
     def trainer(self, pool: Pool, backend: Backend, room: int) -> tuple[Trainer, list[Label]]:
         """Return the trainer, and the classes that it can predict without a label."""
@@ -52,9 +50,9 @@ class Classifying:
         if setup.estimator is not None:
             return trainer_for(setup.estimator, pool, setup.classes, backend), []
         scans_pool = not isinstance(setup.strategy, Auto | Random)
-        descriptions = setup.embedding.descriptions
+        descriptions = setup.encoding.descriptions
         trainer = FamilyTrainer(pool, backend, Room(room), scans_pool, descriptions)
-        return trainer, [one.label for one in descriptions]
+        return trainer, [label for label, _ in descriptions]
 
     def advice(self, engine: Engine, status: RowStatus, notes: Notes) -> StoppingAdvice:
         with engine.working():
@@ -83,12 +81,12 @@ class Seeking(Classifying):
     def encoder(self, frame: pd.DataFrame) -> Any:
         if self._setup.estimator is not None:
             return super().encoder(frame)
-        return find_encoder_for(frame, self._setup.embedding.models)
+        return self._setup.encoding.finding_encoder(frame)
 
     def trainer(self, pool: Pool, backend: Backend, room: int) -> tuple[Trainer, list[Label]]:
         if self._setup.estimator is not None:
             return super().trainer(pool, backend, room)
-        return Finder(self._find.label, self._setup.embedding.descriptions, pool, backend), []
+        return Finder(self._find.label, self._setup.encoding.descriptions, pool, backend), []
 
     def advice(self, engine: Engine, status: RowStatus, notes: Notes) -> StoppingAdvice:
         return Trail(notes, status).advice(self._find.label, self._find.recall)

@@ -16,7 +16,6 @@ from albl._labels.status import Askable, RowStatus
 from albl._models.choice import checked_estimator
 from albl._scan.pool_scan import LocalScanners, PoolScan
 from albl._scan.sweeper import BYTES_PER_ROW
-from albl._search import Search
 from albl._state.audits import Audits
 from albl._state.goals import Classifying, goal_of
 from albl._state.setup import Resources, Setup
@@ -58,8 +57,9 @@ class LearnerState:
     def search(self, text: str, count: int) -> Indices:
         pool, unlabelled = self.engine.pool, self.status.open.copy()
         unlabelled[list(self.status.pending)] = True
-        search = self.engine.cache(Search, lambda: Search.of(pool.given, pool.encoder))
-        return search.best(text, unlabelled, count)
+        make = self.setup.encoding.search
+        search = self.engine.cache("search", lambda: make(pool.given, pool.encoder))
+        return search(text, unlabelled, count)
 
     def tell(self, answers: Mapping[int, Label]) -> None:
         with self._step():
@@ -125,9 +125,9 @@ class LearnerState:
 
     def drop_description(self, label: Label) -> None:
         """Stop predicting a class on the strength of what was said of it."""
-        if label in self.setup.embedding.described:
+        if label in self.setup.encoding.described:
             with self._step():
-                self.setup = replace(self.setup, embedding=self.setup.embedding.without(label))
+                self.setup = replace(self.setup, encoding=self.setup.encoding.without(label))
                 self.engine = self._engine_for(self.engine.pool)
                 self.engine.learn(Labeled.of(self.status.labels))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from albl import _checks
-from albl._embedding.setup import Embedding
+from albl._data.encoding import Encoding
 from albl._labels.labeled import Label
 from albl.blending import _named
 from albl.strategies import Find
@@ -20,7 +20,7 @@ class Setup:
     budget: int
     classes: list[Label] | None
     seed: int
-    embedding: Embedding = field(default_factory=lambda: Embedding({}))
+    encoding: Encoding = field(default_factory=Encoding)
 
     @classmethod
     def checked(cls, strategy: Any, estimator: Any, budget: Any, classes: Any, seed: Any) -> Self:
@@ -44,10 +44,10 @@ class Setup:
         classes = self.classes and list(dict.fromkeys(names.get(old, old) for old in self.classes))
         if classes and len(classes) < 2:
             raise ValueError(f"that would leave only one of the classes {self.classes}")
-        strategy, embedding = self.strategy, self.embedding.renamed(names)
+        strategy, encoding = self.strategy, self.encoding.renamed(names)
         if self.find and self.find.label in names:
             strategy = replace(self.find, label=names[self.find.label])
-        return replace(self, strategy=strategy, classes=classes, embedding=embedding)
+        return replace(self, strategy=strategy, classes=classes, encoding=encoding)
 
 
 class Resources(NamedTuple):

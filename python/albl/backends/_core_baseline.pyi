@@ -7,10 +7,10 @@ from albl.backends.interface import (
     Choices,
     Doubles,
     Forms,
-    KernelSet,
-    Points,
     Indices,
+    KernelSet,
     Mask,
+    Points,
     QuireTerms,
     Singles,
     SvmTerms,
@@ -31,52 +31,52 @@ def sweep(
     panels: Sequence[Array], rows: int, svm: SvmTerms, quire: QuireTerms, threads: int
 ) -> None: ...
 def kernel_values(
-        kernels: KernelSet, centres: Points, rows: Points, out: Doubles, threads: int
-    ) -> None: ...
+    kernels: KernelSet, centres: Points, rows: Points, out: Doubles, threads: int
+) -> None: ...
 def mixture_values(
-        kernels: KernelSet,
-        centres: Points,
-        coefficients: Doubles,
-        trust: Doubles,
-        rows: Points,
-        is_rough: bool,
-        threads: int,
-    ) -> tuple[Doubles, Doubles]: ...
+    kernels: KernelSet,
+    centres: Points,
+    coefficients: Doubles,
+    trust: Doubles,
+    rows: Points,
+    is_rough: bool,
+    threads: int,
+) -> tuple[Doubles, Doubles]: ...
 def rough_rows(rows: Doubles) -> Any: ...
 def derive_forms(
-        forms: Forms, rough_anchors: Any, plain: int, points: Doubles, threads: int
-    ) -> None: ...
+    forms: Forms, rough_anchors: Any, plain: int, points: Doubles, threads: int
+) -> None: ...
 def extend_factors(
-        values: Doubles, constant: float, ridges: Doubles, factors: Doubles, threads: int
-    ) -> None: ...
+    values: Doubles, constant: float, ridges: Doubles, factors: Doubles, threads: int
+) -> None: ...
 def solve_ridges(
-        lines: Doubles,
-        targets: Doubles,
-        innovations: Doubles,
-        coefficients: Doubles,
-        diagonals: Doubles,
-        threads: int,
-    ) -> Doubles: ...
+    lines: Doubles,
+    targets: Doubles,
+    innovations: Doubles,
+    coefficients: Doubles,
+    diagonals: Doubles,
+    threads: int,
+) -> Doubles: ...
 def update_totals(
-        values: Doubles,
-        weights: Doubles,
-        innovations: Doubles | None,
-        trust: Doubles,
-        totals: Doubles,
-        out: Doubles,
-        threads: int,
-    ) -> None: ...
+    values: Doubles,
+    weights: Doubles,
+    innovations: Doubles | None,
+    trust: Doubles,
+    totals: Doubles,
+    out: Doubles,
+    threads: int,
+) -> None: ...
 def leaders(values: Doubles) -> tuple[Indices, Doubles]: ...
 def condition(
-        factor: Doubles,
-        values: Doubles,
-        constant: float,
-        heeded: int,
-        fresh: Indices,
-        prior: Doubles,
-        covariance: Doubles,
-        threads: int,
-    ) -> None: ...
+    factor: Doubles,
+    values: Doubles,
+    constant: float,
+    heeded: int,
+    fresh: Indices,
+    prior: Doubles,
+    covariance: Doubles,
+    threads: int,
+) -> None: ...
 def doubt_batch(choices: Choices, count: int, threads: int) -> list[int]: ...
 def shortlist(bounds: Singles, available: Mask, limit: float, count: int) -> Indices: ...
 def path_lengths(edges: Doubles, threads: int) -> Doubles: ...
@@ -92,7 +92,7 @@ def coverage_gains(
 def redraw(
     bandit: Bandit,
     is_random: Mask,
-    correct: Mask,
+    scores: Doubles,
     support: int,
     uniforms: Doubles,
     log_weights: Doubles,

@@ -272,7 +272,7 @@ class Kernels(Protocol):
         self,
         bandit: Bandit,
         is_random: Mask,
-        correct: Mask,
+        scores: Doubles,
         support: int,
         uniforms: Doubles,
         log_weights: Doubles,

@@ -2,20 +2,18 @@
 
 import numpy as np
 
-from albl.backends.interface import Doubles
 from albl.blending._consulting import batch_of, chance_of
 from albl.blending._experts import Expert, advises_batches, needs_model
-from albl.blending._policy import Draw, Policy
+from albl.blending._policy import Policy
+from albl.blending._record import Draw
+from albl.blending._rules import Fixed
 from albl.strategies import Advice
 from albl.strategies._inner_view import InnerView
 
 
 class Alone(Policy):
     def __init__(self, strategy: Expert) -> None:
-        super().__init__([strategy])
-
-    def probabilities(self) -> Doubles:
-        return np.ones(1)
+        super().__init__([strategy], Fixed([1]))
 
     def ask(self, view: InnerView, count: int) -> list[int]:
         (strategy,), (name,) = self.experts, self.names

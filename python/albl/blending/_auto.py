@@ -1,35 +1,28 @@
 """The default blend: a bandit that trusts the experts whose rows change the model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 
 from albl._data.features import row_keys
 from albl._labels.labeled import common_prefix
-from albl._models.base import Model
-from albl._scan.select import TIE, is_among
 from albl.backends.formulas import pick
 from albl.backends.interface import Doubles
 from albl.blending._consulting import chance_of, row_from
-from albl.blending._experts import Expert, as_experts, as_weights
-from albl.blending._policy import Blend, Draw, Policy, Question
+from albl.blending._experts import Expert, as_experts, as_weights, expert_names
+from albl.blending._policy import Blend, Policy
+from albl.blending._record import Draw, Question
+from albl.blending._rewards import Movement
+from albl.blending._rules import Standing
 from albl.strategies import PSDS, Coverage, Doubt, Quire, Random, Uncertain
 from albl.strategies._inner_view import InnerView
-from albl.strategies._samples import NEAR_DUPLICATE, Sample, Sampler
+from albl.strategies._samples import NEAR_DUPLICATE, Sampler
 
 # PSDS is seldom drawn, so it gets a sample that is quick to set up.
 _EXPERTS = (Coverage(), Uncertain(), Quire(), PSDS(sample_size=300), Random(), Doubt())
 _PRIOR = (0.5, 1.0, 0.1, 0.1, 0.1, 98.2)
-_SHARED_EVENLY = 0.02  # So that an expert who has fallen behind can come back.
-_SHARPNESS = 30.0
-_NEUTRAL_REWARDS = 2.0  # Each expert starts with these, so that one lucky row does not decide.
-_RIVALS = 8  # Rewards shrink as labels come, so each is ranked among this many before and after.
-_DISCOUNT = 0.98
-_REWARDS_KEPT = 150
 
 
 @dataclass(frozen=True, init=False)
@@ -62,34 +55,21 @@ class Auto(Blend):
         object.__setattr__(self, "prior", as_weights(prior, len(checked), "prior weights"))
 
     def new_policy(self, budget: int) -> Policy:
-        return _Movement(self.experts, self.prior)
+        rule = Standing(expert_names(self.experts), self.prior)
+        return _OneExpert(self.experts, rule, Movement())
 
 
-class _Movement(Policy):
-    """The history holds all of its state."""
+class _OneExpert(Policy):
+    """Only the expert who was drawn is consulted."""
 
-    def __init__(self, experts: Sequence[Expert], prior: Sequence[float]) -> None:
-        super().__init__(experts)
-        with np.errstate(divide="ignore"):
-            self._log_prior = np.log(prior)
-
-    def probabilities(self) -> Doubles:
-        rewarded = (draw for draw in reversed(self.draws) if draw.reward is not None)
-        latest, count = list(islice(rewarded, _REWARDS_KEPT)), len(self.experts)
-        experts = np.array([self.names.index(draw.expert) for draw in latest], np.int64)
-        ranks = _ranks(np.array([draw.reward for draw in latest], np.float64))
-        weights = _DISCOUNT ** np.arange(len(latest))
-        standing = np.bincount(experts, weights * ranks, count) / (
-            np.bincount(experts, weights, count) + _NEUTRAL_REWARDS
-        )
-        trust = softmax(self._log_prior + _SHARPNESS * standing)
-        return np.asarray((1 - _SHARED_EVENLY) * trust + _SHARED_EVENLY / count)
+    _p: Doubles  # No reward comes within a batch.
 
     def ask(self, view: InnerView, count: int) -> list[int]:
+        self._p = self.probabilities()
         return super().ask(view.bounded(count), count)
 
     def _draw(self, view: InnerView) -> int:
-        p, support = self.probabilities(), view.available_count
+        p, support = self._p, view.available_count
         expert = pick(p, view.rng.random())
         advice = self._advice(expert, view)
         row = row_from(advice, view)
@@ -105,26 +85,6 @@ class _Movement(Policy):
 
     def _draw_by_stand_in(self, view: InnerView) -> int:
         return self._draw_outside_mix(view, "coverage", Coverage().advise(view))
-
-    def _reward(
-        self, answered: Sequence[Question], view: InnerView, before: Model | None
-    ) -> Sequence[float]:
-        """Give each label the movement of the rows to which it is now the nearest label.
-
-        That splits a batch's effect among its rows, and gives nothing for shifting the intercept.
-        """
-        if not answered or before is None or view.fitted is None:
-            return ()
-        sampler, rows = Sampler.of(view.facts), np.array([question.row for question in answered])
-        sample = sampler.after(len(view.labeled))
-        is_nearest = sample.nearness(rows) >= sample.covered(view.labeled) * (1 - TIE)
-        rewards = is_nearest @ _movement(sample, before, view.fitted)
-        if (outside := ~is_among(rows, sample.rows)).any():
-            themselves = sampler.sample(rows[outside])
-            rewards[outside] += _movement(themselves, before, view.fitted)
-        # Rounded, so that equal rewards tie in both backends.
-        rounded: list[float] = (rewards / len(sample.rows)).round(9).tolist()
-        return rounded
 
 
 class _Repeats:
@@ -148,17 +108,3 @@ def _is_near_duplicate(view: InnerView, row: int) -> bool:
     """Whether the row is all but the same as a question that is pending or was skipped."""
     sample = Sampler.of(view.facts).sample(np.array([row]))
     return bool(sample.nearest(view.unanswered)[0] > NEAR_DUPLICATE)
-
-
-def _movement(sample: Sample, before: Model, after: Model) -> Doubles:
-    """Return how far each row's margin moved, across the boundary if its class changed."""
-    then, now = before.verdict(sample.segment), after.verdict(sample.segment)
-    return after.labeled.task.movement(now, before.labeled.task, then)
-
-
-def _ranks(rewards: Doubles) -> Doubles:
-    """Return each reward's rank among its neighbours in time, from -1/2 to 1/2."""
-    others = np.arange(len(rewards))[:, None] + np.arange(-_RIVALS, _RIVALS + 1)
-    exists = (others >= 0) & (others < len(rewards))
-    wins = np.sign(rewards[:, None] - rewards.take(others, mode="clip")) * exists
-    return np.asarray(wins.sum(axis=1) / exists.sum(axis=1) / 2)

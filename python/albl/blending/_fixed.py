@@ -1,14 +1,13 @@
 """FIXEDCOMB: a mix that learns nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from albl.backends.interface import Doubles
 from albl.blending._experts import Expert, as_experts, as_weights
 from albl.blending._policy import Blend, Policy
+from albl.blending._rules import Fixed
 
 
 @dataclass(frozen=True, init=False)
@@ -32,13 +31,4 @@ class FixedComb(Blend):
         object.__setattr__(self, "weights", as_weights(weights, len(checked), "weights"))
 
     def new_policy(self, budget: int) -> Policy:
-        return _Fixed(self.experts, self.weights)
-
-
-class _Fixed(Policy):
-    def __init__(self, experts: Sequence[Expert], weights: Sequence[float]) -> None:
-        super().__init__(experts)
-        self._p: Doubles = np.array(weights) / sum(weights)
-
-    def probabilities(self) -> Doubles:
-        return self._p
+        return Policy(self.experts, Fixed(self.weights))

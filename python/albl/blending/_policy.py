@@ -4,10 +4,9 @@ A blend is settings only, so one object can serve many learners. Each learner ha
 own, which holds the state.
 """
 
-import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,43 +17,27 @@ from albl.backends.formulas import pick
 from albl.backends.interface import Doubles
 from albl.blending._consulting import advice_of, chance_of, row_from
 from albl.blending._experts import Expert, expert_names, needs_model
+from albl.blending._record import Draw, Question
+from albl.blending._rewards import Reward
+from albl.blending._rules import Rule
 from albl.strategies import Advice
 from albl.strategies._inner_view import InnerView
 
 
-class Draw(NamedTuple):
-    """A line of the history. Saved learners hold these fields in this order."""
+class Policy:
+    """It draws from the experts' mix. A reward says what a label was worth, and a rule heeds it."""
 
-    row: int
-    new: bool
-    expert: str
-    probability: float | None  # q of the row; None if the experts' mix did not draw it.
-    reward: float | None
-    p: Sequence[float]
-
-
-class Question(NamedTuple):
-    """What a new draw's reward will need, kept until its label comes. Saved like ``Draw``."""
-
-    row: int
-    line: int  # In the history.
-    advice: Sequence[float]  # Each expert's probability of the row.
-    support: int  # The number of rows over which RANDOM was spread.
-
-
-class Policy(ABC):
-    remembered: ClassVar[tuple[str, ...]] = ()  # A subclass's state: attributes of JSON's types.
-
-    def __init__(self, experts: Sequence[Expert]) -> None:
+    def __init__(self, experts: Sequence[Expert], rule: Rule, reward: Reward | None = None) -> None:
         self.experts, self.names = experts, expert_names(experts)
+        self._rule, self._reward = rule, reward or Reward()
         self.draws: list[Draw] = []
         self.questions: dict[int, Question] = {}
         # While it is a dictionary, it gets each drawn row's p and advice, in which None is uniform.
         self.mixes: dict[int, tuple[Doubles, Sequence[Advice | None]]] | None = None
 
-    @abstractmethod
     def probabilities(self) -> Doubles:
         """Return the probability of each expert."""
+        return self._rule.probabilities(self.draws)
 
     def ask(self, view: InnerView, count: int) -> list[int]:
         """Return the rows of new questions, which become pending. Each is one draw."""
@@ -67,20 +50,18 @@ class Policy(ABC):
 
     def learn(self, rows: Iterable[int], view: InnerView, before: Model | None) -> None:
         """Take note that these rows were told, which turned ``before`` into the view's model."""
-        answered = [self.questions.pop(row) for row in rows if row in self.questions]
-        for question, reward in zip(answered, self._reward(answered, view, before), strict=False):
-            self.draws[question.line] = self.draws[question.line]._replace(reward=reward)
+        questions = [self.questions.pop(row) for row in rows if row in self.questions]
+        answered = [(self.draws[question.line], question) for question in questions]
+        rewards = self._reward.of(answered, view, before) if answered else ()
+        for (draw, question), reward in zip(answered, rewards, strict=False):
+            self.draws[question.line] = draw._replace(reward=reward)
+            self._rule.update(draw, question, reward)
 
     def withdraw(self, rows: Iterable[int]) -> None:
         """Take note that these rows have no label and will get none."""
         for row in rows:
             self.questions.pop(row, None)
-
-    def _reward(
-        self, answered: Sequence[Question], view: InnerView, before: Model | None
-    ) -> Sequence[float]:
-        """Update the experts' standing, and return each question's reward, if there are any."""
-        return ()
+            self._reward.withdraw(row)
 
     def _draw(self, view: InnerView) -> int:
         return self._draw_from_mix(view, view.rng.random(), view.available_count)
@@ -141,14 +122,14 @@ class Policy(ABC):
         )
 
     def state(self) -> dict[str, Any]:
-        own = {name: copy.copy(getattr(self, name)) for name in self.remembered}
+        own = self._rule.state() | self._reward.state()
         return {"draws": list(self.draws), "questions": list(self.questions.values()), **own}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self.draws = [Draw(*fields) for fields in state["draws"]]
         self.questions = {fields[0]: Question(*fields) for fields in state["questions"]}
-        for name in self.remembered:
-            setattr(self, name, state[name])
+        self._rule.restore(state)
+        self._reward.restore(state)
 
 
 class Blend(ABC):

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from albl._data.given import as_frame
 from albl._embedding.setup import Embedding
-from albl.tables.given import as_frame
 from albl.tables.vectors import as_matrix, vector_width
 
 _TILE_VALUES = 1 << 20

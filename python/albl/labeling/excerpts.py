@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from albl._search.word_index import Term, plain_words
-from albl.tables.words import is_unspaced
+from albl._embedding.word_index import Term, plain_words
+from albl._words import is_unspaced
 
 # Characters. The page gives a row three lines, and its matches must be within them.
 _BEFORE, _AFTER = 40, 80

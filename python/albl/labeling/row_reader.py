@@ -8,8 +8,8 @@ import pandas as pd
 from pandas.api import types
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from albl._data.given import as_frame
 from albl.labeling.pools import as_written, new_pool
-from albl.tables.given import as_frame
 from albl.tables.kinds import Column
 from albl.tables.spelling import fold
 from albl.tables.table import Table

@@ -5,7 +5,7 @@ import threading
 import numpy as np
 
 from albl._embedding.columns import with_vectors
-from albl._search import Search
+from albl._embedding.search import Search
 from albl.labeling import holds, records
 from albl.labeling.embedded import embedding_of, stored_vectors
 from albl.labeling.excerpts import Match, match_of

@@ -1,5 +1,6 @@
 """The view that every strategy really gets. Its further members are for the library's own."""
 
+import copy
 import sys
 from collections.abc import Callable, Hashable
 from typing import Any, Self, TypeVar
@@ -83,19 +84,19 @@ class InnerView(PoolView):
 
     def for_expert(self, number: int) -> Self:
         """Return the same view, with that expert's ``cache``."""
-        view = self._copy()
+        view: Self = copy.copy(self)
         view._owner = number
         return view
 
     def bounded(self, questions: int) -> Self:
         """Return a view whose cost is bounded: by a shortlist, and by thinning many labels."""
-        view = self._copy()
+        view: Self = copy.copy(self)
         view.most_labels = _MOST_LABELS_IF_BOUNDED
         is_large = self._askable.count > self.facts.trainer.least_shortlisted
         view._shortlist_questions = questions if is_large else 0
         return view
 
-    def _copy(self) -> Self:
+    def __copy__(self) -> Self:
         view = object.__new__(type(self))
         vars(view).update(vars(self))
         return view

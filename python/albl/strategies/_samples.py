@@ -45,12 +45,18 @@ class Sample:
             nearest = np.maximum(nearest, nearness.max(axis=0))
         return nearest
 
-    def covered(self, labeled: Indices) -> Doubles:
-        """Return ``nearest(labeled)``, at the cost of the rows that are new since the last call."""
+    def covered(self, labeled: Indices, at_hand: tuple[Indices, Doubles] | None = None) -> Doubles:
+        """Return ``nearest(labeled)``, at the cost of the rows that are new since the last call.
+
+        ``at_hand`` are some rows with their ``nearness``.
+        """
         known, covered = self._covered
         if common_prefix(labeled, known) < len(known):
             known, covered = known[:0], np.zeros(len(self.rows))
-        self._covered = labeled, np.maximum(covered, self.nearest(labeled[len(known) :]))
+        new = labeled[len(known) :]
+        is_at_hand = at_hand and at_hand[0].tobytes() == new.tobytes()
+        nearest = at_hand[1].max(axis=0) if at_hand and is_at_hand else self.nearest(new)
+        self._covered = labeled, np.maximum(covered, nearest)
         return self._covered[1]
 
 

@@ -8,13 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from albl._checks import as_count, as_rows, read_only
+from albl._data.given import form_of
 from albl._engine import CriterionOf, Engine
 from albl._labels.status import Askable
 from albl._models.base import Model
 from albl._scan.scanner import Criterion
 from albl.backends.interface import Array, Doubles, Indices, Mask
 from albl.strategies._advice import Advice
-from albl.tables.given import form_of
 
 
 class PoolView:
@@ -31,8 +31,7 @@ class PoolView:
         pool = self._engine.pool
         if form_of(pool.raw) in ("list", "array", "series"):
             return read_only(pool.raw.iloc[:, 0].to_numpy())
-        # A polars or Arrow table of plain numbers has always been an array here.
-        if isinstance(pool.raw, pd.DataFrame) and (pool.encoder or not form_of(pool.raw)):
+        if isinstance(pool.raw, pd.DataFrame):
             return pool.raw.copy(deep=False)
         if not pool.features.is_sparse:
             return read_only(self._engine.cache("X", lambda: np.asarray(pool.raw)))

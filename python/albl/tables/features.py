@@ -17,9 +17,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from albl._data.given import TEXT_COLUMNS, as_frame, with_hours
 from albl.tables.dates import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
-from albl.tables.given import as_frame, with_hours
-from albl.tables.kinds import TEXT_COLUMNS, Column, convert, guess_column
+from albl.tables.kinds import Column, convert, guess_column
 from albl.tables.text import TextFeatures
 from albl.tables.values import best_readings, is_number
 from albl.tables.vectors import vector_width

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from albl._data.given import TEXT_COLUMNS
 from albl.tables.dates import DAY_FIRST, DOTTED, MONTH_FIRST
 from albl.tables.header import check_one_header
 from albl.tables.spelling import fold
@@ -16,8 +17,6 @@ from albl.tables.values import best_readings, parse, present, styles_for, withou
 from albl.tables.vectors import BadVector, as_cells, as_matrix, vector_width
 
 FEATURE_KINDS = ("number", "date", "category", "text", "vector", "image")
-# The key in DataFrame.attrs of the columns that are known to be text.
-TEXT_COLUMNS = "albl.text"
 NO_VALUES = "it has no values"
 
 _SAMPLE = 2_000

@@ -82,7 +82,9 @@ class MixtureMargins(Margins):
 
     def _from_store(self, segment: Segment) -> Doubles:
         is_changing = segment.inherited is not None
-        cache: dict[Hashable, Any] = segment.cache if segment.inherited is None else segment.inherited
+        cache: dict[Hashable, Any] = (
+            segment.cache if segment.inherited is None else segment.inherited
+        )
         if _Totals not in cache or cache[_Totals].stage != self.stage:
             cache[_Totals] = _Totals(self, _SPARE_SLOTS * is_changing)
         if self.room.claim(cache[_Totals], 8 * self._cells(segment)):
@@ -95,7 +97,9 @@ class MixtureMargins(Margins):
         space, parts = self.mixture.space, [(np.empty(0, np.int64), np.empty(0), np.empty(0))]
         is_of_pool = segment.taken_from and segment.size <= _ROWS_AT_ONCE
         tiles = self.mixture.tiles
-        for points in [space.points_of(segment, self.room)] if is_of_pool else tiles(segment.features):
+        for points in (
+            [space.points_of(segment, self.room)] if is_of_pool else tiles(segment.features)
+        ):
             values, errors = self.mixture.values(points, is_rough=True)
             predictions, margins = self._task.verdict(values, space.backend)
             parts.append((predictions, margins - 2 * errors, margins + 2 * errors))
@@ -132,7 +136,9 @@ class _Totals:
             self._totals, self._sums = self._summed(values, mixture)
         else:
             if step and held == step.parent:
-                self._update(values, step.lines, step.innovations, mixture, self._totals, self._sums)
+                self._update(
+                    values, step.lines, step.innovations, mixture, self._totals, self._sums
+                )
             if len(fresh):
                 summed = self._summed(values.take(fresh, axis=2), mixture)
                 self._totals[:, :, fresh], self._sums[:, fresh] = summed

@@ -69,7 +69,10 @@ class Projection:
         return values.T
 
     def _follow(self, now: Labeled) -> None:
-        before, self._labeled = self._labeled, None  # An interrupted update leaves nothing to trust.
+        before, self._labeled = (
+            self._labeled,
+            None,
+        )  # An interrupt leaves nothing to trust.
         if before is None or not np.array_equal(before.classes, now.classes):
             self._start(now)
         elif before is not now:

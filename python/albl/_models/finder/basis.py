@@ -1,6 +1,7 @@
 """The features in which Find's model is linear: a pool's own, and the ferns of its table."""
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -8,7 +9,6 @@ from scipy import sparse
 from albl._data.features import Features, Matrix, spread_out
 from albl._data.segment import Segment
 from albl._models.finder import ferns
-from albl._models.finder.encoder import FindFeatures
 from albl.backends.interface import Doubles
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 4000, 2**23
@@ -21,7 +21,7 @@ _MOST_KEPT_ROWS = 2**21  # Their cells take 670 MB.
 class Basis:
     """``table_share`` of a row's squared length, which is about 1, lies in the ferns."""
 
-    def __init__(self, features: Features, encoder: FindFeatures | None, threads: int = 1) -> None:
+    def __init__(self, features: Features, encoder: Any, threads: int = 1) -> None:
         self._threads = threads
         count = min(_SAMPLE_ROWS, _SAMPLE_CELLS // features.cells_per_row + 2)
         sample, width = features.take(spread_out(features.size, count)), features.width

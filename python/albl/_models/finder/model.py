@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from albl._data import frames
 from albl._data.features import Features, Matrix, as_matrix, spread_out
+from albl._data.given import as_frame
 from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Label, Labeled
@@ -19,7 +20,6 @@ from albl._models.finder.fit import Fit, ranking, stacked
 from albl._scan.scanner import Criterion, Margins
 from albl.backends import Backend
 from albl.backends.interface import Array, Doubles, Indices
-from albl.tables.given import as_frame
 
 _UNLABELLED_SAMPLE = 300
 

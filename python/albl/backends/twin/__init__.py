@@ -9,3 +9,27 @@ from albl.backends.twin.kernels import kernel_values, mixture_values
 from albl.backends.twin.logistic import logistic_gaps
 from albl.backends.twin.psds import best_pair, neighbours, path_lengths, paths_from
 from albl.backends.twin.ridge import extend_factors, leaders, solve_ridges, update_totals
+
+__all__ = [
+    "best_pair",
+    "condition",
+    "coverage_gains",
+    "derive_forms",
+    "doubt_batch",
+    "extend_factors",
+    "kernel_columns",
+    "kernel_values",
+    "leaders",
+    "logistic_gaps",
+    "mixture_values",
+    "neighbours",
+    "path_lengths",
+    "paths_from",
+    "redraw",
+    "rough_rows",
+    "scaled_rows",
+    "shortlist",
+    "solve_ridges",
+    "sweep",
+    "update_totals",
+]

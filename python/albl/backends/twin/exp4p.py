@@ -9,7 +9,7 @@ from albl.backends.interface import LOG_FIELDS, Bandit, Doubles, Mask
 def redraw(
     bandit: Bandit,
     is_random: Mask,
-    correct: Mask,
+    scores: Doubles,
     support: int,
     uniforms: Doubles,
     log_weights: Doubles,
@@ -19,11 +19,10 @@ def redraw(
     for draw, (for_expert, for_row) in enumerate(uniforms):
         p = exp4p_probabilities(log_weights, bandit.p_min)
         expert, place = pick(p, for_expert), int(for_row * support)
-        if not is_random[expert] or place >= len(correct):
+        if not is_random[expert] or place >= len(scores):
             return draw
         p_random = float(p @ random)
-        if correct[place]:
-            reward += bandit.gain / p_random
+        reward += scores[place] * bandit.gain / p_random
         log_weights += bandit.p_min / 2 * (random * (reward / p_random) + bandit.confidence / p)
         log[draw, :LOG_FIELDS] = expert, place, p_random / support, reward
         log[draw, LOG_FIELDS:] = p

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from albl._words import is_unspaced, words
 from albl.backends.interface import Doubles, Mask
-from albl.tables.words import is_unspaced, words
 
 # The texts arrive cut into words. A second index, of the words alone, knows their English endings.
 _TOKENIZER = "unicode61 remove_diacritics 0 categories 'L* M* N* S* C*'"

@@ -10,7 +10,7 @@ import pandas as pd
 from albl._embedding.columns import vectors_of
 from albl._embedding.pretrained import Pretrained
 from albl._embedding.vectors import embed
-from albl._search.word_index import Term, WordIndex, plain_words
+from albl._embedding.word_index import Term, WordIndex, plain_words
 from albl.backends.interface import Doubles, Indices, Mask
 
 
