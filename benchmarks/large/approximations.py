@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from albl import ActiveLearner
+from albl._models.default.trainer import FamilyTrainer
 
 Data = tuple[Any, Any]
 
@@ -47,7 +48,7 @@ def paired(pool: Data, test: Data, seed: int, labels: int, batch: int) -> list[t
     """Return mean accuracy and the labels found: with the shortlist, and reading the whole pool."""
     results = []
     for least_pool in (20_000, np.inf):
-        with mock.patch("albl.strategies._inner_view.LEAST_POOL", least_pool):
+        with mock.patch.object(FamilyTrainer, "least_shortlisted", least_pool):
             (X, y), scores = pool, []
             learner = ActiveLearner(X, random_state=seed)
             first = np.unique(y, return_index=True)[1]
@@ -103,7 +104,7 @@ def centres(folder: Path, seeds: int) -> None:
     for name, data in sources.items():
         (X, y), test = split(data, len(data[1]) // 5, 0)
         for most in (3000, np.inf):
-            with mock.patch("albl._models.family.fitting.MOST_CENTRES", most):
+            with mock.patch("albl._models.default.plan.MOST_CENTRES", most):
                 start, learner = time.perf_counter(), ActiveLearner(X)
                 learner.tell(range(8000), y[:8000])
                 accuracy = 100 * np.mean(learner.predict(test[0]) == test[1])

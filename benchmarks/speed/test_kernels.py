@@ -47,7 +47,13 @@ def sweep(backend: Backend) -> Call:
 
 def extend_factor(backend: Backend) -> Call:
     gram, factor = np.exp(-edges()[:LABELS, :LABELS]), np.zeros((LABELS, LABELS))
-    return lambda: backend.kernels.extend_factor(gram, 1.0, 0, factor)
+
+    def in_turn() -> None:
+        for size in range(1, LABELS + 1):
+            line, known = gram[None, size - 1 : size, :size], factor[None, :size, :size]
+            backend.kernels.extend_factors(line, 0.0, np.ones(1), known, backend.threads)
+
+    return in_turn
 
 
 def shortlist(backend: Backend) -> Call:
@@ -84,7 +90,7 @@ def coverage_gains(backend: Backend) -> Call:
 
 
 def redraw(backend: Backend) -> Call:
-    is_random, correct = np.arange(4) == 0, rng.random(LABELS) < 0.8
+    is_random, correct = np.arange(4) == 0, 1.0 * (rng.random(LABELS) < 0.8)
     # Each draw falls on RANDOM and on a labelled row, so the loop runs to the end.
     uniforms, log = rng.random((DRAWS, 2)) * [0.05, 1], np.empty((DRAWS, 8))
     bandit = Bandit(p_min=0.06, confidence=0.1, reward=0.0, gain=1 / DRAWS)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "albl/parallel.hpp"
 
@@ -118,7 +119,7 @@ std::vector<Index> doubt_batch(const Choices& choices, Index count, int threads)
   Vector<double> squares =
       for_each_line([&](const auto& line) { return (line.square() * choices.doubt).sum(); });
   Vector<double> variances = covariance.diagonal().array() + choices.noise;
-  Vector<double> counts = choices.counts;
+  Vector<double> counts = choices.counts, doubt = choices.doubt;
   Vector<bool> available = choices.available, distinct = available && choices.distinct;
 
   // The covariance stays as it is. What the chosen rows explain of it is kept as E, with E' E.
@@ -130,13 +131,15 @@ std::vector<Index> doubt_batch(const Choices& choices, Index count, int threads)
       const auto earlier = explained.topRows(k - 1);
       explained.row(k - 1) = (covariance.row(last) - earlier.col(last).transpose() * earlier) /
                              std::sqrt(variances[last]);
-      const Vector<double> line = explained.row(k - 1).transpose(), weighted = line * choices.doubt;
+      const Vector<double> line = explained.row(k - 1).transpose();
+      squares -= std::exchange(doubt[last], 0) * variances[last] * line.square();
+      const Vector<double> weighted = line * doubt;
       Vector<double> across = for_each_line([&](const auto& x) { return (x * weighted).sum(); });
       across -= (earlier.transpose() * (earlier * weighted.matrix())).array();
       squares += line * (line * (line * weighted).sum() - 2 * across);
       variances -= line.square();
     }
-    Vector<double> scores = choices.doubt * squares / variances;
+    Vector<double> scores = doubt * squares / variances;
     if (choices.evenness > 0) {
       const Vector<double> commonness = choices.shares.transpose() * counts.log().matrix();
       const Vector<double> excess = commonness - commonness.minCoeff();

@@ -32,7 +32,7 @@ struct Choices {
 };
 
 // Returns up to `count` rows, each conditioned on the ones before it. A row x scores
-// doubt[x] sum_z doubt[z] cov(x, z)^2 / (cov(x, x) + noise).
+// doubt[x] sum_z doubt[z] cov(x, z)^2 / (cov(x, x) + noise), where z is not yet chosen.
 std::vector<Index> doubt_batch(const Choices& choices, Index count, int threads);
 
 }  // namespace albl::ALBL_VARIANT

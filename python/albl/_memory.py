@@ -1,11 +1,11 @@
 """How much memory there is, and the refusal of work that cannot fit."""
 
 import re
+import weakref
 from contextlib import suppress
 from numbers import Real
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import psutil
 
@@ -44,16 +44,18 @@ class Room:
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
-        self._claims = WeakKeyDictionary[object, int]()
+        self._claims = dict[int, int]()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Room, (self._limit,)
 
     def claim(self, cache: object, size: int, *, is_needed: bool = False) -> bool:
         """Make this the cache's size, if it fits. One that ``is_needed`` crowds the others out."""
-        self._claims.pop(cache, None)
-        if fits := is_needed or size + sum(self._claims.values()) <= self._limit:
-            self._claims[cache] = size
+        if (key := id(cache)) not in self._claims:
+            weakref.finalize(cache, self._claims.pop, key)
+        self._claims[key] = size
+        if not (fits := is_needed or sum(self._claims.values()) <= self._limit):
+            self._claims[key] = 0
         return fits
 
 

@@ -18,7 +18,7 @@ with_svm = partial(ActiveLearner, estimator="svm")
 
 
 def weights_of(X):
-    return default_weights(Pool(X, 10**8))
+    return default_weights(Pool(X, 10**8, None))
 
 
 def texts(rows=240):
@@ -64,7 +64,7 @@ def test_sparse_and_dense_rows_are_scaled_alike(features):
 def test_labels_shift_weight_to_the_features_that_matter():
     X = np.random.default_rng(0).normal(size=(600, 20))
     labeled = Labeled.of(dict(enumerate((X[:100, 7] > 0).tolist())))
-    svm = default_svm.DefaultSvm(Pool(X, 10**8), NUMPY)
+    svm = default_svm.DefaultSvm(Pool(X, 10**8, None), NUMPY)
     relevance = svm.kernel_weights(labeled) / svm.metric.weights
     assert relevance[7] > 5 * np.delete(relevance, 7).max()
 
@@ -72,7 +72,7 @@ def test_labels_shift_weight_to_the_features_that_matter():
 def test_the_kernel_seldom_changes():
     X, y = blobs(300)
     svm, labeled = (
-        default_svm.DefaultSvm(Pool(X, 10**8), NUMPY),
+        default_svm.DefaultSvm(Pool(X, 10**8, None), NUMPY),
         Labeled.of(dict(enumerate(y.tolist()))),
     )
     kernels = {svm.kernel_weights(labeled.first(count)).tobytes() for count in range(2, 300)}

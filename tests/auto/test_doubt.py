@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 
-from albl import ActiveLearner, Auto
+from albl import ActiveLearner
 from albl.strategies import _doubt
-from support import blobs, only, run
+from support import BACKENDS, blobs, only, run
 
 
 def two_borders():
@@ -36,7 +38,8 @@ def test_a_batch_is_what_single_questions_would_be_without_their_answers():
 
 def test_a_batch_may_take_the_whole_pool(monkeypatch):
     monkeypatch.setattr(_doubt, "_CHOICES", 10)
-    monkeypatch.setattr(_doubt, "_MOST_KNOWN_ROWS", 15)
+    monkeypatch.setattr(_doubt, "_FEWEST_KNOWN_ROWS", 15)
+    monkeypatch.setattr(_doubt, "_DROPPED_AT_ONCE", 10)
     X, y = blobs(90)
     learner = ActiveLearner(X, only(y, range(20)), strategy="doubt", random_state=0)
     assert sorted(learner.ask(100)) == list(range(20, 90))
@@ -52,12 +55,52 @@ def test_it_serves_a_forest_on_a_pool_larger_than_its_sample():
     assert margins[learner.ask(5)].mean() < margins.mean() / 2
 
 
-def test_five_weights_are_for_the_experts_of_the_first_release(tmp_path):
-    X, y = blobs()
-    learner = ActiveLearner(X, strategy=Auto(prior=[96, 3, 0.3, 0.3, 0.4]), random_state=0)
-    run(learner, y, 6)
-    assert "p_doubt" not in learner.history
-    learner.save(tmp_path / "learner")
-    loaded = ActiveLearner.load(tmp_path / "learner", X, strategy="auto")
-    assert loaded.history.equals(learner.history)
-    assert loaded.ask() == learner.ask()
+def by_the_formula(X, learner, count):
+    """Return a batch as the manual defines it, with a new Gaussian process for each row.
+
+    The pool is small enough that all its available rows are choices.
+    """
+    margins, known = learner.margins(), list(learner.labels)
+    rows = np.setdiff1d(np.arange(len(X)), known)
+    doubt = np.maximum(1 / (1 + np.exp(2 * margins / (margins.mean() + 1e-5))), 1e-3)[rows]
+    squares = cdist(X, X, "sqeuclidean")
+    power = 0.4 * (len(learner.classes_) / 2) ** 0.25
+    nearness = np.exp(-squares / (np.median(squares[squares > 0]) / 4))
+    prior, batch = nearness**power + 0.1, []
+    for _ in range(count):
+        given = known + batch
+        noisy, across = prior[given][:, given] + 0.2 * np.eye(len(given)), prior[given][:, rows]
+        covariance = prior[rows][:, rows] - across.T @ np.linalg.solve(noisy, across)
+        scores = doubt * (covariance**2 @ doubt) / (covariance.diagonal() + 0.2)
+        scores[nearness[batch][:, rows].max(axis=0, initial=0) > 0.95] = -1
+        batch.append(int(rows[scores.argmax()]))
+        doubt[scores.argmax()] = 0
+    return batch
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("classes", [2, 5])
+def test_it_asks_by_its_formula_as_labels_come_and_go(backend, classes):
+    X, y = blobs(199, classes)
+    # Every column has the same values, so that no scaling changes which rows are near.
+    X = np.linspace(-1, 1, len(X))[X.argsort(axis=0).argsort(axis=0)]
+    learner = ActiveLearner(X, only(y, range(105)), strategy="doubt", backend=backend)
+    for count in (1, 1, 6, 1, 40):
+        expected = by_the_formula(X, learner, count)
+        assert run(learner, y, 1, count) == expected
+        if count == 6:
+            learner.forget([3, expected[2]])
+
+
+def test_the_labelled_rows_count_and_not_only_the_margins():
+    X, y = two_borders()
+    known = only(y, [*range(20), *range(30, 60)])
+    assert 60 <= ActiveLearner(X, known, strategy="doubt", random_state=0).ask()[0] < 80
+
+
+def test_auto_asks_no_copy_of_a_labelled_row_while_others_are_left():
+    X, _ = blobs(40)
+    y = np.random.default_rng(0).integers(2, size=400)  # Copies disagree, and so stay doubtful.
+    for pool in (np.tile(X, (10, 1)), sparse.csr_array(np.tile(X, (10, 1)))):
+        asked = run(ActiveLearner(pool, random_state=0), y, 45)
+        assert len({row % 40 for row in asked[:40]}) == 40

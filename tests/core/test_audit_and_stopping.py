@@ -5,6 +5,8 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import cohen_kappa_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from albl import ActiveLearner
@@ -152,6 +154,21 @@ def test_stopping_is_advised_once_predictions_settle():
     far_side = np.argsort(X[:, 0])[-30:]
     learner.tell(far_side, [7] * 30)
     assert not learner.stopping_advice().stop
+
+
+@pytest.mark.parametrize(("rare", "is_advised"), [(0.02, False), (0.5, True)])
+def test_stopping_goes_by_kappa_and_not_by_raw_agreement(rare, is_advised):
+    """Six rows in 1,000 change their class. That is much only if the class is rare."""
+    X = np.arange(1000.0)[:, None]
+    edge = int(1000 * rare)
+    rows = [0, edge - 8, edge + 8, *range(900, 947), edge + 4]
+    learner = ActiveLearner(X, estimator=KNeighborsClassifier(1))
+    learner.tell(rows[:-1], np.array(rows[:-1]) < edge)
+    then = learner.predict()
+    learner.tell(rows[-1:], [True])
+    now = learner.predict()
+    assert np.mean(now == then) == 0.994
+    assert learner.stopping_advice().stop == (cohen_kappa_score(now, then) >= 0.98) == is_advised
 
 
 def test_stopping_is_not_advised_on_noise_or_for_a_model_of_one_class():

@@ -23,7 +23,7 @@ POOLS = {
 
 def swept(X, backend, count, decision):
     """Return the sweep's margins, the exact ones, and the error that the block allows a sum."""
-    pool = Pool(X, 10**9)
+    pool = Pool(X, 10**9, None)
     kernel = Rbf.for_pool(pool, pool.standard_weights, backends.load(backend, 1))
     centres = Centres(kernel, np.arange(count), pool.features.take(np.arange(count)))
     block = Block(pool.features, kernel, 10**9)
@@ -38,7 +38,7 @@ def swept(X, backend, count, decision):
     )
     block.sweep(terms, QuireTerms.absent(count))
     groups = decision.own_class if decision.one_vs_one else None
-    exact = decision.classify(centres.values_on(pool.whole))[1]
+    exact = decision.classify(centres.values_on(pool.whole), kernel.backend)[1]
     return terms.bounds, exact, block.error_of_sums(decision.weights, groups)
 
 

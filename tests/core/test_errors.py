@@ -149,7 +149,7 @@ def test_bad_advice_undoes_the_whole_batch(advice, cause):
     assert _saving.to_bytes(learner._state) == before
 
 
-@pytest.mark.parametrize("kernel", ["kernel_columns", "sweep", "extend_factor", "best_pair"])
+@pytest.mark.parametrize("kernel", ["kernel_columns", "sweep", "extend_factors", "best_pair"])
 def test_an_interrupted_query_leaves_no_trace(kernel, monkeypatch):
     options = {"strategy": "albl", "backend": "numpy", "random_state": 0}
     expected = run(ActiveLearner(X, one_per_class(y), **options), y, 16)

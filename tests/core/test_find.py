@@ -11,8 +11,8 @@ from sklearn.svm import LinearSVC
 
 from albl import ALBL, ActiveLearner, Find
 from albl._data.features import TILE_CELLS
-from albl._models.finder.ridge import ridge
 from albl._embedding.word_features import WordFeatures
+from albl._models.finder.ridge import ridge
 from embedding_support import pictures, topic_texts
 
 SIZE = 400

@@ -47,10 +47,10 @@ def test_tables_are_matched_by_name_and_work_as_pandas_does(library, frame, esti
     np.testing.assert_array_equal(predicted[90:], predicted[:90])
 
 
-def test_a_strategy_still_sees_an_array_of_a_numeric_polars_pool():
+def test_a_strategy_sees_a_frame_of_a_numeric_polars_pool():
     class Looking:
         def advise_batch(self, pool, n):
-            np.testing.assert_array_equal(pool.X[[4, 2]], X[[4, 2]])
+            np.testing.assert_array_equal(pool.X.iloc[[4, 2]], X[[4, 2]])
             return [77]
 
     assert ActiveLearner(pl.from_pandas(NUMBERS), KNOWN, strategy=Looking()).ask() == [77]

@@ -1,5 +1,6 @@
 import copy
 import gzip
+import io
 import json
 import os
 import pickle
@@ -14,7 +15,8 @@ from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from albl import ALBL, PSDS, ActiveLearner, FixedComb, Quire, datasets
+import stored_models
+from albl import ALBL, PSDS, ActiveLearner, Classifier, FixedComb, Quire, datasets
 from support import LastRow, blobs, one_per_class, run
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -62,12 +64,72 @@ def test_a_model_that_the_first_release_pickled_predicts_the_same(name):
     assert model.decision_function(rows)[:20] == pytest.approx(expected["values"], abs=1e-5)
 
 
-def test_a_learner_of_the_first_default_can_keep_its_svm():
-    heart, _ = datasets.load("heart")
-    learner = ActiveLearner.load(FIXTURES / "learner-v1" / "albl.gz", heart, estimator="svm")
-    same = ActiveLearner(heart, estimator="svm")
-    same.tell(list(learner.labels), list(learner.labels.values()))
-    np.testing.assert_array_equal(learner.margins(), same.margins())
+@pytest.fixture
+def second_release(stand_in):
+    """Return how to open what 0.2.0 pickled, with what was recorded of it then."""
+    folder = FIXTURES / "pickles-0.2.0"
+    expected = json.loads(gzip.decompress((folder / "expected.json.gz").read_bytes()))
+
+    def opened(name):
+        data = gzip.decompress((folder / f"{name}.pickle.gz").read_bytes())
+        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+            return pickle.loads(data), expected[name]
+
+    return opened
+
+
+def check_answers(model, name, expected):
+    answers = stored_models.answers_of(model, name)
+    assert answers.keys() == expected.keys()
+    assert answers.pop("predict") == expected["predict"]
+    for method, values in answers.items():
+        np.testing.assert_allclose(values, expected[method], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", stored_models.CASES)
+def test_a_model_that_the_second_release_pickled_predicts_the_same(name, second_release):
+    model, expected = second_release(f"model-{name}")
+    check_answers(model, name, expected)
+    check_answers(pickle.loads(pickle.dumps(model)), name, expected)
+
+
+@pytest.mark.parametrize("name", stored_models.PICKLED_LEARNERS)
+def test_a_learner_that_the_second_release_pickled_opens_whole(name, second_release):
+    learner, expected = second_release(f"learner-{name}")
+    assert stored_models.state_of(learner) == expected
+    assert len(run(learner, stored_models.CASES[name][0]()[1], 3)) == 3
+
+
+@pytest.mark.parametrize("name", ["dirty", "many-labels", "text", "vectors", "described"])
+def test_the_default_model_is_pickled_as_plain_arrays(name, stand_in):
+    model = stored_models.learner_of(name).model
+    named = {module for module, _ in globals_of(model[-1]) if not module.startswith("numpy")}
+    assert named == {"albl._models.default.classifier"}
+    check_answers(pickle.loads(pickle.dumps(model)), name, stored_models.answers_of(model, name))
+
+
+def globals_of(value):
+    """Return the modules and names that a pickle of the value needs."""
+    found = set()
+
+    class Recording(pickle.Unpickler):
+        def find_class(self, module, name):
+            found.add((module, name))
+            return super().find_class(module, name)
+
+    Recording(io.BytesIO(pickle.dumps(value))).load()
+    return found
+
+
+def test_a_model_of_a_newer_format_is_refused_by_name():
+    state = Classifier().fit(X, y).__getstate__()
+    with pytest.raises(ValueError, match="format version 4"):
+        Classifier().__setstate__({**state, "format": 4})
+
+
+def test_the_default_model_cannot_be_swapped_on_loading(saved):
+    with pytest.raises(ValueError, match="saved with the estimator None, and not with svm"):
+        ActiveLearner.load(saved, X, estimator="svm")
 
 
 def check_whole(learner, expected):

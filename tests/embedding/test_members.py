@@ -10,7 +10,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.naive_bayes import GaussianNB
 
 from albl import ActiveLearner
-from albl._models.family.embedded import EmbeddedGeometry
 from embedding_support import topic_texts
 
 TEXTS, TOPICS = topic_texts(300)
@@ -114,11 +113,10 @@ def test_the_labels_decide_what_counts(stand_in, cause):
     assert np.mean(clone(learner.model).fit(X[:200], y[:200]).predict(X) == y) > 0.9
 
 
-def test_a_pool_too_large_for_the_caches_gets_the_same_model(stand_in, monkeypatch):
+def test_a_pool_too_large_for_the_caches_gets_the_same_model(stand_in):
     kept = learner_of(classes=NAMES)
-    monkeypatch.setattr(EmbeddedGeometry, "most_rows", 100)
-    large = learner_of(classes=NAMES)
-    for rows in ([], range(20)):
+    large = learner_of(classes=NAMES, memory_limit=0)
+    for rows in ([], range(20), [20], [21]):
         for learner in (kept, large):
             learner.tell(rows, TOPICS[rows])
         np.testing.assert_allclose(large.margins(), kept.margins(), atol=1e-9)

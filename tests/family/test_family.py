@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,10 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from albl import ActiveLearner, Classifier, datasets
-from albl._models.family import fitting, members, ridges
-from support import blobs, only, run
+from albl._models.default import fitting
+from albl._models.default.plan import Plan
+from albl._rbf.points import kernel_values
+from support import BACKENDS, blobs, only, run
 
 
 def table(kind, rows=240):
@@ -39,7 +42,7 @@ def test_classifier_passes_the_checks_of_scikit_learn(estimator, check):
 @pytest.mark.parametrize("kind", ["binary", "dense", "sparse", "frame", "mixed", "text"])
 def test_model_agrees_with_the_learner_and_can_be_refitted(kind, one_kernel, monkeypatch):
     if one_kernel:
-        monkeypatch.setattr(members, "MOST_ROWS", 0)
+        monkeypatch.setattr(Plan, "is_one_kernel", True)
     X, y = table(kind)
     y = np.array(list("xyz"))[y]
     learner = ActiveLearner(X, only(y, range(40)))
@@ -59,25 +62,67 @@ def test_a_model_needs_no_compiled_module():
     assert b"backends" not in pickle.dumps(ActiveLearner(X, only(y, range(20))).model)
 
 
-def test_scores_are_those_of_the_members_fitted_by_the_definition():
-    X, y = blobs(classes=3)
-    model = Classifier().fit(X[:30], y[:30])
-    mixture, targets = model.mixture_, np.eye(3)[y[:30]] - 1 / 3
-    grams = mixture.kernels.between(mixture.centres, mixture.centres).transpose(1, 0, 2) + 0.3
-    fits, held_out, errors = [], [], []
-    for member, gram in zip(mixture.kernels.members, grams, strict=True):
-        ridged, others = gram + member.ridge * np.eye(30), ~np.eye(30, dtype=bool)
+# Each member's ridge and prior, on a narrow table.
+MEMBERS = {
+    "blend": (0.07, 3),
+    "plain": (0.05, 0.7),
+    "narrow": (0.05, 1.5),
+    "wide": (0.25, 1),
+    "smoothed": (0.05, 1),
+    "remoteness": (0.1, 1),
+    "ranks": (0.04, 1),
+    "smoothed and ranks": (0.3, 1.5),
+    "few features": (0.05, 1),
+    "few ranks": (0.04, 0.5),
+    "whitened": (0.04, 1),
+}
+
+
+def grams_of(model):
+    mixture = model.mixture_
+    values = kernel_values(mixture.kernels, mixture.centres, mixture.centres, mixture.space.backend)
+    return dict(zip(mixture.names, values.transpose(1, 0, 2) + 0.3, strict=True))
+
+
+def by_the_definition(model, targets):
+    """Return each member's trust, fit and held-out values, with a new fit for each label."""
+    size, trust, fits, held_out = len(targets), {}, [], []
+    for name, gram in grams_of(model).items():
+        ridge, prior = MEMBERS[name]
+        ridged, others = gram + ridge * np.eye(size), ~np.eye(size, dtype=bool)
         fits.append(gram @ np.linalg.solve(ridged, targets))
         solved = (np.linalg.solve(ridged[rest][:, rest], targets[rest]) for rest in others)
         held_out.append([gram[i, others[i]] @ weights for i, weights in enumerate(solved)])
-        errors.append(np.square(targets - held_out[-1]).sum())
-    trust = [member.prior for member in mixture.kernels.members] * np.power(errors, -0.225 * 30)
-    trust /= trust.sum()
-    np.testing.assert_allclose(sorted(trust, reverse=True), list(model.trust_.values()))
-    np.testing.assert_allclose(
-        model.decision_function(X[:30]), np.tensordot(trust, fits, 1), 0, 1e-8
-    )
-    np.testing.assert_allclose(mixture.held_out.T, np.tensordot(trust, held_out, 1), 0, 1e-8)
+        trust[name] = prior * np.square(targets - held_out[-1]).sum() ** (-0.225 * size)
+    return {name: share / sum(trust.values()) for name, share in trust.items()}, fits, held_out
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_scores_are_those_of_the_members_fitted_by_the_definition(backend):
+    X, y = blobs(classes=3)
+    learner = ActiveLearner(X, only(y, range(27)), backend=backend)
+    for row in (27, 28, 29):  # So that the last labels take the incremental path.
+        learner.margins()
+        learner.tell([row], [y[row]])
+    model, is_given = learner.model[-1], np.eye(3, dtype=bool)[y[:30]]
+    trust, fits, held_out = by_the_definition(model, is_given - 1 / 3)
+    assert model.trust_ == pytest.approx(trust)
+    scores, held_out = (np.tensordot(list(trust.values()), one, 1) for one in (fits, held_out))
+    np.testing.assert_allclose(model.decision_function(X[:30]), scores, 0, 1e-8)
+    np.testing.assert_allclose(learner.margins()[:30], np.diff(np.sort(scores))[:, -1], 0, 1e-8)
+    objections = np.where(is_given, -np.inf, held_out).max(axis=1) - held_out[is_given]
+    assert learner.suspects(30).tolist() == np.argsort(-objections).tolist()
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_the_members_that_stay_are_those_that_the_labels_trust_most(count, monkeypatch):
+    X, y = datasets.load("vehicle")
+    X, y = X[:60, :12], np.unique(y[:60], return_inverse=True)[1]
+    trust = by_the_definition(Classifier().fit(X, y), np.eye(4)[y] - 1 / 4)[0]
+    monkeypatch.setattr(Plan, "members", lambda plan, settled, labels: count)
+    best = sorted(trust, key=trust.get, reverse=True)[:count]
+    assert set(best) != set(list(trust)[:count])
+    assert list(Classifier().fit(X, y).trust_) == best
 
 
 def test_trust_goes_to_the_member_that_suits_the_classes():
@@ -93,18 +138,51 @@ def test_trust_goes_to_the_member_that_suits_the_classes():
 def test_copies_of_rows_do_not_make_the_model_surer():
     X, y = blobs(60)
     once, thrice = Classifier().fit(X, y), Classifier().fit(np.tile(X, (3, 1)), np.tile(y, 3))
-    assert thrice.mixture_.sharpness == pytest.approx(once.mixture_.sharpness, rel=0.2)
+    assert thrice.sharpness_ == pytest.approx(once.sharpness_, rel=0.2)
 
 
-def test_members_drop_to_three_and_then_to_one(monkeypatch):
-    monkeypatch.setattr(fitting, "_LABELS_FOR_ONE_KERNEL", 300)
-    X, y = blobs(500)
+def test_the_family_narrows_gradually():
+    X, y = blobs(700)
     learner, counts = ActiveLearner(X), []
-    for labels in (201, 202, 303):
+    for labels in (89, 90, 135, 202, 303, 454):
         learner.tell(np.arange(labels), y[:labels])
         counts.append(len(learner.model[-1].trust_))
         np.testing.assert_array_equal(learner.model.predict(X), learner.predict())
-    assert counts == [11, 3, 1]
+    assert counts == [11, 9, 6, 4, 3, 2]
+
+
+@pytest.mark.parametrize("size", [1999, 2101, 20_001, 200_000])
+def test_repeating_the_rows_leaves_the_model_as_it_is(size):
+    X, y = datasets.load("vehicle")
+    known = dict(enumerate(y[:80].tolist()))
+    own, repeated = ActiveLearner(X), ActiveLearner(X[np.arange(size) % len(X)])
+    for learner in (own, repeated):
+        learner.tell(list(known), list(known.values()))
+    assert repeated.model[-1].trust_ == pytest.approx(own.model[-1].trust_, abs=0.1)
+    assert np.mean(repeated.predict(X) == own.predict(X)) > 0.96
+
+
+def test_an_exact_strategy_on_a_very_large_pool_gets_fewer_members():
+    counts = []
+    for size in (20_001, 150_000, 330_000):
+        X, y = blobs(size)
+        learner = ActiveLearner(X, only(y, range(20)), strategy="uncertain")
+        counts.append(len(learner.model[-1].trust_))
+        assert learner.ask() == 20 + learner.margins()[20:].argmin()
+    assert counts == [11, 6, 1]
+
+
+def test_the_caches_count_against_the_memory_limit():
+    X, y = blobs(20_000, classes=3, features=16)
+    peaks = []
+    for limit in (None, 4e7):
+        tracemalloc.start()
+        learner = ActiveLearner(X, only(y, range(460)), strategy="uncertain", memory_limit=limit)
+        asked = run(learner, y, 3)
+        peaks.append((tracemalloc.get_traced_memory()[1], asked))
+        tracemalloc.stop()
+    assert peaks[0][0] > 1.5e8 > 6e7 > peaks[1][0]
+    assert peaks[0][1] == peaks[1][1]
 
 
 @pytest.mark.parametrize("memory_limit", [0, 400_000, None])
@@ -187,12 +265,11 @@ def test_on_words_it_leads_to_the_svm_with_the_squared_hinge(monkeypatch):
     words[:, 30:] = False
     X = sparse.csr_array(words / np.linalg.norm(words, axis=1, keepdims=True))
     model = Classifier().fit(X, y)
-    mixture, targets = model.mixture_, np.eye(5)[y] - 1 / 5
-    gram = mixture.kernels.between(mixture.centres, mixture.centres)[:, 0] + 0.3
-    root = np.linalg.cholesky(gram + mixture.kernels.members[0].ridge * np.eye(150)).T
+    gram, targets = grams_of(model)["words"], np.eye(5)[y] - 1 / 5
+    root = np.linalg.cholesky(gram + 0.075 * np.eye(150)).T
     # The SVM's dual: a ridge regression whose weights must have their targets' signs.
     exact = [nnls(root * np.sign(t), np.linalg.solve(root.T, t))[0] * np.sign(t) for t in targets.T]
     svm, ridge = gram @ np.transpose(exact), gram @ np.linalg.solve(root.T @ root, targets)
     assert abs(model.decision_function(X) - svm).max() < abs(ridge - svm).max() / 2
-    monkeypatch.setattr(ridges, "_HINGE_STEPS", 300)
+    monkeypatch.setattr(fitting, "_HINGE_STEPS", 300)
     np.testing.assert_allclose(Classifier().fit(X, y).decision_function(X), svm, atol=1e-3)

@@ -9,9 +9,21 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 
 from albl.backends import native
-from albl.backends.interface import Bandit, QuireTerms, SvmTerms
+from albl.backends.interface import (
+    ABSOLUTE,
+    SPARSE,
+    SQUARED,
+    Bandit,
+    Choices,
+    Forms,
+    KernelSet,
+    Points,
+    QuireTerms,
+    SvmTerms,
+)
 
 core = native.load()
 
@@ -25,19 +37,38 @@ def good_calls():
     quire = QuireTerms(singles(4, 4), 3, 1.0, 0.0, 0.0, singles(5), singles(5))
     flags, out = np.ones(4, bool), np.ones((4, 5), np.uint16)
     bandit = Bandit(0.1, 0.1, 0.0, 0.1)
+    spans = np.array([[0, 3, SQUARED], [1, 3, ABSOLUTE], [2, 6, SPARSE]])
+    kernels = KernelSet(spans, np.ones(9), np.eye(3), np.ones((2, 3)))
+    shapes = (3, 2), (3, 2), (3, 3), 2, (3, 2), (4, 2)
+    forms = Forms(*map(np.ones, shapes), singles(4, 3), 2, 1.0)
+    order = np.arange(4, dtype=np.uint64)
+    choices = Choices(square, 0.2, square[0], flags, flags, square > 1, order, square, square[0], 1)
+
+    def points(size):
+        return Points(np.ones((size, 3)), sparse.csr_array(np.eye(size, 7)))
+
     return {
         "kernel_columns": [singles(5, 3), singles(4, 3), np.ones(4), np.ones(5), out, 2],
         "sweep": [[out], 5, svm, quire, 2],
-        "extend_factor": [square, 1.0, 1, np.eye(4)],
-        "leave_one_out": [np.eye(4), 0.3, np.ones((4, 2)), np.ones((4, 2)), np.ones((4, 2))],
-        "variance_removed": [square, np.ones(4), 0.2],
+        "kernel_values": [kernels, points(4), points(5), np.ones((4, 2, 5)), 2],
+        "mixture_values": [kernels, points(4), np.ones((2, 4, 3)), np.ones(2), points(5), True, 2],
+        "derive_forms": [forms, core.rough_rows(forms.anchors), 3, np.ones((5, 13)), 2],
+        "extend_factors": [np.ones((3, 2, 4)), 0.3, np.ones(2), np.ones((2, 4, 4)), 2],
+        "solve_ridges": [*map(np.ones, [(2, 1, 4), (4, 3), (2, 1, 3), (2, 4, 3), (2, 4)]), 2],
+        "update_totals": [
+            *map(np.ones, [(4, 2, 5), (2, 4, 1), (2, 1, 3), 2, (2, 3, 5), (3, 5)]),
+            2,
+        ],
+        "leaders": [square],
+        "condition": [np.eye(3), square[:3], 0.1, 2, np.arange(2), square[:2], np.eye(4), 2],
+        "doubt_batch": [choices, 3, 2],
         "shortlist": [singles(4), flags, 2.0, 2],
         "path_lengths": [square, 2],
         "paths_from": [np.ones(4), square],
         "neighbours": [square, 2, 2],
         "best_pair": [square, np.arange(3), np.ones(3), np.ones(3), 1e-9],
         "coverage_gains": [square, np.zeros(4), np.ones(4), 2],
-        "redraw": [bandit, flags, flags, 5, np.zeros((3, 2)), np.ones(4), np.ones((3, 8))],
+        "redraw": [bandit, flags, np.ones(4), 5, np.zeros((3, 2)), np.ones(4), np.ones((3, 8))],
     }
 
 
@@ -45,7 +76,11 @@ def spoiled(value, data):
     if isinstance(value, list | tuple):
         items, at = list(value), data.draw(st.integers(0, len(value) - 1))
         items[at] = spoiled(items[at], data)
-        return items
+        return items if isinstance(value, list) else tuple(items)
+    if sparse.issparse(value):
+        broken, part = value.copy(), data.draw(st.sampled_from(["data", "indices", "indptr"]))
+        setattr(broken, part, spoiled(getattr(value, part), data))
+        return broken
     if not isinstance(value, np.ndarray):
         return data.draw(st.sampled_from([0, -1, 7, 2**31 - 1, 2**62, np.nan, np.inf, None]))
     variants = [value[:0], value[1:], value[..., :0], value[..., 1:], value[..., ::-1], value.T]

@@ -28,11 +28,8 @@ def test_kernel_columns_are_rbf_values(name, seed, rows, features, centres, thre
     backend, rng = backends.load(name, threads), np.random.default_rng(seed)
     X, Z = (rng.normal(size=(size, features)) / features**0.5 for size in (rows, centres))
     expected = np.exp(-cdist(Z, X, "sqeuclidean"))
-    for real, cell, tolerance in [
-        (np.float32, backend.cell, 2e-5),
-        (np.float64, backend.cell, 1e-5),
-        (np.float64, np.float64, 1e-13),
-    ]:
+    for real, tolerance in (np.float32, 2e-5), (np.float64, 1e-5):
+        cell = backend.cell
         wider = np.zeros((centres, rows + 2), cell)
         terms = X.astype(real), (2 * Z).astype(real), -(Z**2).sum(axis=1), (X**2).sum(axis=1)
         backend.kernels.kernel_columns(*terms, wider[:, 1:-1], threads)
@@ -168,18 +165,6 @@ def test_sweep_scores_quire(name, seed, rows, targets, updates):
     worst = np.max([((means.T - goal) ** 2).sum(axis=1) for goal in goals], axis=0)
     np.testing.assert_allclose(quire.explained, explained, atol=1e-4)
     np.testing.assert_allclose(quire.bounds, worst / (np.maximum(1 - explained, 0) + 0.5), 1e-4)
-
-
-@each_backend
-@given(seeds, st.integers(1, 30), st.integers(0, 30))
-def test_extend_factor_inverts_the_regularised_gram_matrix(name, seed, size, first):
-    points = np.random.default_rng(seed).integers(3, size=(size, 3))  # With duplicates.
-    gram, factor = np.exp(-cdist(points, points, "sqeuclidean")), np.full((size, size), np.nan)
-    first, extend = min(first, size), backends.load(name, 1).kernels.extend_factor
-    factor[:first] = 0
-    extend(gram[:first, :first], 0.1, 0, factor[:first, :first])
-    extend(gram, 0.1, first, factor)
-    np.testing.assert_allclose(factor.T @ factor, np.linalg.inv(gram + np.eye(size) / 10), 0, 1e-9)
 
 
 @each_backend

@@ -43,7 +43,7 @@ def test_backends_agree(seed, experts, unlabeled):
         redraws = backends.load(name, 1).kernels.redraw(
             Bandit(0.05, 0.1, 0.3, 0.01),
             is_random,
-            correct,
+            correct.astype(float),
             50 + unlabeled,
             uniforms,
             log_weights,

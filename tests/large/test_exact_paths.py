@@ -10,6 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from albl import ActiveLearner
+from albl._models.default.plan import Plan
 from albl._models.estimators import margins_of
 from albl._models.linear import LinearMargins
 from albl._scan.totals import RunningTotals
@@ -61,6 +62,7 @@ def test_a_linear_model_with_other_probabilities_keeps_them():
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_many_classes_are_updated_by_one_sum_and_stay_exact(backend, monkeypatch):
     X, y = blobs(25_000, classes=12, features=8)
+    monkeypatch.setattr(Plan, "is_one_kernel", True)
     sums, begin = [], RunningTotals.begin
 
     def recording(*arguments):

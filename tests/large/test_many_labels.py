@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from albl import PSDS, ActiveLearner, Auto, Classifier
-from albl._labels.labeled import Labeled
-from albl._models.family import fitting, projection
-from albl._models.family.ridges import CONSTANT, targets_of
-from albl._rbf import gram
+from albl._models.default import plan
+from albl._rbf import ridges
+from albl._rbf.points import kernel_values
 from support import blobs, only, run
 
 X, y = blobs(900, classes=4)
@@ -15,8 +14,7 @@ X, y = blobs(900, classes=4)
 
 @pytest.fixture(autouse=True)
 def few_centres(monkeypatch):
-    for module in (fitting, projection):
-        monkeypatch.setattr(module, "MOST_CENTRES", 60)
+    monkeypatch.setattr(plan, "MOST_CENTRES", 60)
 
 
 def test_weights_and_held_out_errors_are_those_of_the_definition():
@@ -24,25 +22,23 @@ def test_weights_and_held_out_errors_are_those_of_the_definition():
     run(learner, y, 1)
     learner.tell([3], [y[4]])
     learner.forget(list(learner.labels)[-1:])
-    trainer, labeled = learner._state.engine.trainer, Labeled.of(learner.labels)
-    fit, rows_of = (
-        trainer._projection(trainer._stage_of(labeled)[0].kernels, labeled),
-        trainer._geometry.rows,
-    )
-    ridge, targets = fit.kernels.members[0].ridge, targets_of(labeled.codes, 4)
+    trained, rows = learner._state.engine.model._trained, list(learner.labels)
+    mixture, (member,) = trained.mixture, trained.stage.members
+    targets = np.eye(4)[list(learner.labels.values())] - 1 / 4
     values, among = (
-        fit.kernels.between(fit.centres, rows_of(rows))[:, 0] + CONSTANT
-        for rows in (labeled.rows, fit.rows)
+        kernel_values(mixture.kernels, mixture.centres, points, mixture.space.backend)[:, 0] + 0.3
+        for points in (mixture.space.points(X[rows]), mixture.centres)
     )
 
     def solved(kept):
-        system = values[:, kept] @ values[:, kept].T + ridge * (among + np.eye(len(among)) / 1000)
+        prior = member.ridge * (among + np.eye(len(among)) / 1000)
+        system = values[:, kept] @ values[:, kept].T + prior
         return np.linalg.solve(system, values[:, kept] @ targets[kept])
 
-    everyone = np.arange(len(labeled))
-    np.testing.assert_allclose(fit.weights(labeled, rows_of)[0][0], solved(everyone), atol=1e-6)
-    held_out = [targets[at] - values[:, at] @ solved(everyone != at) for at in range(9)]
-    np.testing.assert_allclose(fit.residuals(labeled, rows_of)[0, :9], held_out, atol=1e-6)
+    everyone = np.arange(len(rows))
+    np.testing.assert_allclose(mixture.coefficients[0], solved(everyone), atol=1e-6)
+    held_out = [values[:, at] @ solved(everyone != at) for at in range(9)]
+    np.testing.assert_allclose(trained.held_out(np.arange(9)).T, held_out, atol=1e-6)
 
 
 @pytest.mark.parametrize("strategy", ["auto", "albl", "uncertain"])
@@ -76,10 +72,13 @@ def test_suspects_are_found_among_all_labels():
 
 
 def test_within_auto_quire_heeds_a_bounded_number_of_labels(monkeypatch):
-    sizes, with_room = [], gram.with_room
-    monkeypatch.setattr(
-        gram, "with_room", lambda old, size: sizes.append(size) or with_room(old, size)
-    )
+    sizes, follow = [], ridges.Ridges.follow
+
+    def recording(self, rows):
+        sizes.extend([len(rows)] * (self.ridges.tolist() == [1.0]))  # That is QUIRE's.
+        return follow(self, rows)
+
+    monkeypatch.setattr(ridges.Ridges, "follow", recording)
     monkeypatch.setattr("albl.strategies._inner_view._MOST_LABELS_IF_BOUNDED", 50)
     learner = ActiveLearner(
         X, only(y, range(600)), strategy=Auto(["quire", PSDS(50)]), random_state=0

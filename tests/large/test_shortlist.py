@@ -5,6 +5,7 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 from albl import ActiveLearner, Auto
+from albl._models.default.plan import Plan
 from albl._scan import shortlist
 from support import blobs, one_per_class, only, run
 
@@ -31,7 +32,7 @@ def test_the_rows_scored_for_a_question_do_not_grow_with_the_pool():
 
 
 def test_the_shortlist_comes_to_hold_the_least_certain_row(monkeypatch):
-    monkeypatch.setattr(shortlist, "_MOST_RUNS", 32)
+    monkeypatch.setattr(Plan, "fresh_rows", lambda plan, labels: 32 * 256)
     learner = ActiveLearner(X, only(y, range(30)), strategy=Auto(["uncertain"]), random_state=0)
     asked = []
     for _ in range(9):
@@ -40,11 +41,15 @@ def test_the_shortlist_comes_to_hold_the_least_certain_row(monkeypatch):
     assert asked[0] != asked[-1] == 30 + learner.margins()[30:].argmin()
 
 
-@pytest.mark.parametrize("size", [1, 256, 257, 5000, 256 * 12])
+@pytest.mark.parametrize("size", [1, 256, 257, 5000, 256 * 12, 100_003])
 def test_the_tour_visits_every_row_before_it_repeats(size):
     runs = -(-size // 256)
     visits = [shortlist._tour(size, visited, 1, seed=4) for visited in range(7, 7 + runs)]
-    assert sorted(np.concatenate(visits)) == list(range(size))
+    assert sorted(np.concatenate(visits)[:size]) == list(range(size))
+
+
+def test_a_run_is_spread_over_a_pool_that_is_sorted_by_class():
+    assert len(np.unique(shortlist._tour(10_000, 3, 1, seed=4) // 130)) > 77 / 2
 
 
 @pytest.mark.parametrize("strategy", ["auto", "uncertain"])

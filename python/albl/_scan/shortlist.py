@@ -1,7 +1,8 @@
 """A stand-in for a large pool, so that a question costs the same however many rows there are.
 
 It holds the least certain rows seen so far, and each call of ``ask`` adds the next runs of a
-seeded tour of the pool. Runs of neighbouring rows are what a disk or a worker reads quickly.
+seeded tour of the pool. Neighbouring rows are what a disk or a worker reads quickly, but they are
+often alike, so in a smaller pool a run comes in many pieces.
 """
 
 import math
@@ -20,8 +21,9 @@ from albl.backends.interface import Doubles, Indices, Mask
 
 _KEPT_ROWS = 500
 _RUN_ROWS = 256
+_FEWEST_PIECES = 8192
 _FIRST_RUNS = 8
-_MOST_QUESTIONS_THAT_COUNT = 8
+_MOST_QUESTIONS_THAT_COUNT = 16
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -88,10 +90,12 @@ class Shortlist:
 
 def _tour(size: int, visited: int, count: int, seed: int) -> Indices:
     """Return the rows of the next runs. Any stretch of the tour is spread evenly over the pool."""
-    runs = math.ceil(size / _RUN_ROWS)
-    first, stride = _start_and_stride(runs, seed)
-    chosen = [(first + stride * (visited + step)) % runs for step in range(min(count, runs))]
-    rows = (np.array(chosen)[:, None] * _RUN_ROWS + np.arange(_RUN_ROWS)).ravel()
+    length = min(2 ** (size // _FEWEST_PIECES).bit_length(), _RUN_ROWS)
+    pieces, per_run = math.ceil(size / length), _RUN_ROWS // length
+    first, stride = _start_and_stride(pieces, seed)
+    first = (first + stride * visited * per_run) % pieces
+    chosen = (first + stride * np.arange(min(count * per_run, pieces))) % pieces
+    rows = (chosen[:, None] * length + np.arange(length)).ravel()
     return np.asarray(rows[rows < size])
 
 

@@ -2,7 +2,8 @@
 
 import functools
 import os
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
@@ -29,11 +30,18 @@ def _usable_threads() -> int:
     return min(cores, int(wanted)) if wanted.isdecimal() and int(wanted) > 0 else cores
 
 
-def blas_threads(count: int) -> AbstractContextManager[Any]:
+@contextmanager
+def blas_threads(count: int) -> Iterator[None]:
     """Lower BLAS's threads to ``count`` for a block. A lower setting stays."""
-    current = min((library.num_threads for library in _blas().lib_controllers), default=count)
-    limit: AbstractContextManager[Any] = _blas().limit(limits=min(count, current))
-    return limit
+    libraries = _blas().lib_controllers  # Their own ``limit`` costs a tenth of a small step.
+    higher = [(one, now) for one in libraries if (now := one.get_num_threads() or 0) > count]
+    try:
+        for library, _ in higher:
+            library.set_num_threads(count)
+        yield
+    finally:
+        for library, before in higher:
+            library.set_num_threads(before)
 
 
 @functools.cache

@@ -94,12 +94,13 @@ class _Choices:
             return out
 
         is_pending = np.isin(self._listed, pending) if len(pending) else self._listed < 0
+        available = pool.available[self.rows]
         guesses, counts, evenness = weighing.evening(is_pending)
         choices = Choices(
             process.covariance,
             _RIDGE,
-            spread(weighing.doubt(is_pending)[self._at]),
-            spread(pool.available[self.rows]),
+            spread(weighing.doubt(is_pending)[self._at] * available),
+            spread(available),
             spread(self._is_distinct),
             process.alike,
             spread(select.order_keys(self.rows, pool.facts.seed)),

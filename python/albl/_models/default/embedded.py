@@ -16,8 +16,9 @@ from albl._models.default.members import Distance, Geometry, Member, Term
 from albl._models.default.plan import Plan
 from albl._models.default.space import Space
 from albl._rbf.kernel import Rbf
+from albl._rbf.points import PointsOf
 from albl.backends import Backend
-from albl.backends.interface import SPARSE, Points
+from albl.backends.interface import SPARSE, Indices, Points
 
 _GAMMAS = {"smoothed": 1.0, "plain": 0.5, "words": 0.25}
 _NEARNESS_OF_TABLE = 0.3  # Beside the smoothed vectors'.
@@ -56,7 +57,8 @@ class EmbeddedGeometry(Geometry):
             places=self._given.places,
         )
 
-    def nearness(self, points: Points) -> Points:
+    def nearness(self, rows: Indices, points_of: PointsOf) -> Points:
+        points = points_of(rows)
         spans = (one.columns for (form, _), one in self._distances.items() if form == "smoothed")
         parts, scaling = [points.dense[:, at.start : at.stop] for at in spans], self.space.scaling
         if scaling is None:

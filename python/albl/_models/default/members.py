@@ -15,8 +15,9 @@ from albl._models.default.scales import Scales, gamma_for
 from albl._models.default.space import Space, fitted_forms
 from albl._models.relevance import mean_square_slopes
 from albl._rbf.kernel import Rbf
+from albl._rbf.points import PointsOf
 from albl.backends import Backend
-from albl.backends.interface import ABSOLUTE, SPARSE, SQUARED, Doubles, KernelSet, Points
+from albl.backends.interface import ABSOLUTE, SPARSE, SQUARED, Doubles, Indices, KernelSet, Points
 
 _SLOPE_ROWS, _MOST_SLOPES = 300, 3000
 _LABELS_FOR_HALF_TRUST, _LABELS_FOR_HALF_SHARPNESS = 50, 20
@@ -81,12 +82,9 @@ class Geometry:
         forms = fitted_forms(self._plain(self.plan.anchors), self.plan, self._backend)
         return Space(self._backend, everything, self._scaling, forms)
 
-    def nearness(self, points: Points) -> Points:
-        """Return the part of the points by which the choice of questions says what is near."""
-        share = self.space.forms.flattening
-        shares = {"plain": 1 - share, "smoothed": share}
-        parts = [self.space.read(points, form) * w**0.5 for form, w in shares.items() if w]
-        return Points(np.hstack(parts), points.sparse)
+    def nearness(self, rows: Indices, points_of: PointsOf) -> Points:
+        """Return the points by which the choice of questions says what is near."""
+        return self._scaling.points(self.features.take(rows))
 
     def members(self, labeled: Labeled, settled: int) -> list[Member]:
         """Return the whole family. The first is the one to trust when the labels cannot tell."""

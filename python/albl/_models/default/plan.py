@@ -43,7 +43,7 @@ class Plan:
     @property
     def share_of_directions(self) -> float:
         """And the likelier that they are an embedding, in which only directions count."""
-        return self._between(128, 256)
+        return self._between(256, 384)
 
     @property
     def anchors(self) -> int:

@@ -87,7 +87,7 @@ class FamilyTrainer(Trainer):
         return self._geometry.metric
 
     def nearness(self, rows: Indices) -> Points:
-        return self._geometry.nearness(self._family.points(rows))
+        return self._geometry.nearness(rows, self._family.points)
 
     def fresh_rows(self, labels: int) -> int:
         return self._geometry.plan.fresh_rows(labels)

@@ -32,12 +32,14 @@ def condition(
 def doubt_batch(choices: Choices, count: int, threads: int) -> list[int]:
     covariance, noise, doubt, available, distinct, alike, order, shares, counts, evenness = choices
     squares, variances = np.square(covariance) @ doubt, covariance.diagonal() + noise
-    available, chosen = available.copy(), list[int]()
+    available, doubt, chosen = available.copy(), doubt.copy(), list[int]()
     explained = np.empty((min(count, np.count_nonzero(available)), len(doubt)))
     for k in range(len(explained)):
         if chosen:
             last, earlier = chosen[-1], explained[: k - 1]
             line = (covariance[last] - earlier[:, last] @ earlier) / np.sqrt(variances[last])
+            squares -= doubt[last] * variances[last] * np.square(line)
+            doubt[last] = 0
             explained[k - 1], weighted = line, line * doubt
             across = covariance @ weighted - (earlier @ weighted) @ earlier
             squares += line * (line * (line @ weighted) - 2 * across)
