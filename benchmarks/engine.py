@@ -26,7 +26,7 @@ from albl import ActiveLearner, datasets
 sys.path.insert(0, str(Path(__file__).parent / "speed"))
 from pools import Pool, dense, embeddings, step
 
-TURNS, STEPS_IN_A_TURN = 6, 5
+TURNS, STEPS_IN_A_TURN = 3, 10
 
 
 class Shape(NamedTuple):
@@ -79,7 +79,7 @@ def contend(shape: Shape, data: Path, backend: str) -> None:
     step(learner, y)
     set_up = time.perf_counter() - start
     while (missing := shape.labels - TURNS * STEPS_IN_A_TURN // 2 - len(learner.labels)) > 0:
-        step(learner, y, max(1, min(missing - 5, shape.labels // 20)))
+        step(learner, y, max(1, min(missing - 5, shape.labels // 8)))
     print(set_up, flush=True)
     for _ in sys.stdin:
         times = []
@@ -99,7 +99,7 @@ def compare(name: str, data: Path, contenders: dict[str, tuple[str, str]]) -> di
     times, rows = {who: [] for who in running}, {}
     for _ in range(TURNS):
         for who, process in running.items():
-            time.sleep(0.3)  # The threads of the last one's BLAS spin for a while.
+            time.sleep(0.2)  # The threads of the last one's BLAS spin for a while.
             print(file=process.stdin, flush=True)
             new, rows[who] = json.loads(process.stdout.readline())
             times[who] += new
@@ -109,7 +109,7 @@ def compare(name: str, data: Path, contenders: dict[str, tuple[str, str]]) -> di
         ours = line[f"native, {measure.__name__} ms"] = 1e3 * measure(times["native"])
         for who in list(running)[1:]:
             line[f"{who} over native, {measure.__name__}"] = 1e3 * measure(times[who]) / ours
-    return {**line, "same rows": rows["native"] == rows["numpy"]}
+    return {**line, "same rows": rows["native"] == rows.get("numpy")}
 
 
 def main() -> None:
@@ -119,11 +119,12 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--other", metavar="PYTHON")
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
+    parser.add_argument("--backends", nargs="+", default=["native", "numpy"])
     parser.add_argument("--contend", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.contend:
         return contend(SHAPES[args.shapes[0]], args.data, args.contend)
-    contenders = {backend: (sys.executable, backend) for backend in ("native", "numpy")}
+    contenders = {backend: (sys.executable, backend) for backend in args.backends}
     contenders |= {"other": (args.other, "native")} if args.other else {}
     lines = {name: compare(name, args.data, contenders) for name in args.shapes}
     print(pd.DataFrame(lines).to_string(float_format="{:.2f}".format))

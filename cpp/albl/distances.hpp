@@ -157,6 +157,26 @@ class Distance {
     }
   }
 
+  template <bool kIsSquared>
+  EIGEN_ALWAYS_INLINE double between(const double* a, const double* b) const {
+    using namespace Eigen::internal;
+    using R = Register<double>;
+    const double* const weights = weights_.data();
+    const auto add = [&](R& sum, Index k) {
+      const auto apart = psub(R::load(a + k).packet, R::load(b + k).packet);
+      sum.add_product({kIsSquared ? pmul(apart, apart) : pabs(apart)}, R::load(weights + k));
+    };
+    R low = R::all(0), high = low;
+    Index k = 0;
+    for (; k + kLanes<double> <= width_; k += kLanes<double>) add(low, k), add(high, k + R::kSize);
+    double sum = predux(padd(low.packet, high.packet));
+    for (; k < width_; ++k) {
+      const double apart = std::abs(a[k] - b[k]);
+      sum += weights[k] * (kIsSquared ? apart * apart : apart);
+    }
+    return sum;
+  }
+
   void compute_directly(const Rows& rows, Index first, Index count, Lanes<Real>* out) const {
     for (Index j = first; j < first + count; ++j, ++out) {
       for (Index i = 0; i < rows.count; ++i) {
@@ -172,9 +192,8 @@ class Distance {
           }
           distance = std::max(norm + norms_[j] - 2 * product, 0.0);
         } else {
-          const auto apart = row(rows_, rows.begin + i) - row(centres_, j);
-          distance = metric_ == kSquared ? (apart.square() * weights_).sum()
-                                         : (apart.abs() * weights_).sum();
+          const double *const a = row(rows_, rows.begin + i).data(), *b = row(centres_, j).data();
+          distance = metric_ == kSquared ? between<true>(a, b) : between<false>(a, b);
         }
         (*out)[i] = static_cast<Real>(distance);
       }

@@ -99,7 +99,7 @@ void each_tile(const KernelSet& kernels, const MatrixIn<double>& factors, const 
     weights += width;
     work += kernels.spans(v, 2) == kSparse ? 4.0 * rows.values.size() / (rows.size() + 1) : width;
   }
-  threads = threads_for(work * rows.size() * (centres.size() + 4) / 4, threads);
+  threads = threads_for(work * rows.size() * (centres.size() + 8) / 4, threads);
 
   constexpr Index kRows = kPanels * kLanes<Real>;
   const Index tiles = (rows.size() + kRows - 1) / kRows;

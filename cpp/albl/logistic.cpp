@@ -1,6 +1,8 @@
 #include "albl/logistic.hpp"
 
+#include "albl/lanes.hpp"
 #include "albl/lbfgs.hpp"
+#include "albl/ridge.hpp"
 
 namespace albl::ALBL_VARIANT {
 namespace {
@@ -9,15 +11,29 @@ namespace {
 // first has none, and scores zero.
 using Weights = Eigen::Map<const Matrix<double>>;
 
-// Returns classes x rows, with each row's highest score taken off.
-Matrix<double> scores_of(const MatrixIn<double>& rows, const Weights& weights, Index classes) {
-  const Index width = rows.cols(), first = classes - weights.rows();
-  Matrix<double> scores = Matrix<double>::Zero(classes, rows.rows());
+// Returns classes x rows, with each row's highest score taken off. `columns` is features x rows.
+template <typename Columns>
+Matrix<double> scores_of(const Columns& columns, const Weights& weights, Index classes) {
+  const Index width = columns.rows(), first = classes - weights.rows();
+  Matrix<double> scores = Matrix<double>::Zero(classes, columns.cols());
   for (Index k = 0; k < weights.rows(); ++k) {
-    scores.row(first + k).noalias() = weights.row(k).head(width) * rows.transpose();
+    scores.row(first + k).noalias() = weights.row(k).head(width) * columns;
     scores.row(first + k).array() += weights(k, width);
   }
-  return scores.rowwise() - scores.colwise().maxCoeff();
+  Eigen::RowVectorXd highest = scores.row(0);
+  for (Index k = 1; k < classes; ++k) highest = highest.cwiseMax(scores.row(k));
+  scores.rowwise() -= highest;
+  return scores;
+}
+
+// Turns scores into chances, and returns what each row's exponentials summed to.
+Eigen::RowVectorXd to_chances(Matrix<double>& scores) {
+  scores = -scores;
+  decay(scores.data(), scores.size());
+  Eigen::RowVectorXd totals = scores.row(0);
+  for (Index k = 1; k < scores.rows(); ++k) totals += scores.row(k);
+  scores.array().rowwise() *= totals.array().inverse().eval();
+  return totals;
 }
 
 }  // namespace
@@ -26,20 +42,18 @@ Vector<double> logistic_gaps(const MatrixIn<double>& examples, const VectorIn<st
                              const MatrixIn<double>& points) {
   const Index count = examples.rows(), width = examples.cols(), classes = codes.maxCoeff() + 1;
   const Index weighted = classes == 2 ? 1 : classes, first = classes - weighted;
+  const Matrix<double> columns = examples.transpose();
   const auto mean_loss = [&](const Eigen::VectorXd& point, Eigen::VectorXd& gradient) {
     const Weights weights(point.data(), weighted, width + 1);
-    const Matrix<double> scores = scores_of(examples, weights, classes);
-    Matrix<double> errors = scores.array().exp();
-    const Eigen::RowVectorXd totals = errors.colwise().sum();
-    errors.array().rowwise() /= totals.array();
-    double loss = totals.array().log().sum() + weights.leftCols(width).squaredNorm() / 2;
-    for (Index i = 0; i < count; ++i) {
-      loss -= scores(codes[i], i);
-      errors(codes[i], i) -= 1;
-    }
+    Matrix<double> errors = scores_of(columns, weights, classes);
+    double loss = weights.leftCols(width).squaredNorm() / 2;
+    for (Index i = 0; i < count; ++i) loss -= errors(codes[i], i);
+    loss += to_chances(errors).array().log().sum();
+    for (Index i = 0; i < count; ++i) errors(codes[i], i) -= 1;
     Eigen::Map<Matrix<double>> slopes(gradient.data(), weighted, width + 1);
     for (Index k = 0; k < weighted; ++k) {
-      slopes.row(k).head(width) = errors.row(first + k) * examples + weights.row(k).head(width);
+      slopes.row(k).head(width) = weights.row(k).head(width);
+      slopes.row(k).head(width).noalias() += errors.row(first + k) * examples;
       slopes(k, width) = errors.row(first + k).sum();
     }
     gradient /= static_cast<double>(count);
@@ -47,15 +61,12 @@ Vector<double> logistic_gaps(const MatrixIn<double>& examples, const VectorIn<st
   };
   const Eigen::VectorXd fitted = minimise(mean_loss, weighted * (width + 1));
 
-  Matrix<double> odds =
-      scores_of(points, Weights(fitted.data(), weighted, width + 1), classes).array().exp();
+  const Weights weights(fitted.data(), weighted, width + 1);
+  Matrix<double> chances = scores_of(points.transpose(), weights, classes);
+  to_chances(chances);
+  Vector<std::int64_t> likeliest(points.rows());
   Vector<double> gaps(points.rows());
-  for (Index i = 0; i < gaps.size(); ++i) {
-    Index leader;
-    const double total = odds.col(i).sum(), highest = odds.col(i).maxCoeff(&leader);
-    odds(leader, i) = 0;
-    gaps[i] = (highest - odds.col(i).maxCoeff()) / total;
-  }
+  leaders(chances, likeliest, gaps);
   return gaps;
 }
 

@@ -5,6 +5,8 @@
 #include <limits>
 
 // The inner loops run along the pool's rows and have no branches, so that compilers vectorise them.
+#include "albl/parallel.hpp"
+
 namespace albl::ALBL_VARIANT {
 namespace {
 
@@ -106,6 +108,54 @@ void bound_margins(const MatrixIn<float>& values, Index classes, bool one_vs_one
   } else {
     bound_one_vs_rest(values, error, bounds, predicted);
   }
+}
+
+void vote(const MatrixIn<double>& kernel_values, const MatrixIn<double>& weights,
+          const VectorIn<std::int32_t>& own_class, const VectorIn<double>& intercepts,
+          VectorOut<std::int64_t> leaders, VectorOut<double> margins, int threads) {
+  const Index classes = weights.cols() + 1;
+  const auto pair = [&](Index a, Index b) {
+    const Index low = std::min(a, b);
+    return low * (2 * classes - low - 1) / 2 + std::max(a, b) - low - 1;
+  };
+  const Index chunk = std::clamp<Index>((1 << 15) / intercepts.size(), 8, 256);
+  threads = threads_for(0.5 * kernel_values.size() * classes, threads);
+  parallel_for(kernel_values.cols(), chunk, threads, [&](Index begin, Index end) {
+    const Index size = end - begin;
+    Matrix<double> values = intercepts.matrix().replicate(1, size);
+    for (Index j = 0; j < weights.rows(); ++j) {
+      for (Index k = 0; k < weights.cols(); ++k) {
+        if (weights(j, k) == 0) continue;
+        const Index line = pair(own_class[j], k + (k >= own_class[j]));
+        values.row(line) += weights(j, k) * kernel_values.row(j).segment(begin, size);
+      }
+    }
+    // A class's rank is its votes, and then its place, so that the earlier one wins a tie.
+    Matrix<double> ranks(classes, size);
+    for (Index a = 0; a < classes; ++a) ranks.row(a).setConstant(classes - 1.0 - a);
+    for (Index a = 0; a < classes; ++a) {
+      for (Index b = a + 1; b < classes; ++b) {
+        const double *const own = values.row(pair(a, b)).data(), won = 1.0 * classes;
+        double *const first = ranks.row(a).data(), *const second = ranks.row(b).data();
+        for (Index i = 0; i < size; ++i) {
+          const double gain = own[i] > 0 ? won : 0.0;
+          first[i] += gain, second[i] += won - gain;
+        }
+      }
+    }
+    for (Index i = 0; i < size; ++i) {
+      double best = -1, next = -1;
+      for (Index a = 0; a < classes; ++a) {
+        next = std::max(next, std::min(best, ranks(a, i)));
+        best = std::max(best, ranks(a, i));
+      }
+      const auto class_of = [&](double rank) {
+        return classes - 1 - static_cast<Index>(rank) % classes;
+      };
+      leaders[begin + i] = class_of(best);
+      margins[begin + i] = std::abs(values(pair(class_of(best), class_of(next)), i));
+    }
+  });
 }
 
 }  // namespace albl::ALBL_VARIANT

@@ -13,4 +13,10 @@ constexpr std::int32_t kUnsure = -1;
 void bound_margins(const MatrixIn<float>& values, Index classes, bool one_vs_one, float error,
                    VectorOut<float> bounds, VectorOut<std::int32_t> predicted);
 
+// Exactly, for one-vs-one: the class with most votes, and the absolute value of its pair with the
+// next. `kernel_values` is centres x rows, and `weights` are as for a sweep.
+void vote(const MatrixIn<double>& kernel_values, const MatrixIn<double>& weights,
+          const VectorIn<std::int32_t>& own_class, const VectorIn<double>& intercepts,
+          VectorOut<std::int64_t> leaders, VectorOut<double> margins, int threads);
+
 }  // namespace albl::ALBL_VARIANT

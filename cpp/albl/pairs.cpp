@@ -31,11 +31,12 @@ std::pair<Index, Index> best_pair(const MatrixIn<double>& distances,
   const auto score = [&](Index i, Index j) {
     return distances(points[i], points[j]) * (a[i] + a[j]) * (b[i] + b[j]);
   };
-  Vector<double> best_from(count - 1);
+  Vector<double> best_from(count - 1), scores(count);
   for (Index i = 0; i < count - 1; ++i) {
-    double best = 0;
-    for (Index j = i + 1; j < count; ++j) best = std::max(best, score(i, j));
-    best_from[i] = best;
+    const Index rest = count - i - 1;
+    const double* const line = distances.row(points[i]).data();
+    for (Index j = i + 1; j < count; ++j) scores[j] = line[points[j]];
+    best_from[i] = (scores.tail(rest) * (a[i] + a.tail(rest)) * (b[i] + b.tail(rest))).maxCoeff();
   }
   const double enough = best_from.maxCoeff() * (1 - tolerance);
   Index i = 0;

@@ -1,6 +1,7 @@
 #include <optional>
 
 #include "albl/kernel_columns.hpp"
+#include "albl/margins.hpp"
 #include "albl/shortlist.hpp"
 #include "albl/sweep.hpp"
 #include "bindings/bindings.hpp"
@@ -106,6 +107,24 @@ void bind_block(py::module_& module) {
         sweep(columns, rows, svm, quire, threads);
       },
       "panels"_a.noconvert(), "rows"_a, "svm"_a, "quire"_a, "threads"_a);
+
+  module.def(
+      "vote",
+      [](MatrixIn<double> kernel_values, MatrixIn<double> weights, VectorIn<std::int32_t> own_class,
+         VectorIn<double> intercepts, int threads) {
+        const Index width = weights.cols();
+        require(weights.rows() == kernel_values.rows() && own_class.size() == weights.rows() &&
+                    all_below(own_class, width + 1),
+                "each centre needs a line of weights and a class");
+        require(width > 0 && intercepts.size() == width * (width + 1) / 2,
+                "each pair needs an intercept");
+        std::pair<Vector<std::int64_t>, Vector<double>> result;
+        result.first.resize(kernel_values.cols());
+        result.second.resize(kernel_values.cols());
+        vote(kernel_values, weights, own_class, intercepts, result.first, result.second, threads);
+        return result;
+      },
+      "kernel_values"_a, "weights"_a, "own_class"_a, "intercepts"_a, "threads"_a, WithoutGil());
 
   module.def(
       "shortlist",

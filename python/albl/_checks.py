@@ -11,6 +11,7 @@ from albl._labels.labeled import Label
 from albl.backends.interface import Array, Indices
 
 A = TypeVar("A", bound=Array)
+_FEW_ROWS = 8
 _KINDS = {str: "strings", int: "integers", bool: "booleans"}
 
 
@@ -45,8 +46,11 @@ def as_rows(rows: Any, name: str, size: int | None = None) -> Indices:
                 raise TypeError(f"{name} must be positions, not a mask; pass np.flatnonzero(mask)")
             if not isinstance(value, Integral):
                 raise TypeError(f"{name} must be integer positions in X, not {value!r}")
-    outside = array[(array < 0) | (array >= (size or 2**63 - 1))] if len(array) else array
-    if len(outside):
+    end = size or 2**63 - 1
+    # A question has few rows, and for those NumPy's calls cost most.
+    if len(array) > _FEW_ROWS or not all(0 <= row < end for row in array.tolist()):
+        if not len(outside := array[(array < 0) | (array >= end)]):
+            return array.astype(np.int64)
         span = f"; the pool's rows are 0 to {size - 1}" if size else ""
         raise ValueError(f"row {outside[0]} is out of range{span}")
     return array.astype(np.int64)

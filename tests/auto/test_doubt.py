@@ -29,7 +29,7 @@ def test_it_asks_in_the_largest_doubtful_crowd_and_then_in_the_next(estimator):
 
 
 def test_a_batch_is_what_single_questions_would_be_without_their_answers():
-    X, y = blobs(300, classes=3)
+    X, y = blobs(250, classes=3)
     together, singly = (
         ActiveLearner(X, only(y, range(20)), strategy="doubt", random_state=0) for _ in range(2)
     )

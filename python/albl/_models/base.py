@@ -27,10 +27,14 @@ class Model(ABC):
     leans_on_descriptions = False  # If so, it is a fair guide even while the labels are few.
     kernel: Rbf | None = None  # The one whose block ``margins`` sweeps. QUIRE then shares it.
 
-    @property
     @abstractmethod
-    def own_predictions(self) -> Array:
-        """Those for its labelled rows."""
+    def _own_predictions(self) -> Array:
+        """Return those for its labelled rows."""
+
+    @cached_property
+    def own_scores(self) -> Doubles:
+        """How right it is about each of its labelled rows, from 0 to 1."""
+        return self.labeled.task.scores(self._own_predictions(), self.labeled.codes)
 
     @abstractmethod
     def probabilities(self, segment: Segment) -> Doubles:

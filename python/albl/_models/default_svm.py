@@ -1,12 +1,12 @@
 """The model for ``estimator="svm"``: an RBF SVM, one-vs-rest, with a weight per feature."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn import config_context
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
@@ -18,8 +18,8 @@ from albl._data.examples import Examples
 from albl._data.features import Features, spread_out
 from albl._data.pool import Pool
 from albl._labels.labeled import Labeled
+from albl._models import libsvm
 from albl._models.estimators import fit_quietly
-from albl._models.gram_svc import ON_GRAM, GramSvc
 from albl._models.relevance import last_checkpoint, reweighted
 from albl._models.scaling import default_weights
 from albl._models.svm import SvmTrainer
@@ -59,14 +59,10 @@ class DefaultSvm(SvmTrainer):
     def _fit(self, labeled: Labeled, gram: Doubles) -> DecisionFunction:
         order, count = labeled.by_row, len(labeled.classes)
         gram, codes = gram.take(order, axis=0).take(order, axis=1), labeled.codes[order]
-        classes = [1] if count == 2 else range(count)
-        weights, intercepts = np.zeros((len(labeled), len(classes))), np.empty(len(classes))
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            for column, code in enumerate(classes):
-                svc = GramSvc(C=_C, **ON_GRAM).fit(gram, codes == code)
-                weights[order[svc.support_], column] = svc.dual_coef_[0]
-                intercepts[column] = svc.intercept_[0]
-        return DecisionFunction(weights, intercepts, np.empty(0, np.int32))
+        classes, svc = [1] if count == 2 else range(count), SVC(C=_C)
+        fits = [libsvm.solve(svc, gram, 1 * (codes == code), np.ones(2)) for code in classes]
+        weights = np.hstack([fit.weights for fit in fits])[order.argsort()]
+        return replace(fits[0], weights=weights, intercepts=np.hstack([f.intercepts for f in fits]))
 
     def _estimator_maker(self, labeled: Labeled, examples: Examples) -> Callable[[], Any]:
         return partial(_fitted_pipeline, self.kernel_weights(labeled), labeled, examples)

@@ -60,8 +60,7 @@ class EstimatorModel(Model):
         self._fitted, self._examples = fitted, examples
         self._feed, self._first_step = feed, first_step
 
-    @cached_property
-    def own_predictions(self) -> Array:
+    def _own_predictions(self) -> Array:
         predicted = self._fitted.predict(self._examples)[self.labeled.by_row.argsort()]
         return np.asarray(self.labeled.classes.searchsorted(predicted))
 

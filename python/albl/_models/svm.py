@@ -6,18 +6,18 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
 from sklearn.base import clone
 from sklearn.svm import SVC
+from sklearn.utils.class_weight import compute_class_weight
 
 from albl._data.examples import Examples
 from albl._data.features import TILE_CELLS, slices
 from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
+from albl._models import libsvm
 from albl._models.base import Model, Trainer
 from albl._models.estimators import clone_for, fit_quietly, probabilities_of
-from albl._models.gram_svc import ON_GRAM, GramSvc
 from albl._rbf.centres import Centres
 from albl._rbf.decision import DecisionFunction
 from albl._rbf.gram import Gram
@@ -49,8 +49,7 @@ class SvmModel(Model):
         self.labeled, self.caches, self.margins = labeled, caches, margins
         self.kernel, self._fit_estimator = margins.centres.kernel, fit_estimator
 
-    @cached_property
-    def own_predictions(self) -> Array:
+    def _own_predictions(self) -> Array:
         gram, decision = self.caches[0].matrix(self.margins.centres), self.margins.decision
         step = max(1, TILE_CELLS // 4 // (len(gram) + 3 * len(decision.intercepts)))
         parts = (gram[:, part] for part in slices(len(gram), step))
@@ -138,17 +137,14 @@ class GivenSvc(SvmTrainer):
             gamma = 1 / (pool.width * spread) if spread > 1e-200 else 1.0
         super().__init__(pool, np.full(pool.width, float(gamma)), backend)
         self._svc = clone(svc).set_params(gamma=float(gamma))
-        self._on_gram = GramSvc(**self._svc.get_params() | ON_GRAM)
-        if svc.get_params().get("probability") is True:
-            self._on_gram.set_params(probability=SVC().probability)
 
     def _fit(self, labeled: Labeled, gram: Doubles) -> DecisionFunction:
-        order, svc = labeled.by_row, self._on_gram
-        if isinstance(svc.class_weight, dict):
-            svc = clone_for(svc, labeled.classes)
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            svc.fit(gram.take(order, axis=0).take(order, axis=1), labeled.labels[order])
-        return DecisionFunction.of_svc(svc, labeled.codes[order]).reordered(np.argsort(order))
+        order, classes, weights = labeled.by_row, labeled.classes, np.ones(len(labeled.classes))
+        if self._svc.class_weight is not None:
+            given = clone_for(self._svc, classes).class_weight
+            weights = compute_class_weight(given, classes=classes, y=labeled.labels)
+        gram = gram.take(order, axis=0).take(order, axis=1)
+        return libsvm.solve(self._svc, gram, labeled.codes[order], weights).reordered(order.argsort())
 
     def _estimator_maker(self, labeled: Labeled, examples: Examples) -> Callable[[], Any]:
         return partial(_fitted_svc, self._svc, labeled, examples)

@@ -12,6 +12,8 @@ from albl._rbf.kernel import Rbf
 from albl._rbf.store import Store
 from albl.backends.interface import Doubles, Indices, Points
 
+_MOST_EXACT_CELLS, _LEAST_COUNTED = 2**18, 100
+
 
 @dataclass(frozen=True, eq=False)
 class Centres:
@@ -23,8 +25,18 @@ class Centres:
     def points(self) -> Points:
         return self.kernel.points(self.features)
 
+    def is_small(self, segment: Segment) -> bool:
+        """Whether exact scores for all the rows cost less than bounds and a second look."""
+        return segment.size * max(len(self.rows), _LEAST_COUNTED) <= _MOST_EXACT_CELLS
+
+    def are_kept_by(self, segment: Segment) -> bool:
+        return Centres in segment.cache and self.is_small(segment)
+
     def tiles(self, segment: Segment, outputs: int = 0) -> Iterator[Doubles]:
         """Yield kernel values, centres x rows, in tiles that leave room for further outputs."""
+        if self.are_kept_by(segment):
+            yield self.values_on(segment)
+            return
         features = segment.features
         for part in features.parts(max(1, TILE_CELLS // 4 // (len(self.rows) + outputs))):
             yield self.kernel.values(self.points, features.tile(part))

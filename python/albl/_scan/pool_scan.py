@@ -48,7 +48,9 @@ class PoolScan:
             Scanner.lowest, criterion=criterion, count=count, seed=self._seed, expected=expected
         )
         works = [partial(search, available=askable.within(span)) for span in self._scanners.spans]
-        rows, scores = map(np.concatenate, zip(*self._scanners.run(works), strict=True))
+        if len(results := self._scanners.run(works)) == 1:
+            return results[0][0]
+        rows, scores = map(np.concatenate, zip(*results, strict=True))
         return select.best(rows, scores, count, self._seed)[0]
 
     def scores(self, criterion: Criterion) -> Doubles:

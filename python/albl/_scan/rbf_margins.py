@@ -23,13 +23,17 @@ class RbfMargins(Margins):
         return self._classify(segment)[0]
 
     def announce(self, scanner: Scanner) -> None:
-        Sweeper.of(scanner, self.centres.kernel).expect_margins(self)
+        if sweeper := Sweeper.of(scanner, self.centres):
+            sweeper.expect_margins(self)
 
-    def bounds(self, scanner: Scanner) -> Singles:
-        return Sweeper.of(scanner, self.centres.kernel).margins(self).bounds
+    def bounds(self, scanner: Scanner) -> Singles | None:
+        sweeper = Sweeper.of(scanner, self.centres)
+        return sweeper.margins(self).bounds if sweeper else None
 
     def predictions(self, scanner: Scanner) -> Indices:
-        swept = Sweeper.of(scanner, self.centres.kernel).margins(self)
+        if not (sweeper := Sweeper.of(scanner, self.centres)):
+            return self.classes(scanner.segment)
+        swept = sweeper.margins(self)
         classes = swept.predicted.astype(np.int64)
         unsure = np.flatnonzero(classes == UNSURE)
         classes[unsure] = select.in_batches(

@@ -24,9 +24,9 @@ class Criterion(ABC):
     def scores(self, segment: Segment) -> Doubles:
         """Return exact scores."""
 
-    def bounds(self, scanner: "Scanner") -> Singles:
-        """Return a lower bound on each score. A criterion overrides this if it has a cheap one."""
-        return select.bounds_below(scanner.scores(self))
+    def bounds(self, scanner: "Scanner") -> Singles | None:
+        """Return a lower bound on each score, if the criterion has a cheap one."""
+        return None
 
     def announce(self, scanner: "Scanner") -> None:  # noqa: B027
         """Say that ``bounds`` will be wanted, so that another criterion's pass can serve both."""
@@ -78,9 +78,11 @@ class Scanner:
         """Return the ``count`` best available rows, as rows of the pool, and their scores."""
         for other in expected:
             other.announce(self)
-        bounds, exact = criterion.bounds(self), self._kept(criterion).of
-        kernels = self.backend.kernels
-        rows, scores = select.contenders(kernels, bounds, exact, available(), count)
+        if (bounds := criterion.bounds(self)) is None:
+            scores = self.scores(criterion)[rows := available().nonzero()[0]]
+        else:
+            kernels, exact = self.backend.kernels, self._kept(criterion).of
+            rows, scores = select.contenders(kernels, bounds, exact, available(), count)
         return select.best(rows + self.start, scores, count, seed)
 
     def _kept(self, criterion: Criterion) -> "_Scores":

@@ -45,23 +45,27 @@ def contenders(
 def best(rows: Indices, scores: Doubles, count: int, seed: int) -> tuple[Indices, Doubles]:
     """Return the ``count`` rows of lowest score, lowest first. Segments' results merge by this."""
     if 0 < count < len(rows):
-        is_close = scores <= tied_up_to(np.partition(scores, count - 1)[count - 1])
+        is_close = scores <= _last_tied(scores, count)
         rows, scores = rows[is_close], scores[is_close]
     if len(rows) == 1:
         return rows[:count], scores[:count]
     order = np.argsort(scores)
     rows, scores = rows[order], scores[order]
-    ranks = np.zeros(len(rows), np.int64)
-    np.cumsum(scores[1:] > tied_up_to(scores[:-1]), out=ranks[1:])
-    order = np.lexsort([order_keys(rows, seed), ranks])[:count]
-    return rows[order], scores[order]
+    if not (is_higher := scores[1:] > tied_up_to(scores[:-1])).all():
+        order = np.lexsort([order_keys(rows, seed), np.append(0, is_higher.cumsum())])
+        rows, scores = rows[order], scores[order]
+    return rows[:count], scores[:count]
+
+
+def _last_tied(scores: Doubles, count: int) -> Any:
+    return tied_up_to(scores.min() if count == 1 else np.partition(scores, count - 1)[count - 1])
 
 
 def among_best(rows: Indices, scores: Doubles, count: int, seed: int) -> Indices:
     """Return the rows of ``best`` in any order, which spares the sorting unless the last ties."""
     if count >= len(rows):
         return rows
-    is_close = scores <= tied_up_to(np.partition(scores, count - 1)[count - 1])
+    is_close = scores <= _last_tied(scores, count)
     is_tied = np.count_nonzero(is_close) > count
     return best(rows, scores, count, seed)[0] if is_tied else rows[is_close]
 

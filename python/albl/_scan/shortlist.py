@@ -19,10 +19,10 @@ from albl._scan import select
 from albl._scan.scanner import Criterion, Margins
 from albl.backends.interface import Doubles, Indices, Mask
 
-_KEPT_ROWS = 500
+_KEPT_ROWS, _MOST_MISSING = 400, 100
 _RUN_ROWS = 256
 _FEWEST_PIECES = 8192
-_FIRST_RUNS = 8
+_FEWEST_RUNS, _FIRST_RUNS = 3, 8  # Fewer are put off, since each screening has a fixed cost.
 _MOST_QUESTIONS_THAT_COUNT = 16
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
@@ -46,30 +46,41 @@ class Shortlist:
         notes: dict[str, Any],
     ) -> Self:
         """Screen ``fresh_rows`` for each question, and score exactly those that may stay."""
-        kept, visited = np.array(notes.get("shortlist", []), np.int64), notes.get("visited", 0)
-        among, is_open, take = askable.candidates, askable.mask, self._pool.take
-        usual = max(fresh_rows // _RUN_ROWS, 1)
-        count = max(_KEPT_ROWS, usual * _RUN_ROWS // 8) + questions
-        runs = max(usual * min(questions, _MOST_QUESTIONS_THAT_COUNT), 4 * questions // _RUN_ROWS)
-        runs = runs if len(kept) else max(runs, _FIRST_RUNS)
-        toured = _tour(self._pool.size if among is None else len(among), visited, runs, self._seed)
-        toured = toured if among is None else among[toured]
-        kept = np.sort(kept[is_open[kept]])
-        fresh = toured[is_open[toured] & ~select.is_among(toured, kept)]
-        screened = margins.screen(self.take(kept)), margins.screen(take(fresh))
+        kept = np.array(notes.get("shortlist", []), np.int64)
+        kept = np.sort(kept[askable.mask[kept]])
+        due = fresh_rows * min(questions, _MOST_QUESTIONS_THAT_COUNT)
+        due = notes.get("due", 0) + max(due, 4 * questions)
+        count, toured = max(_KEPT_ROWS, fresh_rows // 8) + questions, kept[:0]
+        if len(kept) < count - _MOST_MISSING:
+            due = max(due, _FIRST_RUNS * _RUN_ROWS)
+        runs = due // _RUN_ROWS if due >= _FEWEST_RUNS * _RUN_ROWS else 0
+        if runs:
+            among, visited = askable.candidates, notes.get("visited", 0)
+            size = self._pool.size if among is None else len(among)
+            toured = _tour(size, visited, runs, self._seed)
+            toured = toured if among is None else among[toured]
+            fresh = toured[askable.mask[toured] & ~select.is_among(toured, kept)]
+            kept, scores = self._best_of(margins, kept, fresh, count)
+            notes["visited"], notes["shortlist"] = visited + runs, kept.tolist()
+        else:
+            scores = margins.scores(self.take(kept, as_working_set=True))
+        notes["due"], self._scores = due - runs * _RUN_ROWS, {margins: (kept, scores)}
+        # Another criterion may cost far more, and wins only a few of a batch's draws.
+        self._rows = np.concatenate([kept, toured[:fresh_rows]])
+        return self
+
+    def _best_of(
+        self, margins: Margins, kept: Indices, fresh: Indices, count: int
+    ) -> tuple[Indices, Doubles]:
+        screened = margins.screen(self.take(kept)), margins.screen(self._pool.take(fresh))
         rows, (low, high) = np.concatenate([kept, fresh]), np.hstack(screened)
         limit = np.partition(high, count - 1)[count - 1] if len(rows) > count else np.inf
         at = (low <= select.tied_up_to(limit)).nonzero()[0]
         at = at[rows[at].argsort()]
-        self._listed = take(rows := rows[at])
-        self._listed.inherited = self._inherited
-        scores = low[at] if (low == high).all() else margins.scores(self._listed)
+        listed = self.take(rows := rows[at], as_working_set=True)
+        scores = low[at] if (low == high).all() else margins.scores(listed)
         kept = np.sort(select.among_best(rows, scores, count, self._seed))
-        notes["visited"], notes["shortlist"] = visited + runs, kept.tolist()
-        self._scores = {margins: (kept, scores[rows.searchsorted(kept)])}
-        # Another criterion may cost far more, and wins only a few of a batch's draws.
-        self._rows = np.concatenate([kept, toured[: usual * _RUN_ROWS]])
-        return self
+        return kept, scores[rows.searchsorted(kept)]
 
     def lowest(self, criterion: Criterion, available: Mask, count: int) -> Indices:
         """Return up to ``count`` of its available rows, lowest score first."""
@@ -80,12 +91,15 @@ class Shortlist:
         free = available[rows]
         return select.best(rows[free], scores[free], count, self._seed)[0]
 
-    def take(self, rows: Indices) -> Segment:
+    def take(self, rows: Indices, *, as_working_set: bool = False) -> Segment:
         """Return rows of the pool: as a part of the working set, if they all are in it."""
         listed = self._listed.positions
         if len(listed) and select.is_among(rows, listed).all():
             return self._listed.take(listed.searchsorted(rows))
-        return self._pool.take(rows)
+        segment = self._pool.take(rows)
+        if as_working_set:
+            self._listed, segment.inherited = segment, self._inherited
+        return segment
 
 
 def _tour(size: int, visited: int, count: int, seed: int) -> Indices:

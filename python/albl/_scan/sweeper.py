@@ -44,8 +44,15 @@ class Sweeper:
         self._expected_quire: QuireSums | None = None
 
     @staticmethod
-    def of(scanner: Scanner, kernel: Rbf) -> "Sweeper":
-        """Return the scanner's sweeper. It has room for one block, so another kernel evicts it."""
+    def of(scanner: Scanner, centres: Centres) -> "Sweeper | None":
+        """Return the scanner's sweeper. It has room for one block, so another kernel evicts it.
+
+        A small segment gets none, and keeps its exact kernel values instead.
+        """
+        if centres.is_small(scanner.segment):
+            scanner.segment.cache.setdefault(Centres, None)
+            return None
+        kernel = centres.kernel
         return scanner.cache(
             Sweeper,
             lambda: Sweeper(scanner.segment.features, kernel, scanner.memory_limit),

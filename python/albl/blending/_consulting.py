@@ -60,6 +60,8 @@ def chance_of(row: int, advice: Advice | None, support: int) -> float:
 
 def _check_available(rows: Indices, name: str, view: InnerView) -> None:
     available = view.available
+    if len(rows) == 1 and rows[0] < len(available) and available[rows[0]]:
+        return
     if (last := rows.max()) >= len(available):
         raise ValueError(f"{name} advised row {last}, which is out of range")
     if len(taken := rows[~available[rows]]):

@@ -20,7 +20,7 @@ from albl.strategies._shortlist import Weighing, extra_rows
 from albl.strategies._view import PoolView
 
 # More classes have more boundaries, each of them nearer: so more rows, and a narrower kernel.
-_CHOICES, _CHOICES_BY_CLASSES = 300, 0.35  # For two classes; and the power of their number.
+_CHOICES, _CHOICES_BY_CLASSES = 200, 0.35  # For two classes; and the power of their number.
 _POWER, _POWER_BY_CLASSES = 0.4, 0.25  # The kernel is the nearness to this power.
 _FEWEST_KNOWN_ROWS, _DROPPED_AT_ONCE, _MOST_DECLINED = 300, 200, 100
 _MOST_PLANNED = 32  # In a blend another expert may come between, and the rest is then void.

@@ -136,9 +136,7 @@ class InnerView(PoolView):
 
     @property
     def own_scores(self) -> Doubles:
-        """How right the model is about each labelled row, from 0 to 1."""
-        labeled = self._engine.fitted.labeled
-        return labeled.task.scores(self._engine.fitted.own_predictions, labeled.codes)
+        return self._engine.fitted.own_scores
 
     def predictions(self) -> Indices:
         """Return every row's position in the model's classes."""

@@ -6,6 +6,7 @@ from numbers import Real
 import numpy as np
 
 from albl._data.segment import Segment
+from albl._labels.labeled import common_prefix
 from albl._models.base import Model
 from albl._rbf.centres import Centres
 from albl._rbf.ridges import Ridges
@@ -70,19 +71,35 @@ class _Scores(Criterion):
         self.factor, self.mean_weights = factor, mean_weights
 
     def scores(self, segment: Segment) -> Doubles:
-        return np.concatenate([np.empty(0), *map(self._scores, self.centres.tiles(segment))])
+        if not self.centres.are_kept_by(segment):
+            tiles = self.centres.tiles(segment)
+            parts = (self._scores(tile, _squares(self.factor @ tile)) for tile in tiles)
+            return np.concatenate([np.empty(0), *parts])
+        # A new label adds one square to the variance that is explained.
+        values, rows, key = self.centres.values_on(segment), self.centres.rows, self.regularization
+        kernel, known, explained = segment.cache.get((_Scores, key), (None, rows, 0))
+        if kernel is not self.centres.kernel or common_prefix(rows, known) < len(known):
+            known, explained = rows[:0], 0
+        explained = explained + _squares(self.factor[len(known) :] @ values)
+        segment.cache[_Scores, key] = self.centres.kernel, rows, explained
+        return self._scores(values, explained)
 
     def announce(self, scanner: Scanner) -> None:
-        Sweeper.of(scanner, self.centres.kernel).expect_quire(self)
+        if sweeper := Sweeper.of(scanner, self.centres):
+            sweeper.expect_quire(self)
 
-    def bounds(self, scanner: Scanner) -> Singles:
-        return Sweeper.of(scanner, self.centres.kernel).quire(self)
+    def bounds(self, scanner: Scanner) -> Singles | None:
+        sweeper = Sweeper.of(scanner, self.centres)
+        return sweeper.quire(self) if sweeper else None
 
-    def _scores(self, kernel_values: Doubles) -> Doubles:
+    def _scores(self, kernel_values: Doubles, explained: Doubles) -> Doubles:
         means = self.mean_weights.T @ kernel_values
         if len(means) == 1:
             residual = np.square(1 + np.abs(means[0]))
         else:
             residual = np.square(1 + means).sum(axis=0) - 4 * means.min(axis=0)
-        unexplained = np.maximum(1 - np.square(self.factor @ kernel_values).sum(axis=0), 0)
-        return np.asarray(residual / (unexplained + self.regularization))
+        return np.asarray(residual / (np.maximum(1 - explained, 0) + self.regularization))
+
+
+def _squares(lines: Doubles) -> Doubles:
+    return np.asarray(np.einsum("lr,lr->r", lines, lines))

@@ -51,8 +51,7 @@ class FamilyModel(Model):
         held_out = self._trained.held_out(np.arange(len(self.labeled)))
         return self.labeled.task.objections(held_out, self.labeled.codes)
 
-    @cached_property
-    def own_predictions(self) -> Array:
+    def _own_predictions(self) -> Array:
         if not (own_values := self._trained.own_values):
             return self.margins.classes(self._pool.take(self.labeled.rows))
         return self.labeled.task.verdict(own_values(), self.mixture.space.backend).predictions

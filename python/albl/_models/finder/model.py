@@ -79,8 +79,7 @@ class FinderModel(Model):
         self.labeled, self.fit, self._classifier = labeled, fit, classifier
         self.margins = _Margins(fit)
 
-    @cached_property
-    def own_predictions(self) -> Array:
+    def _own_predictions(self) -> Array:
         return self.margins.classes(Segment.of(self.fit.rows))[self.labeled.by_row.argsort()]
 
     def probabilities(self, segment: Segment) -> Doubles:

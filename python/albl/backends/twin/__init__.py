@@ -7,6 +7,7 @@ from albl.backends.twin.exp4p import redraw
 from albl.backends.twin.forms import derive_forms, rough_rows
 from albl.backends.twin.kernels import kernel_values, mixture_values
 from albl.backends.twin.logistic import logistic_gaps
+from albl.backends.twin.margins import vote
 from albl.backends.twin.psds import best_pair, neighbours, path_lengths, paths_from
 from albl.backends.twin.ridge import extend_factors, leaders, solve_ridges, update_totals
 
@@ -32,4 +33,5 @@ __all__ = [
     "solve_ridges",
     "sweep",
     "update_totals",
+    "vote",
 ]

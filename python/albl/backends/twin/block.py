@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from albl.backends.formulas import pair_values
 from albl.backends.interface import Array, Doubles, Indices, Mask, QuireTerms, Singles, SvmTerms
-from albl.backends.twin.margins import bound_margins
+from albl.backends.twin.margins import bound_margins, pair_values
 
 _SUMS_AT_ONCE = 2**21
 _ROWS_IN_CACHE = 2**14

@@ -1,11 +1,11 @@
 """Twins of the kernels in ``cpp/albl/doubt.hpp``."""
 
 import numpy as np
-from scipy.linalg.blas import dgemm
 
 from albl.backends.interface import Choices, Doubles, Indices
 
 _TIE, _TIE_AT_ZERO, _LEAST_BALANCE = 1e-9, 1e-12, 1e-3
+_LINES_IN_CACHE = 128
 
 
 def condition(
@@ -22,7 +22,9 @@ def condition(
         heeded, covariance[:] = 0, prior + constant
     if len(lines := factor[heeded:]):
         explained = lines @ values + constant * lines.sum(axis=1, keepdims=True)
-        dgemm(-1.0, explained.T, explained.T, 1.0, covariance.T, trans_b=1, overwrite_c=1)
+        for first in range(0, len(covariance), _LINES_IN_CACHE):
+            some = explained[:, first : first + _LINES_IN_CACHE].T
+            covariance[first : first + len(some)] -= np.dot(some, explained)
     if len(fresh) and not is_anew:
         weights = (factor @ (values[:, fresh] + constant)).T @ factor
         lines = prior + constant * (1 - weights.sum(axis=1, keepdims=True)) - weights @ values

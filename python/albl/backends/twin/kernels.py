@@ -44,8 +44,10 @@ def _terms(
 ) -> Iterator[tuple[slice, Array, Doubles]]:
     """Yield terms x centres x some rows, and those rows' norms under each distance."""
     spans, gammas = kernels.spans.tolist(), -kernels.gammas.astype(dtype)
-    weights = np.split(kernels.weights, np.diff(kernels.spans[:, :2]).cumsum())
-    distances = [_Distance(centres, *one, w, dtype) for one, w in zip(spans, weights, strict=False)]
+    distances, weights = [], kernels.weights
+    for first, end, metric in spans:
+        distances.append(_Distance(centres, first, end, metric, weights[: end - first], dtype))
+        weights = weights[end - first :]
     step = max(_CELLS_AT_ONCE // (centres.size * len(gammas) + 1), 128)
     for begin in range(0, rows.size, step):
         part = slice(begin, begin + step)

@@ -1,8 +1,6 @@
 """Twins of the kernels in ``cpp/albl/ridge.hpp``."""
 
 import numpy as np
-from scipy.linalg import cholesky
-from scipy.linalg.lapack import dtrtri
 
 from albl.backends.interface import Doubles, Indices
 
@@ -18,7 +16,7 @@ def extend_factors(
         corners = 1 / np.sqrt(np.maximum(left, 0) + ridges[:, None, None])
     else:
         left += ridges[:, None, None] * np.eye(count)
-        corners = np.array([dtrtri(cholesky(one, True, check_finite=False), 1)[0] for one in left])
+        corners = np.tril(np.linalg.inv(np.linalg.cholesky(left)))
     factors[:, known:, :known] = -corners @ (projections @ before)
     factors[:, known:, known:] = corners
 

@@ -49,11 +49,11 @@ class PSDS:
 
         embedding, uncertainty = samples.embedded(rows, view.known, view.most_labels)
         count = max(2, math.ceil(_UNCERTAIN_SHARE * len(points)))
-        points = np.sort(points[np.argsort(-uncertainty[points], kind="stable")[:count]])
-        near = embedding.neighbours[points]
-        nearness = embedding.nearness[points] * is_open[rows[near]]
-        density = nearness.sum(axis=1)
-        doubt = (nearness * uncertainty[near]).sum(axis=1) + 2 * uncertainty[points]
+        points = points[_highest(uncertainty[points], count)]
+        near = embedding.neighbours.take(points, axis=0)
+        nearness = embedding.nearness.take(points, axis=0) * is_open[rows].take(near)
+        density = np.einsum("ij->i", nearness)
+        doubt = np.einsum("ij,ij->i", nearness, uncertainty.take(near)) + 2 * uncertainty[points]
         kernels = view.facts.backend.kernels
         pair = kernels.best_pair(embedding.distances, points, density, doubt, _TIE)
         return Advice(rows[points[list(pair)]])
@@ -74,6 +74,14 @@ class PSDS:
         if rows:
             view.notes["partner"] = rows[0]
         return row, pair
+
+
+def _highest(values: Doubles, count: int) -> Mask:
+    """Of equal values, the earlier ones count as higher."""
+    least = np.partition(values, -count)[-count]
+    is_in = values > least
+    is_in[(values == least).nonzero()[0][: count - np.count_nonzero(is_in)]] = True
+    return np.asarray(is_in)
 
 
 class _Embedder:
