@@ -3,8 +3,8 @@
     python benchmarks/engine.py DATA --other PYTHON [--shapes NAME ...]
 
 DATA holds embedded/banking77.npz and tables/{adult,banking77,sms}.csv. PYTHON is an interpreter
-that has the other release. Each contender asks for its own labels in a process of its own. Then
-they take turns at single steps, a few at a time, so that a busy spell of the machine hits all.
+that has the other release. Each contender starts from random labels, in a process of its own.
+Then they take turns at single steps, so that a busy spell of the machine hits all.
 """
 
 import argparse
@@ -26,7 +26,7 @@ from albl import ActiveLearner, datasets
 sys.path.insert(0, str(Path(__file__).parent / "speed"))
 from pools import Pool, dense, embeddings, step
 
-TURNS, STEPS_IN_A_TURN = 3, 10
+WARMING, TURNS, STEPS_IN_A_TURN = 5, 3, 10
 
 
 class Shape(NamedTuple):
@@ -78,8 +78,12 @@ def contend(shape: Shape, data: Path, backend: str) -> None:
     learner.tell(first, y[first])
     step(learner, y)
     set_up = time.perf_counter() - start
-    while (missing := shape.labels - TURNS * STEPS_IN_A_TURN // 2 - len(learner.labels)) > 0:
-        step(learner, y, max(1, min(missing - 5, shape.labels // 8)))
+    rows = np.random.default_rng(0).permutation(len(y))[: shape.labels]
+    rows = rows[~np.isin(rows, list(learner.labels))]
+    rows = rows[: shape.labels - len(learner.labels) - WARMING - TURNS * STEPS_IN_A_TURN // 2]
+    learner.tell(rows, y[rows])
+    for _ in range(WARMING):
+        step(learner, y)
     print(set_up, flush=True)
     for _ in sys.stdin:
         times = []

@@ -128,5 +128,5 @@ def write(folder):
 
 
 if __name__ == "__main__":
-    with mock.patch.object(networks, "load", lambda model: StandIn()):
+    with mock.patch.object(networks, "load", return_value=StandIn()):
         write(Path(sys.argv[1]))

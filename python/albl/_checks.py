@@ -58,7 +58,8 @@ def as_rows(rows: Any, name: str, size: int | None = None) -> Indices:
 
 def as_labels(values: Any, name: str) -> list[Label]:
     array = _as_vector(values, name, dtype=object)
-    if pd.isna(array).any():
+    # Asking pandas costs more than the rest of a small call.
+    if not _KINDS.keys() >= set(map(type, array)) and pd.isna(array).any():
         raise ValueError(f"{name} has a missing label; for a row without one, use skip or forget")
     return [_as_label(value) for value in array.tolist()]
 
@@ -105,6 +106,8 @@ def check_classes(labels: Collection[Label], classes: Collection[Label] | None) 
 
 
 def _as_vector(values: Any, name: str, dtype: Any) -> Array:
+    if type(values) is np.ndarray and values.ndim == 1:
+        return np.asarray(values, dtype)
     if isinstance(values, Mapping):
         raise TypeError(f"{name} must be a sequence, not a mapping")
     if isinstance(values, np.ma.MaskedArray):

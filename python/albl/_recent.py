@@ -16,7 +16,11 @@ class Recent(Generic[T]):
     def __contains__(self, key: Hashable) -> bool:
         return key in self._values
 
+    def keep_latest(self) -> None:
+        self._values = dict(list(self._values.items())[-1:])
+
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
-        value = self._values.pop(key) if key in self._values else make()
-        self._values = dict([*self._values.items(), (key, value)][-self._count :])
+        value = self._values[key] = self._values.pop(key) if key in self._values else make()
+        if len(self._values) > self._count:
+            del self._values[next(iter(self._values))]
         return value

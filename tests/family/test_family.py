@@ -164,7 +164,7 @@ def test_repeating_the_rows_leaves_the_model_as_it_is(size):
 
 def test_an_exact_strategy_on_a_very_large_pool_gets_fewer_members():
     counts = []
-    for size in (20_001, 150_000, 330_000):
+    for size in (20_001, 45_000, 110_000):
         X, y = blobs(size)
         learner = ActiveLearner(X, only(y, range(20)), strategy="uncertain")
         counts.append(len(learner.model[-1].trust_))

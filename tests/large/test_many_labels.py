@@ -22,7 +22,7 @@ def test_weights_and_held_out_errors_are_those_of_the_definition():
     run(learner, y, 1)
     learner.tell([3], [y[4]])
     learner.forget(list(learner.labels)[-1:])
-    trained, rows = learner._state.engine.model._trained, list(learner.labels)
+    trained, rows = learner._state.engine.model.trained, list(learner.labels)
     mixture, (member,) = trained.mixture, trained.stage.members
     targets = np.eye(4)[list(learner.labels.values())] - 1 / 4
     values, among = (

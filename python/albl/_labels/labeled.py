@@ -24,6 +24,9 @@ class Labeled:
     def of(cls, labels: Mapping[int, Label]) -> Self:
         return cls(np.fromiter(labels, np.int64, len(labels)), *Classes.coding(labels.values()))
 
+    def __post_init__(self) -> None:
+        self.rows.flags.writeable = False  # Strategies get it, and caches keep it.
+
     def __len__(self) -> int:
         return len(self.rows)
 
@@ -81,6 +84,6 @@ class Labeled:
 def common_prefix(a: Indices, b: Indices) -> int:
     """Return how many leading rows agree. Caches keep that much, and rebuild the rest."""
     size = min(len(a), len(b))
-    if a[:size].tobytes() == b[:size].tobytes():
+    if a is b or a.tobytes()[: 8 * size] == b.tobytes()[: 8 * size]:
         return size
     return int((a[:size] != b[:size]).argmax())

@@ -33,9 +33,9 @@ _NEIGHBOURS, _ANCHORS_FOR_A_NEIGHBOUR, _LIKENESS = 8, 15, 8.0
 
 class Classifier(classifier.Classifier):
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__class__ = classifier.Classifier  # type: ignore[assignment]
-        vars(self).update(state)
-        vars(self).pop("_sklearn_version", None)
+        self.__class__ = classifier.Classifier
+        self.__dict__.update(state)
+        self.__dict__.pop("_sklearn_version", None)
         if old := state.get("mixture_"):
             self.mixture_ = _mixture(old, state["n_features_in_"])
             self.sharpness_ = Classes(self.classes_).calibration(old.held_out, old.codes)
@@ -86,7 +86,7 @@ def _mixture(old: Any, width: int) -> NewMixture:
 
 
 def _space(old: Any, width: int) -> Space:
-    table, own, words, vectors = range(0), {}, range(0), []
+    table, words, own, vectors = range(0), range(0), dict[str, Any](), list[int]()
     described = vars(old.guess.form)["_places"] if old.guess else {}
     for form in (*old.kernels.forms, *described):
         if _kind(form) != "only":

@@ -144,7 +144,9 @@ class GivenSvc(SvmTrainer):
             given = clone_for(self._svc, classes).class_weight
             weights = compute_class_weight(given, classes=classes, y=labeled.labels)
         gram = gram.take(order, axis=0).take(order, axis=1)
-        return libsvm.solve(self._svc, gram, labeled.codes[order], weights).reordered(order.argsort())
+        return libsvm.solve(self._svc, gram, labeled.codes[order], weights).reordered(
+            order.argsort()
+        )
 
     def _estimator_maker(self, labeled: Labeled, examples: Examples) -> Callable[[], Any]:
         return partial(_fitted_svc, self._svc, labeled, examples)

@@ -21,8 +21,8 @@ def fingerprint(pool: Pool, encoding: Encoding, *, spelled: bool = False) -> str
     """If ``spelled``, vectors count as the text that prints them, as in the first release."""
     digest, features = hashlib.sha256(), pool.features
     if pool.encoder:
-        for part in encoding.fingerprinted(pool.given, spelled):
-            digest.update(part)
+        for values in encoding.fingerprinted(pool.given, spelled):
+            digest.update(values)
         return digest.hexdigest()
     digest.update(f"{pool.size} x {pool.width}".encode())
     if features.is_sparse:

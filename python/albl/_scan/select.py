@@ -72,7 +72,8 @@ def among_best(rows: Indices, scores: Doubles, count: int, seed: int) -> Indices
 
 def is_among(rows: Indices, ordered: Indices) -> Mask:
     """``np.isin`` for sorted rows, in a tenth of its time."""
-    return ordered.searchsorted(rows) < ordered.searchsorted(rows, "right")
+    found = ordered.take(ordered.searchsorted(rows), mode="clip") if len(ordered) else -1
+    return np.equal(found, rows)
 
 
 def in_batches(score: Callable[[Indices], Array], rows: Indices) -> Doubles:

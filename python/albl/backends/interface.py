@@ -227,7 +227,14 @@ class Kernels(Protocol):
     def leaders(self, values: Doubles) -> tuple[Indices, Doubles]:
         """Return the line of each column's highest value, and its lead over the next."""
 
-    def vote(self, kernel_values: Doubles, weights: Doubles, own_class: Array, intercepts: Doubles, threads: int) -> tuple[Indices, Doubles]:
+    def vote(
+        self,
+        kernel_values: Doubles,
+        weights: Doubles,
+        own_class: Array,
+        intercepts: Doubles,
+        threads: int,
+    ) -> tuple[Indices, Doubles]:
         """Rank the classes of a one-vs-one SVM as LIBSVM does. Return the first, and its margin."""
 
     def condition(

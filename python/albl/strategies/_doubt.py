@@ -12,7 +12,7 @@ from albl._rbf.store import Store
 from albl._recent import Recent
 from albl._scan import select
 from albl.backends import Backend
-from albl.backends.interface import Choices, Doubles, Indices, Mask
+from albl.backends.interface import Array, Choices, Indices, Mask
 from albl.strategies._advice import Advice
 from albl.strategies._inner_view import InnerView
 from albl.strategies._samples import NEAR_DUPLICATE, Sample, Sampler
@@ -63,7 +63,10 @@ class _Choices:
         count = int(_CHOICES * pairs**_CHOICES_BY_CLASSES)
         self._at = select.among_best(allowed, self._weighing.gaps[allowed], count, facts.seed)
         self.rows = self._listed[self._at]
-        power, kept = _POWER * pairs**_POWER_BY_CLASSES, facts.shared(Doubt, lambda: Recent(1))
+        power, kept = (
+            _POWER * pairs**_POWER_BY_CLASSES,
+            facts.shared(Doubt, lambda: Recent[_Process](1)),
+        )
         self._process = kept.get(power, lambda: _Process(Sampler.of(facts), power, facts.backend))
         self._is_distinct, self._unanswered_seen = np.ones(len(self.rows), bool), 0
         self._planned: list[int] = []  # The rows to come, after the one that was advised last.
@@ -87,7 +90,7 @@ class _Choices:
             self._is_distinct &= ~process.is_near(new)[slots]
             self._unanswered_seen += len(new)
 
-        def spread(values: Doubles | Mask | Indices) -> Doubles:
+        def spread(values: Array) -> Array:
             """Lay the choices' values out by slot."""
             out = np.zeros((*values.shape[:-1], len(process.covariance)), values.dtype)
             out[..., slots] = values

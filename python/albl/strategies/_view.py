@@ -24,6 +24,7 @@ class PoolView:
         self, engine: Engine, askable: Askable, rng: np.random.Generator, owner: Hashable = None
     ) -> None:
         self._engine, self._askable, self._rng, self._owner = engine, askable, rng, owner
+        self._available = read_only(askable.mask)
 
     @property
     def X(self) -> Any:
@@ -42,7 +43,7 @@ class PoolView:
     @property
     def labeled(self) -> Indices:
         """The labelled rows, in the order in which they were told."""
-        return read_only(self._engine.labeled.rows)
+        return self._engine.labeled.rows
 
     @property
     def labels(self) -> Array:
@@ -57,7 +58,7 @@ class PoolView:
     @property
     def available(self) -> Mask:
         """Whether each row may be advised. At least one may."""
-        return read_only(self._askable.mask)
+        return self._available
 
     @property
     def model(self) -> Any:

@@ -92,7 +92,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         if "mixture_" in state:
             state["mixture_"] = Mixture.of(state["mixture_"], NUMPY)
-        vars(self).update(state)
+        self.__dict__.update(state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -27,7 +27,9 @@ Terms = dict[Term, float]
 
 
 def geometry_of(plan: Plan, layout: Layout | None, backend: Backend) -> Geometry:
-    return (EmbeddedGeometry if layout and layout.parts else Geometry)(plan, layout, backend)
+    if layout and layout.parts:
+        return EmbeddedGeometry(plan, layout, backend)
+    return Geometry(plan, layout, backend)
 
 
 class EmbeddedGeometry(Geometry):
@@ -43,7 +45,7 @@ class EmbeddedGeometry(Geometry):
             self._table = Geometry(Plan(features), Layout(numbers, layout.number_variance), backend)
 
     @cached_property
-    def metric(self) -> Rbf:  # type: ignore[override]
+    def metric(self) -> Rbf:
         return Geometry(self.plan, self._given, self._backend).metric
 
     @cached_property

@@ -33,6 +33,7 @@ class Trained(NamedTuple):
     # Given positions among the labels, their values when each is held out: outputs x labels.
     held_out: Callable[[Indices], Doubles]
     own_values: Callable[[], Doubles] | None  # Those of all labelled rows, if they are at hand.
+    factor: float = 0.0  # On what the descriptions say.
 
     def calibration(self, labeled: Labeled) -> float:
         most = len(labeled) if self.own_values else _ROWS_TO_CALIBRATE_BY
@@ -55,12 +56,14 @@ class Family:
     def train(self, labeled: Labeled, settled: int) -> Trained:
         """The members are chosen by the first ``settled`` labels."""
         count = self.geometry.plan.members(settled, len(labeled))
-        key = count, labeled.rows[:settled].tobytes(), labeled.labels[:settled].tobytes()
-        stage = self._stages.get(key, lambda: self._stage(labeled.first(settled), count))
+        early = Labeled(labeled.rows[:settled], labeled.task, labeled.codes[:settled])
+        early = early.earliest(plan.LABELS_TO_CHOOSE_BY)
+        key = count, settled, early.rows.tobytes(), early.labels.tobytes()
+        stage = self._stages.get(key, lambda: self._stage(early.first(settled), settled, count))
         if len(labeled) > plan.MOST_CENTRES:
             return self._projected(stage, labeled, settled)
         space, centres = self.geometry.space, stage.ridges.follow(labeled.rows)[0]
-        self.room.claim(stage, stage.ridges.nbytes, is_needed=True)
+        self._claim(stage, stage.ridges.nbytes)
         guess, guesses = np.empty((0, 0)), None
         if self._described:
             guess = labeled.task.targets(labeled.classes.searchsorted(np.array(self._described)))
@@ -79,6 +82,7 @@ class Family:
             lambda some: less(trust[:, None] / fit.diagonals, some),
             # A ridge regression misses its own targets by the ridge times the coefficients.
             partial(less, (trust * stage.ridges.ridges)[:, None]),
+            float(trust @ factors),
         )
 
     def _projected(self, stage: Stage, labeled: Labeled, settled: int) -> Trained:
@@ -86,11 +90,18 @@ class Family:
         projection = self._projections.get(
             (stage.token, rows.tobytes()), lambda: Projection(stage, rows, self.points, backend)
         )
-        self.room.claim(projection, projection.nbytes, is_needed=True)
+        self._claim(projection, projection.nbytes)
         nothing = np.empty((0, 0))
         fit = Fit(os.urandom(16), projection.coefficients(labeled)[None], nothing, nothing)
         mixture = self._mixture(stage, projection.centres, fit, np.ones(1), nothing)
         return Trained(mixture, stage, rows, fit, partial(projection.held_out, labeled), None)
+
+    def _claim(self, cache: object, size: int) -> None:
+        """A step needs this one. Those of earlier labels stay only if there is room."""
+        if not self.room.claim(cache, size):
+            self._stages.keep_latest()
+            self._projections.keep_latest()
+            self.room.claim(cache, size, is_needed=True)
 
     def _mixture(
         self, stage: Stage, centres: Points, fit: Fit, trust: Doubles, guess: Doubles
@@ -100,13 +111,13 @@ class Family:
         space, names, kernels = self.geometry.space, stage.names, stage.kernels
         return Mixture(space, names, kernels, centres, fit.coefficients, trust, intercepts, guess)
 
-    def _stage(self, early: Labeled, count: int) -> Stage:
+    def _stage(self, early: Labeled, settled: int, count: int) -> Stage:
         """Weigh the features by these labels. Where members cost too much, keep only the best."""
         geometry, backend = self.geometry, self.geometry.space.backend
-        members = geometry.members(early.earliest(plan.LABELS_TO_WEIGH_BY), len(early))
+        members = geometry.members(early.earliest(plan.LABELS_TO_WEIGH_BY), settled)
         count = 1 if geometry.is_one_kernel else count
         if len(members) > count and len(early.classes) > 1:
             judge = Stage(members, self.points, backend)
-            best = judge.ranked(early.earliest(plan.LABELS_TO_CHOOSE_BY))[:count]
+            best = judge.ranked(early)[:count]
             members = [member for member in members if member in best]
         return Stage(members[:count], self.points, backend)

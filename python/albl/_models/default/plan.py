@@ -15,8 +15,9 @@ LEAST_SHORTLISTED = 2000
 
 _WIDEST_DENSIFIED = 512
 _MEMBERS_BY_LABELS = 800  # Their product.
-_MEMBERS_BY_CELLS, _FEWEST_MEMBERS = 10**8, 3
+_MEMBERS_BY_CELLS, _FEWEST_MEMBERS = 3 * 10**7, 3
 _ANCHORS_PER_FEATURE, _MOST_ANCHORS, _MOST_ANCHOR_CELLS = 30, 10_000, 2**23
+_MOST_STORED_CELLS = 2**25
 _WORK_PER_QUESTION, _QUESTIONS_PER_TOUR = 2**27, 32
 
 
@@ -56,6 +57,11 @@ class Plan:
         """Whether a scan can afford only an RBF kernel on the features, whose block it sweeps."""
         return self.scans_pool and (self.stays_sparse or self._members_in_a_scan < _FEWEST_MEMBERS)
 
+    @property
+    def most_stored_cells(self) -> float:
+        """The kernel values that a segment may keep. Only a scan needs them in every step."""
+        return math.inf if self.scans_pool else _MOST_STORED_CELLS
+
     def members(self, settled: int, labels: int) -> int:
         """Return how many members to keep, if they were chosen at ``settled`` labels."""
         if labels > MOST_CENTRES:
@@ -70,7 +76,7 @@ class Plan:
 
     @property
     def _members_in_a_scan(self) -> float:
-        cells = self.features.size * (self.features.cells_per_row + 100)
+        cells = self.features.size * (self.features.cells_per_row / 4 + 100)
         return _MEMBERS_BY_CELLS / cells if self.scans_pool else math.inf
 
     def _between(self, none: int, whole: int) -> float:

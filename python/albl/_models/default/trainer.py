@@ -14,7 +14,7 @@ from albl._models.base import Model, Trainer
 from albl._models.default import plan
 from albl._models.default.classifier import estimator_of
 from albl._models.default.embedded import geometry_of
-from albl._models.default.family import Family, Trained
+from albl._models.default.family import Family
 from albl._models.default.layout import layout_of
 from albl._models.default.margins import MixtureMargins
 from albl._models.relevance import last_checkpoint
@@ -30,13 +30,11 @@ from albl.backends.interface import Array, Doubles, Indices, Points
 
 
 class FamilyModel(Model):
-    def __init__(self, labeled: Labeled, trained: Trained, pool: Pool, room: Room) -> None:
-        self.labeled, self.mixture, self._trained, self._pool = labeled, trained[0], trained, pool
-        mixture, stage, rows, fit, *_ = trained
-        self.margins = self._own = MixtureMargins(
-            mixture, labeled.task, stage.token, rows, fit, room
-        )
-        self.leans_on_descriptions = bool(mixture.guess.size and np.ptp(mixture.guess) > 0.5)
+    def __init__(self, labeled: Labeled, family: Family, pool: Pool) -> None:
+        self.labeled, self._pool = labeled, pool
+        self.trained = trained = family.train(labeled, last_checkpoint(len(labeled)))
+        self.mixture, self.leans_on_descriptions = trained.mixture, trained.factor > 0.5
+        self.margins = self._own = MixtureMargins(trained, labeled.task, family)
 
     def probabilities(self, segment: Segment) -> Doubles:
         return self.labeled.task.probabilities(self._own.values(segment), self._calibration)
@@ -48,17 +46,17 @@ class FamilyModel(Model):
         return class_scores(self._own.values(sample, will_return=True))
 
     def objections(self) -> Doubles:
-        held_out = self._trained.held_out(np.arange(len(self.labeled)))
+        held_out = self.trained.held_out(np.arange(len(self.labeled)))
         return self.labeled.task.objections(held_out, self.labeled.codes)
 
     def _own_predictions(self) -> Array:
-        if not (own_values := self._trained.own_values):
+        if not (own_values := self.trained.own_values):
             return self.margins.classes(self._pool.take(self.labeled.rows))
         return self.labeled.task.verdict(own_values(), self.mixture.space.backend).predictions
 
     @cached_property
     def _calibration(self) -> float:
-        return self._trained.calibration(self.labeled)
+        return self.trained.calibration(self.labeled)
 
     def _as_estimator(self) -> Any:
         return estimator_of(self.mixture, self._calibration, self.labeled.classes, self._pool)
@@ -92,10 +90,9 @@ class FamilyTrainer(Trainer):
         return self._geometry.plan.fresh_rows(labels)
 
     def train(self, labeled: Labeled, current: Model | None) -> FamilyModel:
-        trained = self._family.train(labeled, last_checkpoint(len(labeled)))
-        model = FamilyModel(labeled, trained, self._pool, self._family.room)
+        model = FamilyModel(labeled, self._family, self._pool)
         if self._geometry.is_one_kernel:  # The scanner's block then serves it, as it does an SVM.
-            mixture, stage, rows, *_ = trained
+            mixture, stage, rows, *_ = model.trained
             weights = self.metric.weights * stage.kernels.weights * stage.kernels.gammas[0, 0]
             model.kernel = self._kernels.get(stage.token, lambda: self.metric.with_weights(weights))
             centres = Centres(model.kernel, rows, self._pool.features.take(rows))

@@ -35,7 +35,7 @@ def doubt_batch(choices: Choices, count: int, threads: int) -> list[int]:
     covariance, noise, doubt, available, distinct, alike, order, shares, counts, evenness = choices
     squares, variances = np.square(covariance) @ doubt, covariance.diagonal() + noise
     available, doubt, chosen = available.copy(), doubt.copy(), list[int]()
-    explained = np.empty((min(count, np.count_nonzero(available)), len(doubt)))
+    explained = np.empty((min(count, int(available.sum())), len(doubt)))
     for k in range(len(explained)):
         if chosen:
             last, earlier = chosen[-1], explained[: k - 1]

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from albl.backends.interface import Doubles, Indices
+from albl.backends.threads import blas_threads
 
 _OPTIONS = {"maxiter": 1000, "maxls": 50, "gtol": 1e-4, "ftol": 64 * np.finfo(float).eps}
 
@@ -31,6 +32,7 @@ def logistic_gaps(examples: Doubles, codes: Indices, points: Doubles) -> Doubles
         return loss / count, slopes.ravel() / count
 
     start = np.zeros(weighted * (examples.shape[1] + 1))
-    fitted = minimize(mean_loss, start, method="L-BFGS-B", jac=True, options=_OPTIONS).x
+    with blas_threads(1):  # Many small calls lose more to threads than they gain.
+        fitted = minimize(mean_loss, start, method="L-BFGS-B", jac=True, options=_OPTIONS).x
     odds = np.sort(np.exp(scores_of(points, fitted.reshape(weighted, -1))), axis=0)
     return np.asarray((odds[-1] - odds[-2]) / odds.sum(axis=0))

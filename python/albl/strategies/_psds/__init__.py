@@ -7,7 +7,6 @@ from albl._checks import as_count
 from albl._labels.labeled import Labeled
 from albl.backends.formulas import pick
 from albl.backends.interface import Doubles, Indices, Mask
-from albl.backends.threads import blas_threads
 from albl.strategies._advice import Advice
 from albl.strategies._inner_view import InnerView, PoolFacts
 from albl.strategies._psds.embedding import DECIMALS, Embedding
@@ -122,6 +121,5 @@ class _Embedder:
 def _uncertainty(embedding: Embedding, labeled: Labeled, facts: PoolFacts) -> Doubles:
     order = labeled.by_row
     examples, codes = embedding.place(labeled.rows[order]), labeled.codes[order]
-    with blas_threads(1):  # The twin's many small calls lose more to threads than they gain.
-        gaps = facts.backend.kernels.logistic_gaps(examples, codes, embedding.points)
+    gaps = facts.backend.kernels.logistic_gaps(examples, codes, embedding.points)
     return np.asarray(((1 - gaps) / 2).round(DECIMALS))
