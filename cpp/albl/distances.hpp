@@ -12,7 +12,7 @@ namespace albl::ALBL_VARIANT {
 template <typename Real>
 class Distance {
   static constexpr bool kIsRough = std::is_same_v<Real, float>;
-  static constexpr Index kFewCentres = 2;  // For these, packing the rows would cost most.
+  static constexpr Index kFewCentres = 2;          // For these, packing the rows would cost most.
   static constexpr double kLargestExpanded = 1e3;  // A larger norm would lose more than 1e-12.
 
  public:

@@ -21,8 +21,8 @@ struct Choices {
   double noise;
   VectorIn<double> doubt;
   VectorIn<bool> available;
-  VectorIn<bool> distinct;  // These come first.
-  MatrixIn<bool> alike;     // A row that is alike a chosen one is no longer distinct.
+  VectorIn<bool> distinct;        // These come first.
+  MatrixIn<bool> alike;           // A row that is alike a chosen one is no longer distinct.
   VectorIn<std::uint64_t> order;  // The lowest wins a tie.
   // To even out a batch over some groups: each row's shares in them, groups x rows; what the
   // groups have so far; and how strongly a row of a common group is held back.

@@ -23,7 +23,8 @@ double interpolated(double value, const double* knots, const double* ranks, Inde
     at += knots[at + left / 2] <= value ? left / 2 : 0;
   }
   if (at == count - 1) return ranks[at];
-  return ranks[at] + (ranks[at + 1] - ranks[at]) * (value - knots[at]) / (knots[at + 1] - knots[at]);
+  return ranks[at] +
+         (ranks[at + 1] - ranks[at]) * (value - knots[at]) / (knots[at + 1] - knots[at]);
 }
 
 // Sets out = rows x matrix, for a few rows. Eigen would copy the matrix for each few.

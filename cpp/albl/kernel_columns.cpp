@@ -110,8 +110,8 @@ Matrix<double> scaled_rows(const MatrixIn<double>& rows, const MatrixIn<double>&
 
 #define ALBL_KERNEL_COLUMNS(Stored, Real)                                                    \
   template void kernel_columns<Stored, Real>(const MatrixIn<Stored>&, const MatrixIn<Real>&, \
-                                                  const MatrixIn<Real>&, const VectorIn<double>&, \
-                                                  const VectorIn<double>&, MatrixOut<Cell>, int)
+                                             const MatrixIn<Real>&, const VectorIn<double>&, \
+                                             const VectorIn<double>&, MatrixOut<Cell>, int)
 ALBL_KERNEL_COLUMNS(HalfBits, float);
 ALBL_KERNEL_COLUMNS(float, float);
 ALBL_KERNEL_COLUMNS(double, double);

@@ -187,8 +187,8 @@ void mixture_values(const KernelSet& kernels, const Points& centres,
   for (Index m = 0; m < coefficients.count; ++m) {
     singles.middleRows(m * size, size) = coefficients[m].cast<float>();
   }
-  const Cube<const float> rough{singles.data(), coefficients.count, size, outputs,
-                                size * outputs, outputs};
+  const Cube<const float> rough{singles.data(), coefficients.count, size,
+                                outputs,        size * outputs,     outputs};
   mix<float>(kernels, centres, rough, trust, rows, out, errors, threads);
 }
 

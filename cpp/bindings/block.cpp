@@ -31,8 +31,8 @@ void bind_kernel_columns(py::module_& module) {
         require(norms.size() == tile.rows(), "each row needs a norm");
         require(out.rows() == directions.rows() && out.cols() == tile.rows(),
                 "out must be directions x rows");
-        kernel_columns<Stored, Real>(tile, limits.value_or(Matrix<Real>()), directions,
-                                          offsets, norms, lines_of(out), threads);
+        kernel_columns<Stored, Real>(tile, limits.value_or(Matrix<Real>()), directions, offsets,
+                                     norms, lines_of(out), threads);
       },
       "tile"_a.noconvert(), "directions"_a, "offsets"_a, "norms"_a, "out"_a, "threads"_a,
       "limits"_a = py::none(), WithoutGil());

@@ -69,7 +69,9 @@ KernelSet checked(KernelsFields& fields, const Points& centres, const Points& ro
 }
 
 void check(const Forms& forms, const RoughRows& rough, Index plain, Index width) {
-  const auto fits = [&](const auto& matrix) { return matrix.size() == 0 || matrix.rows() == plain; };
+  const auto fits = [&](const auto& matrix) {
+    return matrix.size() == 0 || matrix.rows() == plain;
+  };
   require(plain > 0 && forms.width(plain) == width, "the points need a column for each form's");
   require(forms.knots.rows() == forms.ranks.rows() && forms.knots.cols() == forms.ranks.cols() &&
               (forms.knots.rows() == 0 || (forms.knots.rows() == plain && forms.knots.cols() > 0)),

@@ -23,7 +23,8 @@ void bind_doubt(py::module_& module) {
           require(fresh[f - 1] < fresh[f], "the fresh rows must be in order");
         }
         if (known == 0) {
-          return condition(Matrix<double>(), values, constant, 0, fresh, prior, covariance, threads);
+          return condition(Matrix<double>(), values, constant, 0, fresh, prior, covariance,
+                           threads);
         }
         condition(lines_of(factor), values, constant, heeded, fresh, prior, covariance, threads);
       },

@@ -117,7 +117,7 @@ def test_scores_are_those_of_the_members_fitted_by_the_definition(backend):
 @pytest.mark.parametrize("count", [2, 4])
 def test_the_members_that_stay_are_those_that_the_labels_trust_most(count, monkeypatch):
     X, y = datasets.load("vehicle")
-    X, y = X[:60, :12], np.unique(y[:60], return_inverse=True)[1]
+    X, y = X[:40, :12], np.unique(y[:40], return_inverse=True)[1]
     trust = by_the_definition(Classifier().fit(X, y), np.eye(4)[y] - 1 / 4)[0]
     monkeypatch.setattr(Plan, "members", lambda plan, settled, labels: count)
     best = sorted(trust, key=trust.get, reverse=True)[:count]
@@ -144,11 +144,11 @@ def test_copies_of_rows_do_not_make_the_model_surer():
 def test_the_family_narrows_gradually():
     X, y = blobs(700)
     learner, counts = ActiveLearner(X), []
-    for labels in (89, 90, 135, 202, 303, 454):
+    for labels in (59, 60, 90, 135, 202, 454):
         learner.tell(np.arange(labels), y[:labels])
         counts.append(len(learner.model[-1].trust_))
         np.testing.assert_array_equal(learner.model.predict(X), learner.predict())
-    assert counts == [11, 9, 6, 4, 3, 2]
+    assert counts == [11, 8, 6, 4, 3, 2]
 
 
 @pytest.mark.parametrize("size", [1999, 2101, 20_001, 200_000])

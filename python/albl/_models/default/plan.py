@@ -10,11 +10,11 @@ from albl._data.features import Features
 MOST_CENTRES = 3000  # Further labels count through a projection.
 LABELS_TO_WEIGH_BY, LABELS_TO_CHOOSE_BY = 500, 700
 SAMPLE_ROWS = 1000
-SEARCHED_WIDTH = 64  # Neighbours are sought along this many principal axes.
+SEARCHED_WIDTH = 96  # Neighbours are sought along this many principal axes.
 LEAST_SHORTLISTED = 2000
 
 _WIDEST_DENSIFIED = 512
-_MEMBERS_BY_LABELS = 800  # Their product.
+_MEMBERS_BY_LABELS = 400  # The product of the labels and the members beside the best.
 _MEMBERS_BY_CELLS, _FEWEST_MEMBERS = 3 * 10**7, 3
 _ANCHORS_PER_FEATURE, _MOST_ANCHORS, _MOST_ANCHOR_CELLS = 30, 10_000, 2**23
 _MOST_STORED_CELLS = 2**25
@@ -66,12 +66,13 @@ class Plan:
         """Return how many members to keep, if they were chosen at ``settled`` labels."""
         if labels > MOST_CENTRES:
             return 1
-        by_labels = max(math.ceil(_MEMBERS_BY_LABELS / max(settled, 1)), 2)
+        by_labels = 1 + math.ceil(_MEMBERS_BY_LABELS / max(settled, 1))
         return int(max(min(by_labels, self._members_in_a_scan), 1))
 
     def fresh_rows(self, labels: int) -> int:
         """Return how many rows the shortlist screens for a question."""
-        work = (min(labels, MOST_CENTRES) + 300) * (self.features.cells_per_row + 150)
+        centres = min(labels, MOST_CENTRES) + 100 + self.anchors // 20  # The search counts too.
+        work = centres * (self.features.cells_per_row + 100)
         return min(_WORK_PER_QUESTION // work, self.features.size // _QUESTIONS_PER_TOUR)
 
     @property
