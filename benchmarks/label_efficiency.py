@@ -52,7 +52,7 @@ EXPERTS: dict[str, Any] = {
 EXPERTS["most-certain"] = MostCertain()
 ARMS = {
     "defaults": Arm("auto"),
-    "first-release": Arm(Auto(prior=[96, 3, 0.3, 0.3, 0.4]), "svm"),
+    "svm": Arm("auto", "svm"),
     "default-uncertain": Arm("uncertain"),
     "defaults-tens": Arm("auto", batch=10),
     "defaults-dirty": Arm("auto", dirty=0.01),
@@ -70,9 +70,9 @@ ARMS = {
     "auto-noisy": Arm("auto", SAME_SVC, wrong=0.1),
     "random-noisy": Arm("random", SAME_SVC, wrong=0.1),
 }
-ON_UNTUNED = ("defaults", "first-release")
+ON_UNTUNED = ("defaults", "uncertain")
 COMPARISONS = [
-    ("defaults", "first-release"),
+    ("defaults", "svm"),
     ("defaults", "default-uncertain"),
     ("defaults-tens", "defaults"),
     ("defaults-dirty", "defaults"),
@@ -176,7 +176,7 @@ def report(results: dict[str, Curves], names: list[str]) -> None:
             error = np.sqrt(np.square(stats.sem(gain, axis=1)).sum()) / len(gain)
             worst = f"{names[gain.mean(axis=1).argmin()]} {gain.mean(axis=1).min():+.2f}"
             lines[f"{arm} against {other}"] = f"{gain.mean():+.2f} ± {error:.2f}; worst: {worst}"
-            if other in ("first-release", "uncertain"):
+            if other in ("svm", "uncertain"):
                 sets[f"{arm} - {other}"] = gain.mean(axis=1)
     if "defaults" in results:
         accuracy, confidence = results["defaults"]
@@ -208,7 +208,6 @@ def plot(groups: dict[str, tuple[dict[str, Curves], list[str]]], path: Path) -> 
     left, right = figure.subplots(1, 2, width_ratios=[3, 2])
     lines = {
         "defaults": ("All defaults", "#0072B2", "-"),
-        "first-release": ("The defaults of 0.1.0", "#D55E00", "-"),
         "default-uncertain": ("Default model, margin sampling", "#0072B2", "--"),
         "uncertain": ("SVC, margin sampling", "#009E73", "--"),
         "random": ("SVC, random", "#666666", ":"),
@@ -223,12 +222,12 @@ def plot(groups: dict[str, tuple[dict[str, Curves], list[str]]], path: Path) -> 
     left.legend(frameon=False, loc="lower right")
     right.axvline(0, color="#666666", linewidth=0.8)
     for (group, (results, names)), style in zip(groups.items(), ("C0o", "ks"), strict=False):
-        gain = gains(results, "defaults", "first-release")
+        gain = gains(results, "defaults", "uncertain")
         order = gain.mean(axis=1).argsort()
         half = stats.t.ppf(0.975, gain.shape[1] - 1) * stats.sem(gain, axis=1)
         means, places = gain.mean(axis=1)[order], np.array(names)[order]
         right.errorbar(means, places, xerr=half[order], fmt=style, ms=4, label=group)
-    right.set(xlabel="Points of mean accuracy, 95% interval", title="Gain over 0.1.0")
+    right.set(xlabel="Points of mean accuracy, 95% interval", title="Gain over margin sampling with an SVC")
     right.tick_params(axis="y", labelsize=8)
     right.legend(frameon=False, loc="lower right")
     for axes in (left, right):

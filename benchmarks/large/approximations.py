@@ -47,7 +47,7 @@ def enlarged(data: Data, rows: Any, seed: int) -> Data:
 def paired(pool: Data, test: Data, seed: int, labels: int, batch: int) -> list[tuple[float, Any]]:
     """Return mean accuracy and the labels found: with the shortlist, and reading the whole pool."""
     results = []
-    for least_pool in (20_000, np.inf):
+    for least_pool in (FamilyTrainer.least_shortlisted, np.inf):
         with mock.patch.object(FamilyTrainer, "least_shortlisted", least_pool):
             (X, y), scores = pool, []
             learner = ActiveLearner(X, random_state=seed)
