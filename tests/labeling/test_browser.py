@@ -72,8 +72,10 @@ def test_label_skip_undo_reload_and_resume(project, page):
     expect(page.get_by_role("alert")).to_contain_text("may not be saved")
     assert answers() == given
 
-    with serving(project, urlsplit(address).port):
+    with serving(project, urlsplit(address).port) as (_, address):
         page.reload()
+        expect(page.locator("body")).to_contain_text("Open the whole address")
+        page.goto(address)
         expect(page.locator("#row-id")).to_have_text(waiting)
         expect(page.locator("#progress")).to_have_text("2 of 79 labels")  # One is skipped.
         given[press(page, "4")] = "product"
@@ -171,11 +173,14 @@ def test_redo_and_undoing_text_withdraw_nothing_and_undo_says_what_it_withdrew(p
         page.keyboard.type(text)
         given[last := press(page, "Enter")] = label
     page.keyboard.press("Control+Shift+Z")
-    for key in ("x", "Backspace", "Control+z"):
+    for key in ("x", "Control+z"):
         page.keyboard.press(key)
+    expect(page.locator("#search")).to_have_value("")
     assert at_rest(page) == given
     page.reload()
     expect(page.get_by_role("status")).to_contain_text(f"Saved {last}")
+    for key in ("x", "Backspace"):
+        page.keyboard.press(key)
     press(page, "Control+z")
     expect(page.get_by_role("status")).to_have_text(f"Withdrew card_arrival from {last}")
 
@@ -237,6 +242,7 @@ def test_an_audit_is_cancelled_and_the_last_result_stays(albl, project, page, vi
     press(page, "1")
     page.wait_for_timeout(500)
     page.get_by_role("button", name="Cancel the audit").click()
+    page.get_by_role("button", name="End the audit now").click()
     expect(page.locator("#accuracy")).not_to_contain_text("to go")
     page.get_by_label("Rows to audit").fill("1")
     page.keyboard.press("Enter")
@@ -339,6 +345,9 @@ def test_review_and_rename_by_key(albl, project, page, visit):
         page.get_by_role("link", name="Classes").click()
     page.get_by_label("New name for legal").fill("account")
     page.keyboard.press("Enter")
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("alert")).to_be_hidden()
+    page.get_by_label("New name for legal").press("Enter")
     page.get_by_role("button", name="Merge").click()
     expect(page.get_by_role("status")).to_have_text("legal is now account.")
     assert answers()["0002"] == "account"
