@@ -229,6 +229,9 @@ def test_references_in_a_table_are_known_too_but_sentences_about_them_are_not(al
     assert "with 3 rows" in albl("init a.csv p.albl")
     write("b.ris", record("Another title for it", DO="10.1000/2"))
     assert "Added 0 rows" in albl("add p.albl b.ris")
+    write_rows("c.csv", [{"Article Title": "A study of its own", "doi": "10.1000/9"}])
+    albl("add p.albl c.csv")
+    assert exported(albl)[-1]["Title"] == "A study of its own"
     write_rows("b.csv", [row | {"sentence": f"It says here {n}"} for n, row in enumerate(rows)])
     assert "with 6 rows" in albl("init b.csv q.albl")
 
@@ -271,6 +274,17 @@ def test_a_label_of_the_owner_stays_and_a_second_round_replaces_ours(albl):
     records = rispy.load(Path("again.ris"))
     assert [record["label"] for record in records] == ["shelf 3", "out"]
     assert all(len(r["notes"]) == 1 and "label out" in r["notes"][0] for r in records)
+
+
+def test_a_row_without_a_record_is_exported_beside_its_duplicate(albl):
+    write_rows("a.csv", [{"title": TITLE, "year": 2020}, {"title": "One more study", "year": 2021}])
+    albl("init a.csv p.albl --classes in,out")
+    write("b.ris", record(TITLE.upper()))
+    albl("add p.albl b.ris")
+    decide(albl, {0: "in"})
+    assert [(row["title"], row["label"]) for row in exported(albl)] == [
+        *((TITLE, "in"), ("One more study", ""), (TITLE.upper(), "in"))
+    ]
 
 
 def test_a_project_of_an_earlier_release_takes_new_columns(albl):
