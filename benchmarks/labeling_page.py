@@ -17,7 +17,7 @@ _DIRECT = urllib.request.build_opener(
 
 @contextmanager
 def serving(project: Path, port: int = 0) -> Iterator[tuple[subprocess.Popen[str], str]]:
-    """Run `albl label`, and yield its process and its address, with the secret. It ends by SIGKILL."""
+    """Run `albl label`, and yield its process and secret address. It ends by SIGKILL."""
     command = [*ALBL, "label", str(project), "--no-browser", "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:

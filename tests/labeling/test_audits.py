@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from albl.labeling.lookahead import Lookahead
 from labeling_support import Tab, answers, edit, fill_in, read_rows, tell, topic, write_rows
 
 
@@ -61,14 +62,17 @@ def test_the_page_says_why_it_starts_no_audit(albl, app):
     assert "every row has a label" in tab.post("/audit", 400, size=5)
 
 
-def test_an_undo_does_not_reopen_a_cancelled_audit(albl, app):
+def test_an_undo_does_not_reopen_a_cancelled_audit(albl, app, settle, monkeypatch):
     albl.label(10)
     tab = Tab(app)
     tab.post("/audit", size=5)
+    settle()
+    monkeypatch.setattr(Lookahead, "catch_up", lambda *_: None)  # The model never sees the label.
     tab.answer("billing")
     tab.post("/audit/cancel", sure=1)
     tab.undo()
     assert albl.status()["audit_pending"] == 0
+    assert len(albl.label(80)) == 70
 
 
 def test_joining_shares_the_open_rows_and_cancelling_keeps_the_answered(albl, project):

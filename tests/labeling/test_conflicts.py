@@ -55,6 +55,37 @@ def test_an_old_export_as_a_spreadsheet_saves_it(albl, labelled):
     assert answers() == labelled | corrections
 
 
+@pytest.mark.parametrize("name", ["all.csv", "cut.csv"])
+def test_an_old_export_of_which_two_columns_are_left(albl, labelled, name):
+    albl("export p.albl -o all.csv --no-predictions")
+    corrections = {key: other(labelled[key]) for key in list(labelled)[:25]}
+    tell(albl, corrections)
+    for key in ("0030", "0031"):
+        labelled[key] = other(labelled[key])
+        tell(albl, labelled, name=name)
+        assert answers() == labelled | corrections
+    tell(albl, {"0001": labelled["0001"]}, name="back.csv")
+    assert answers()["0001"] == labelled["0001"]
+
+
+def test_the_copies_of_a_reference_share_one_decision(albl):
+    titles = ["Frost in apple orchards"] * 2 + [f"Moisture of plot number {n}" for n in range(4)]
+    records = (f"TY  - JOUR\nTI  - {title}\nPY  - 2020\nER  - \n\n" for title in titles)
+    Path("in.ris").write_text("".join(records))
+    albl("init in.ris p.albl --classes a,b,c")
+    Path("a.csv").write_text("row,label\n0,a\n1,b\n")
+    assert "same reference as on line 2" in albl.refuses("tell p.albl a.csv")
+    Path("a.csv").write_text("row,label\n0,a\n1,a\n")
+    albl("tell p.albl a.csv")
+    albl("export p.albl -o all.csv")
+    rows = read_rows("all.csv")
+    rows[1]["label"] = "b"
+    write_rows("all.csv", rows)
+    for _ in range(2):
+        albl("tell p.albl all.csv")
+        assert answers() == {"0": "b"}
+
+
 def test_a_label_can_go_back_in_a_new_export(albl, labelled):
     albl("export p.albl -o all.csv")
     tell(albl, {"0001": other(labelled["0001"])})

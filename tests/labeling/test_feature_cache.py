@@ -68,8 +68,8 @@ def test_a_file_of_another_account_is_not_loaded(project, monkeypatch, tmp_path)
     cache, arrays = FeatureCache(Project(project), 80), [np.arange(300_001), np.ones((9, 50_000))]
     cache.save(arrays)
     np.testing.assert_equal(cache.load(), arrays)
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another"))
-    monkeypatch.setattr("pickle.loads", pytest.fail)
+    monkeypatch.setattr("platformdirs.user_state_path", lambda *_: tmp_path / "another")
+    monkeypatch.setattr("joblib.load", pytest.fail)
     assert cache.load() is None
 
 

@@ -51,8 +51,8 @@ def test_a_migration_that_fails_at_its_end_changes_nothing(albl, old, monkeypatc
     assert "nothing was saved" in albl.refuses("ask p.albl -o batch.csv")
 
 
-@pytest.mark.parametrize("name", ["project-2", "project-2-embedded"])
-def test_a_project_of_format_2_opens_whole_and_goes_on(albl, name):
+@pytest.mark.parametrize("name", ["project-2", "project-2-embedded", "project-3"])
+def test_a_project_of_a_later_format_opens_whole_and_goes_on(albl, name):
     shutil.copy(FIXTURES / f"{name}.albl", "p.albl")
     expected = json.loads((FIXTURES / f"{name}.json").read_text())
     assert "note" not in albl("status p.albl")
@@ -61,6 +61,15 @@ def test_a_project_of_format_2_opens_whole_and_goes_on(albl, name):
     assert {key: status[key] for key in expected["status"]} == expected["status"]
     assert {key: status["accuracy"][key] for key in expected["audit"]} == expected["audit"]
     albl("ask p.albl -n 3 -o batch.csv")
-    assert len({row["id"] for row in read_rows("batch.csv")} - set(answers())) == 3
+    id_name = Project(Path("p.albl")).id_name
+    assert len({row[id_name] for row in read_rows("batch.csv")} - set(answers())) == 3
     albl("export p.albl -o all.csv")
     assert {row["label"] for row in read_rows("all.csv")} <= set(status["classes"])
+
+
+def test_the_rows_that_an_old_page_drew_ahead_are_free(albl):
+    shutil.copy(FIXTURES / "project-2.albl", "p.albl")
+    albl("ask p.albl -n 100 -o batch.csv --by cy")
+    status = albl.status()
+    assert [(held["person"], held["rows"]) for held in status["held"]] == [("bob", 3), ("cy", 35)]
+    assert status["pending"] == status["rows"] - len(answers())

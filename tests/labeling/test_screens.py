@@ -52,7 +52,10 @@ def test_a_double_click_on_a_thumbnail_labels_nothing(page, grid, script_is_late
     if script_is_late:
         page.route("**/page.js", lambda route: held.append(route))
     start = page.evaluate("(performance.timeOrigin + performance.now()) / 1000")
-    for count in (1, 2):  # The second comes when the new page is on show, dated as if it were quick.
+    for count in (
+        1,
+        2,
+    ):  # The second comes when the new page is on show, dated as if it were quick.
         for kind in ("mousePressed", "mouseReleased"):
             event = {"type": kind, "clickCount": count, "timestamp": start + 0.1 * count}
             session.send("Input.dispatchMouseEvent", spot | event)
@@ -98,7 +101,10 @@ def test_only_a_row_in_view_is_answered(albl, project, page, visit):
 @pytest.mark.parametrize("window", [PHONE, DESKTOP])
 def test_the_message_and_the_buttons_are_in_view(albl, page, visit, window):
     rows = sorted(read_rows(TICKETS), key=lambda row: -len(row["message"]))
-    write_rows("data.csv", [{f"column {k}": n % k for k in range(2, 6)} | row for n, row in enumerate(rows)])
+    write_rows(
+        "data.csv",
+        [{f"column {k}": n % k for k in range(2, 6)} | row for n, row in enumerate(rows)],
+    )
     albl(f"init data.csv p.albl --id id --classes {CLASSES}")
     page.set_viewport_size(window)
     visit("rows/0")

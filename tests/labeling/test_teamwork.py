@@ -209,7 +209,7 @@ class Team:
         classes = {name: number for number, name in self.names.items()}
         before = {row: classes[name] for row, name in self.project.ledger().labels.items()}
         touched = action() or set()
-        for lookahead in self.pages.values():  
+        for lookahead in self.pages.values():
             assert not lookahead.outlook.error
         labels = self.project.ledger().labels
         for row in set(range(self.size)) - touched:

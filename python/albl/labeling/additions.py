@@ -13,10 +13,10 @@ from albl._files import restrict
 from albl.labeling import duplicates, records
 from albl.labeling.classes import Classes, twin_warnings
 from albl.labeling.embedded import NewRows, embedding_of, image_columns, later_table, new_rows
+from albl.labeling.entries import Entry, answer_entry
 from albl.labeling.finding import placeholder
 from albl.labeling.ids import distinct_ids
 from albl.labeling.known_rows import NEW, known_rows
-from albl.labeling.ledger import Entry, answer_entry
 from albl.labeling.project import Project
 from albl.labeling.settings import ProjectSettings
 from albl.labeling.store import Writer

@@ -6,8 +6,9 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from albl.labeling import holds
+from albl.labeling.entries import Entry, Origin
 from albl.labeling.holds import Holder
-from albl.labeling.ledger import Entry, Ledger, Origin
+from albl.labeling.ledger import Ledger
 from albl.labeling.project import Project
 
 if TYPE_CHECKING:

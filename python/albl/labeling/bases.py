@@ -9,11 +9,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from albl.labeling.answers import Answer, Answers
+from albl.labeling.entries import Entry
 from albl.labeling.exports import Export, exports
-from albl.labeling.ledger import Entry, Ledger
+from albl.labeling.ledger import Ledger
 from albl.tables.messages import quoted
 from albl.tables.spelling import fold
 
+_FEWEST_LINES = 20  # A shorter file of ids and labels was written by hand.
+_MOST_EDITED = 0.1  # One with a larger share of other labels is a second opinion.
 _NAME_WEIGHT = 3  # So many more edits make a file another export than the one of its name.
 
 
@@ -79,24 +82,45 @@ def _one_of(ledger: Ledger, answers: Answers, copies: dict[Answer, Basis]) -> tu
 def _export(ledger: Ledger, answers: Answers) -> Export | None:
     """Return the export that takes the fewest edits to become this file, if it is one."""
     known = exports(ledger)
-    if not answers.is_export:  # Its last columns may have been deleted.
-        known = [export for export in known if export.name == answers.source]
-        if not known or _was_sent_after(ledger, answers, known[-1].basis):
-            return None
     lines = [line for line in answers.lines if line.text and line.row in ledger.history]
+    if not answers.is_export:
+        known = _cut_down(ledger, answers, known, lines)
     margins = {line.row: line.margin for line in answers.lines}
 
     def distance(export: Export) -> int:
-        edits = sum(_in_export(ledger, line, export.basis, "").is_edited for line in lines)
+        edits = _edits(ledger, lines, export.basis)
         same = sum(margins.get(row) == margin for row, margin in export.margins.items())
         return edits - same - _NAME_WEIGHT * (export.name == answers.source)
 
     return min(reversed(known), key=distance) if len(known) > 1 else next(iter(known), None)
 
 
-def _was_sent_after(ledger: Ledger, answers: Answers, basis: int) -> bool:
-    sent = (entry for row in answers.rows for entry in ledger.sent.get(row, ()))
-    return any(entry.file == answers.source and entry.number > basis for entry in sent)
+def _cut_down(
+    ledger: Ledger, answers: Answers, known: list[Export], lines: list[Answer]
+) -> list[Export]:
+    """Return the exports that a file without their last columns may be.
+
+    It has the name of one, or else most of the labelled rows and more in common with it than
+    with the project as it is.
+    """
+    if any(line.review for line in lines):
+        return []
+    times = {export.basis for export in known}
+    named = [export for export in known if export.name == answers.source]
+    since = named[-1].basis if named else 0
+    uses = (
+        e for row in answers.rows for e in (*ledger.sent.get(row, ()), *ledger.history.get(row, ()))
+    )
+    if any(e.file == answers.source and e.number > since and e.basis not in times for e in uses):
+        return []  # The name is that of another file.
+    if named or len(lines) < max(_FEWEST_LINES, len(ledger.labels) / 2):
+        return named
+    edits = min(_edits(ledger, lines, ledger.length), _MOST_EDITED * len(lines))
+    return [export for export in known if _edits(ledger, lines, export.basis) < edits]
+
+
+def _edits(ledger: Ledger, lines: list[Answer], basis: int) -> int:
+    return sum(_in_export(ledger, line, basis, "").is_edited for line in lines)
 
 
 def _copy(ledger: Ledger, name: str, lines: list[Answer], basis: int) -> str:
@@ -116,7 +140,12 @@ def _copy(ledger: Ledger, name: str, lines: list[Answer], basis: int) -> str:
 
 def _in_export(ledger: Ledger, line: Answer, basis: int, file: str) -> Basis:
     text = ledger.renamed(line.text, since=basis)
-    told = [entry for entry in _told(ledger, line) if entry.basis == basis]
+    told = [
+        entry
+        for entry in _told(ledger, line)
+        if entry.basis == basis
+        or (entry.basis is None and entry.file == file and entry.number > basis)
+    ]
     said = [entry.answer for entry in told if entry.file == file][-1:]
     said = said or [ledger.verdict_at(line.row, basis).label, *(entry.answer for entry in told)]
     return Basis(basis, text, _is_new(text, said), file)
@@ -166,7 +195,9 @@ def _in_handout(ledger: Ledger, answers: Answers, line: Answer, sent: list[Entry
     same_copy = [entry for entry in told if entry.basis == handout.number]
     own = [entry for entry in same_copy or told if entry.file == answers.source]
     said = [entry.answer for entry in own[-1:] or same_copy]
-    return Basis(handout.number, text, _is_new(text, said), answers.source, handout.action == "review")
+    return Basis(
+        handout.number, text, _is_new(text, said), answers.source, handout.action == "review"
+    )
 
 
 def _written_by_hand(ledger: Ledger, answers: Answers, lines: list[Answer]) -> dict[Answer, Basis]:
@@ -182,7 +213,10 @@ def _written_by_hand(ledger: Ledger, answers: Answers, lines: list[Answer]) -> d
     times = [entry.number - 1 for entry in reversed(ledger.class_changes_since(first))]
     since = min([ledger.length, *times], key=edits) if times else ledger.length
     texts = {line: ledger.renamed(line.text, since) for line in lines}
-    return {line: Basis(ledger.length, t, _is_new(t, said[line]), answers.source) for line, t in texts.items()}
+    return {
+        line: Basis(ledger.length, t, _is_new(t, said[line]), answers.source)
+        for line, t in texts.items()
+    }
 
 
 def _told(ledger: Ledger, line: Answer) -> list[Entry]:

@@ -11,10 +11,9 @@ else has labelled the row since, or withdrawn a label. The rules are these:
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from albl.labeling.ledger import Entry
+from albl.labeling.entries import Entry
 
 
 class Verdict(NamedTuple):
@@ -30,8 +29,8 @@ class Verdict(NamedTuple):
         Whether the label has had a second look.
     """
 
-    answer: "Entry | None" = None
-    opinions: Sequence["Entry"] = ()
+    answer: Entry | None = None
+    opinions: Sequence[Entry] = ()
     is_confirmed: bool = False
 
     @property
@@ -43,7 +42,7 @@ class Verdict(NamedTuple):
         return len(self.opinions) > 1 and len({entry.answer for entry in self.opinions}) > 1
 
 
-def settle(history: Sequence["Entry"]) -> Verdict:
+def settle(history: Sequence[Entry]) -> Verdict:
     """Return the verdict on a row's answers and undos, which are in the order of the log."""
     undone = {entry.undoes: entry.number for entry in history if entry.action == "undo"}
     counted: list[Entry] = []
@@ -74,7 +73,7 @@ def settle(history: Sequence["Entry"]) -> Verdict:
     return Verdict(counted[-1], opinions, is_confirmed)
 
 
-def _is_stale(entry: "Entry", history: Sequence["Entry"], undone: dict[int, int]) -> bool:
+def _is_stale(entry: Entry, history: Sequence[Entry], undone: dict[int, int]) -> bool:
     if entry.basis is None:
         return False
     return any(
@@ -85,13 +84,13 @@ def _is_stale(entry: "Entry", history: Sequence["Entry"], undone: dict[int, int]
     )
 
 
-def _repeats(entry: "Entry", counted: Sequence["Entry"]) -> bool:
+def _repeats(entry: Entry, counted: Sequence[Entry]) -> bool:
     """Tell whether an answer gives the label that its author saw."""
     seen = [e for e in counted if e.number <= (entry.basis or 0) or _has_same_author(e, entry)]
     return bool(seen) and seen[-1].label == entry.label
 
 
-def _has_same_author(first: "Entry", second: "Entry") -> bool:
+def _has_same_author(first: Entry, second: Entry) -> bool:
     """A tab knows its own answers, and so does one copy of a file, whatever their basis says."""
     if (first.origin, first.person) != (second.origin, second.person):
         return False
@@ -100,7 +99,7 @@ def _has_same_author(first: "Entry", second: "Entry") -> bool:
     return first.file == second.file and first.basis in (None, second.basis)
 
 
-def _seconds(entry: "Entry", last: "Entry") -> bool:
+def _seconds(entry: Entry, last: Entry) -> bool:
     """The same label in one more file of the same person may be a mere copy."""
     is_second_look = entry.origin == "page" or entry.person not in ("", last.person)
     return entry.answer == last.answer and is_second_look

@@ -20,9 +20,9 @@ from albl.labeling.additions import add
 from albl.labeling.classes import Classes, twin_warnings
 from albl.labeling.descriptions import read_descriptions
 from albl.labeling.embedded import new_rows
+from albl.labeling.entries import Entry, answer_entry
 from albl.labeling.finding import rejection
 from albl.labeling.ids import distinct_ids
-from albl.labeling.ledger import Entry, answer_entry
 from albl.labeling.project import ROW, Project
 from albl.labeling.settings import ProjectSettings
 from albl.labeling.store import Writer, check_new, create_store

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from albl.labeling.ledger import Entry, Ledger
+from albl.labeling.entries import Entry
+from albl.labeling.ledger import Ledger
 
 _MARGINS = 32
 

@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from albl.labeling import holds, review
+from albl.labeling.entries import Entry
 from albl.labeling.holds import Holder
-from albl.labeling.ledger import Entry, Ledger
+from albl.labeling.ledger import Ledger
 from albl.labeling.model import ProjectModel
 from albl.labeling.project import Project
 from albl.labeling.status import assessment

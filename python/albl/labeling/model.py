@@ -86,6 +86,7 @@ class ProjectModel:
             learner.forget(sorted({entry.row for entry in cancelled} & {*learner.pending.tolist()}))
         told, skipped = dict(learner.labels), set(learner.skipped.tolist())
         withdrawn = sorted((told.keys() - ledger.labels.keys()) | (skipped - {*ledger.skipped}))
+        withdrawn += sorted({*learner.pending.tolist()} - {*ledger.questions, *ledger.answers})
         if withdrawn:
             learner.forget(withdrawn)
         if news := {row: label for row, label in ledger.labels.items() if told.get(row) != label}:

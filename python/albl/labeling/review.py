@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from albl.labeling import holds
-from albl.labeling.ledger import Entry, Ledger
+from albl.labeling.entries import Entry
+from albl.labeling.ledger import Ledger
 from albl.labeling.project import Project
 
 if TYPE_CHECKING:

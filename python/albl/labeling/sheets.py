@@ -11,8 +11,9 @@ from pathlib import Path
 import pandas as pd
 
 from albl._files import replacing
+from albl.labeling.entries import Entry
 from albl.labeling.exports import export_entry
-from albl.labeling.ledger import Entry, Ledger
+from albl.labeling.ledger import Ledger
 from albl.labeling.project import ROW, Project
 from albl.tables.kinds import Column
 from albl.tables.labels import CHANCE, CONFIDENCE, MARGIN

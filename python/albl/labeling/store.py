@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from albl._files import remove_leftovers, replacing
 from albl.labeling.connection import DamagedError, connected
-from albl.labeling.ledger import Action, Entry, Origin
+from albl.labeling.entries import Action, Entry, Origin
 from albl.labeling.schema import APPLICATION_ID, FORMAT, upgrade
 from albl.tables.messages import printable
 

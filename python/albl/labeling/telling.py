@@ -7,8 +7,9 @@ from albl.labeling.answers import Answer, Answers, read_answers
 from albl.labeling.bases import Basis, bases
 from albl.labeling.classes import Classes, successor, twin_warnings
 from albl.labeling.conflicts import settle
+from albl.labeling.entries import Entry, answer_entry
 from albl.labeling.finding import placeholder, sought
-from albl.labeling.ledger import Entry, Ledger, answer_entry
+from albl.labeling.ledger import Ledger
 from albl.labeling.project import Project
 from albl.labeling.review import CURRENT
 from albl.tables.labels import SKIP

@@ -18,8 +18,8 @@ from albl.tables.messages import listing, printable, quoted
 
 if TYPE_CHECKING:  # No command should load another's modules.
     from albl.labeling.additions import Added
+    from albl.labeling.entries import Entry
     from albl.labeling.holds import Holding
-    from albl.labeling.ledger import Entry
     from albl.labeling.questions import Asked
     from albl.labeling.renaming import Renaming
     from albl.labeling.telling import Told

@@ -5,8 +5,8 @@ import unicodedata
 
 from flask import Flask, render_template, request, url_for
 
+from albl.labeling.entries import Entry
 from albl.labeling.ids import loose_id
-from albl.labeling.ledger import Entry
 from albl.labeling.project import Project
 from albl.labeling.web.site import Site
 from albl.tables.labels import SKIP

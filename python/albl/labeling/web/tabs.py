@@ -6,7 +6,8 @@ from typing import Any
 from flask import Flask, Response, render_template, request
 
 from albl.labeling.conflicts import settle
-from albl.labeling.ledger import Entry, Ledger
+from albl.labeling.entries import Entry
+from albl.labeling.ledger import Ledger
 from albl.labeling.web.site import TAB_COOKIE, Site, this_tab, way_back
 
 
