@@ -86,6 +86,16 @@ def test_the_copies_of_a_reference_share_one_decision(albl):
         assert answers() == {"0": "b"}
 
 
+def test_a_remark_in_an_exports_source_lets_no_prediction_in(albl, labelled):
+    albl("export p.albl -o all.csv")
+    rows = read_rows("all.csv")
+    rows[70].update(source="checked by Ann", label="billing")
+    rows[71].update(source="Predicted.")
+    write_rows("all.csv", rows)
+    albl("tell p.albl all.csv")
+    assert answers() == labelled | {"0071": "billing"}
+
+
 def test_a_label_can_go_back_in_a_new_export(albl, labelled):
     albl("export p.albl -o all.csv")
     tell(albl, {"0001": other(labelled["0001"])})

@@ -1,12 +1,14 @@
 """What other accounts of the same computer can see."""
 
 import os
+import queue
 import signal
 import stat
 import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -58,6 +60,24 @@ def test_the_address_on_the_browsers_command_line_works_once(app):
     assert browser.get(address, follow_redirects=True).status_code == 200
     assert app.test_client().get(address, follow_redirects=True).status_code == 403
     assert browser.get(address, follow_redirects=True).status_code == 200
+
+
+def test_the_browser_is_not_given_the_lasting_secret(albl, project, monkeypatch):
+    opened = queue.Queue()
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setattr("sys.setswitchinterval", lambda _: None)
+    apps = []
+
+    def create_server(app, sockets):
+        apps.append(app)
+        return SimpleNamespace(run=lambda: None)
+
+    monkeypatch.setattr("waitress.create_server", create_server)
+    printed = albl("label p.albl --port 0").splitlines()[0].split()[-1]
+    addresses = {printed, opened.get(timeout=60)}
+    assert len(addresses) == 2
+    for address in addresses:
+        assert apps[0].test_client().get(address, follow_redirects=True).status_code == 200
 
 
 @posix

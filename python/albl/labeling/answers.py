@@ -12,7 +12,7 @@ from albl.labeling.project import ROW, Project
 from albl.labeling.review import CURRENT, DOUBT, mark
 from albl.labeling.same_rows import check_same_rows
 from albl.labeling.sheets import free_names
-from albl.tables.labels import LABEL, MARGIN, take_labels
+from albl.tables.labels import GIVEN, LABEL, MARGIN, PREDICTED, SOURCE, take_labels
 from albl.tables.messages import quoted
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
@@ -73,6 +73,8 @@ def read_answers(
     if label_column == id_column:
         raise ValueError(f"--label: {id_column!r} is the id column")
     margins, width = _margins(table), table.cells.shape[1]
+    if margins:
+        _tidy_sources(table)
     texts = take_labels(table, label_column)
     is_export = table.cells.shape[1] < width - 1  # It takes an export's other columns too.
     reviews = _reviews(table)
@@ -101,6 +103,14 @@ def _margins(table: Table) -> dict[int, float]:
     if not (name := table.find(MARGIN)):
         return {}
     return dict(pd.to_numeric(table.cells[name].str.replace(",", "."), "coerce").dropna().items())
+
+
+def _tidy_sources(table: Table) -> None:
+    """A word of one's own in an export's source, such as "checked", is as good as an empty cell."""
+    if name := table.find(SOURCE):
+        sources = table.cells[name].map(fold).str.extract(f"^({GIVEN}|{PREDICTED})", expand=False)
+        if sources.notna().any():
+            table.cells[name] = sources.fillna("")
 
 
 def _reviews(table: Table) -> dict[int, str]:
