@@ -77,7 +77,7 @@ def test_the_browser_is_not_given_the_lasting_secret(albl, project, monkeypatch)
     addresses = {printed, opened.get(timeout=60)}
     assert len(addresses) == 2
     for address in addresses:
-        assert apps[0].test_client().get(address, follow_redirects=True).status_code == 200
+        assert apps[0].test_client().get(address).status_code == 303
 
 
 @posix

@@ -1,13 +1,13 @@
 """A team does everything in any order, on pages and in files that have long been out of date.
 
 The test keeps its own record of who gave which label having seen what, and never reads a basis.
+ALBL_TEAM_SEEDS sets the number of runs.
 """
 
 import itertools
 import os
 import random
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from albl.labeling.web import create_app
 from labeling_support import TICKETS, Tab, read_rows, write_rows
 from labeling_support import field as form_field
 
-SEEDS, STEPS = int(os.environ.get("ALBL_TEAM_SEEDS", "4")), 150
+SEEDS, STEPS = int(os.environ.get("ALBL_TEAM_SEEDS", "8")), 150
 PEOPLE = ["ann", "bob", ""]
 
 
@@ -53,7 +53,7 @@ class Given:
 
 class Team:
     def __init__(self, albl, seed):
-        self.albl, self.random, self.done = albl, random.Random(seed), Counter()
+        self.albl, self.random, self.stale = albl, random.Random(seed), 0
         self.data, self.size = read_rows(TICKETS), 20
         write_rows("data.csv", self.data[: self.size])
         albl(f"init data.csv p.albl --id id --classes a,b,c,d,e --seed {seed}")
@@ -117,7 +117,7 @@ class Team:
         return {row}
 
     def record(self, row, text, author, view):
-        self.done["stale"] += any(g.row == row and g.time > view.time for g in self.given)
+        self.stale += any(g.row == row and g.time > view.time for g in self.given)
         self.given.append(Given(row, view.classes.get(text), author, view, next(self.clock)))
 
     def undo(self):
@@ -225,7 +225,6 @@ class Team:
                 if name != ledger.labels[row] and not any(later.replaces(one) for later in given):
                     assert row in ledger.disagreements
                     assert f": {name};" in f"{doubt(ledger, row, None)};"
-                    self.done["disagreements"] += 1
 
     def check_that_every_row_can_be_had(self):
         """A newcomer gets all rows but those in files, and those too by taking them over."""
@@ -256,11 +255,11 @@ def test_no_label_is_lost_and_no_row_is_stranded(albl, monkeypatch, seed):
     monkeypatch.setattr(Lookahead, "catch_up", catch_up_at_once)
     team = Team(albl, seed)
     try:
-        for _ in range(team.random.randint(STEPS // 4, STEPS)):
+        for _ in range(team.random.randint(STEPS // 2, STEPS)):
             team.step()
             team.check_labels()
     finally:
         for lookahead in team.pages.values():
             lookahead.close()
     team.check_that_every_row_can_be_had()
-    assert team.done["stale"]
+    assert team.stale

@@ -25,7 +25,8 @@ def test_the_tutorial_runs_as_written(albl, monkeypatch):
             fill_in(Path(last))
 
     assert f"```text\n{printed['init']}```" in tutorial
-    assert opened == re.findall(r"http://\S+", printed["label"])
+    address = re.search(r"http://\S+secret=", printed["label"])[0]
+    assert [one[: len(address)] for one in opened] == [address]
     assert "from 50 audited rows" in printed["status"]
     for name in ("labelled.csv", "predicted.csv"):
         right = [row["label"] == topic(row["message"]) for row in read_rows(name)]

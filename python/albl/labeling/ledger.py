@@ -108,6 +108,8 @@ class Ledger:
             case "ask":
                 self.asked[row] = entry
             case "audit":
+                if row in self.asked and self.asked[row].origin == "page":  # Only a file keeps it.
+                    self.asked[row] = self.asked[row]._replace(person="", tab="")
                 self.audited.pop(row, None)
                 self.audited[row] = entry
                 self.audit_log.append(entry)
