@@ -57,6 +57,15 @@ def test_an_audit_and_a_review_of_a_stopped_page_go_to_the_next(albl, tab_of):
     assert f"{bob.row + 1:04}" == disputed
 
 
+def test_a_cancelled_audit_gives_no_row_back_to_a_stopped_page(albl, tab_of):
+    albl.label(10)
+    tab = tab_of("ann")
+    albl("ask p.albl --audit -n 70 -o audit.csv --by bob")
+    tab.lookahead.close()
+    albl("ask p.albl --cancel-audit")
+    assert obtainable(albl, "cy") == 70
+
+
 def test_a_file_that_never_came_back_is_taken_over(albl, project):
     assert obtainable(albl, "bob") == 80
     [held] = albl.status()["held"]
