@@ -42,6 +42,10 @@ class InnerLearner(ActiveLearner):
     def drop_description(self, label: str) -> None:
         self._state.drop_description(label)
 
+    def end_audit_without(self, rows: list[int]) -> None:
+        """Put an audit's unanswered rows back as they were. Its other rows give its result."""
+        self._state.end_audit_without(rows)
+
     def own_rows(self, rows: Indices) -> Segment:
         """Return rows of the pool in a form that ``predict`` takes."""
         return self._state.engine.pool.take(rows)

@@ -4,7 +4,18 @@ from pathlib import Path
 import pytest
 
 from albl.labeling.lookahead import Lookahead
-from labeling_support import Tab, answers, edit, fill_in, read_rows, tell, topic, write_rows
+from labeling_support import (
+    CLASSES,
+    TICKETS,
+    Tab,
+    answers,
+    edit,
+    fill_in,
+    read_rows,
+    tell,
+    topic,
+    write_rows,
+)
 
 
 def test_an_audit_of_everything_agrees_with_the_export(albl, project):
@@ -136,3 +147,17 @@ def test_an_audit_names_whose_rows_it_takes_and_counts_its_skips(albl, project):
     albl("tell p.albl audit.csv --by ann")
     assert "Of its 20 rows, 3 were skipped" in albl("status p.albl")
     assert albl.status()["accuracy"]["skipped"] == 3
+
+
+@pytest.mark.parametrize("answered", [0, 3])
+def test_a_cancelled_audit_does_not_count_against_the_recall(albl, answered):
+    albl(f"init {TICKETS} p.albl --id id --classes {CLASSES} --find billing")
+    albl.label(5, "--search invoice")
+    for _ in range(6):
+        albl.label(30)
+    claimed = albl.status()["stopping"]["recall"]
+    albl("ask p.albl -n 30 --audit -o audit.csv")
+    edit("audit.csv", {r["id"]: topic(r["message"]) for r in read_rows("audit.csv")[:answered]})
+    albl("tell p.albl audit.csv")
+    albl("ask p.albl --cancel-audit")
+    assert albl.status()["stopping"]["recall"] >= claimed > 0.9

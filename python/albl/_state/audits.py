@@ -66,14 +66,21 @@ class Audits:
 
     def cancel(self) -> None:
         """Drop what is open, and put its unanswered rows back as they were."""
+        self.put_back(self._waiting(), keeps_result=False)
+
+    def put_back(self, rows: Iterable[int], *, keeps_result: bool = True) -> None:
+        """Take unanswered rows out of their audits, and leave them as they were before."""
         status = self._status
-        for audit in [audit for audit in self._audits if self._is_open(audit)]:
-            self._audits.remove(audit)
-            for row in [row for row in audit.predictions if row in status.pending]:
+        waiting = status.pending.keys() & rows
+        for audit in [audit for audit in self._audits if waiting & audit.predictions.keys()]:
+            for row in [row for row in audit.predictions if row in waiting]:
+                del audit.predictions[row]
                 if row not in audit.before:
                     status.forget([row])
                 elif audit.before[row] == "skipped":
                     status.skip([row])
+            if not keeps_result:
+                self._audits.remove(audit)
 
     def drop(self, rows: Collection[int]) -> None:
         """Take rows out of their audits: whatever answer they get is to another question."""

@@ -106,6 +106,10 @@ class LearnerState:
         with self._step():
             self.audits.cancel()
 
+    def end_audit_without(self, rows: list[int]) -> None:
+        with self._step():
+            self.audits.put_back(rows)
+
     @property
     def known_classes(self) -> set[Label]:
         return {*self.status.labels.values(), *self._goal.named_classes, *self.audits.classes}

@@ -83,7 +83,7 @@ class ProjectModel:
         if any(entry.undoes for entry in cancelled):  # Up to format 2, it left no result.
             learner.cancel_audit()
         elif cancelled:  # Before any label, since a late one is no part of the audit.
-            learner.forget(sorted({entry.row for entry in cancelled} & {*learner.pending.tolist()}))
+            learner.end_audit_without([entry.row for entry in cancelled])
         told, skipped = dict(learner.labels), set(learner.skipped.tolist())
         withdrawn = sorted((told.keys() - ledger.labels.keys()) | (skipped - {*ledger.skipped}))
         withdrawn += sorted({*learner.pending.tolist()} - {*ledger.questions, *ledger.answers})
