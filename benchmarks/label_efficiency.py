@@ -227,7 +227,10 @@ def plot(groups: dict[str, tuple[dict[str, Curves], list[str]]], path: Path) -> 
         half = stats.t.ppf(0.975, gain.shape[1] - 1) * stats.sem(gain, axis=1)
         means, places = gain.mean(axis=1)[order], np.array(names)[order]
         right.errorbar(means, places, xerr=half[order], fmt=style, ms=4, label=group)
-    right.set(xlabel="Points of mean accuracy, 95% interval", title="Gain over margin sampling with an SVC")
+    right.set(
+        xlabel="Points of mean accuracy, 95% interval",
+        title="Gain over SVC, margin sampling",
+    )
     right.tick_params(axis="y", labelsize=8)
     right.legend(frameon=False, loc="lower right")
     for axes in (left, right):

@@ -2,7 +2,7 @@
 
     python benchmarks/startup.py FOLDER [--release DIR]
 
-FOLDER holds banking77.csv, with the columns `text` and `label`. DIR holds release 0.1.0, as
+FOLDER holds banking77.csv, with the columns `text` and `label`. DIR holds another release, as
 `pip install --no-deps --target DIR` leaves it.
 """
 

@@ -1,6 +1,6 @@
 """A learner for each kind of model. Run under a release, this writes that release's fixtures.
 
-python tests/stored_models.py tests/fixtures/pickles-RELEASE
+python tests/stored_models.py tests/fixtures/pickles-RELEASE [CASE ...]
 """
 
 import gzip
@@ -115,9 +115,9 @@ def state_of(learner):
     }
 
 
-def write(folder):
+def write(folder, names):
     expected = {}
-    for name in CASES:
+    for name in names:
         learner = learner_of(name)
         stored = {f"model-{name}": (learner.model, answers_of(learner.model, name))}
         if name in PICKLED_LEARNERS:
@@ -129,4 +129,4 @@ def write(folder):
 
 if __name__ == "__main__":
     with mock.patch.object(networks, "load", return_value=StandIn()):
-        write(Path(sys.argv[1]))
+        write(Path(sys.argv[1]), sys.argv[2:] or CASES)

@@ -51,7 +51,7 @@ __all__ = [
     "Uncertain",
     "open_project",
 ]
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 
 # Names are imported when first used, so that a command that needs no learner starts at once.
 _HOMES = {

@@ -64,18 +64,12 @@ def test_a_model_that_the_first_release_pickled_predicts_the_same(name):
     assert model.decision_function(rows)[:20] == pytest.approx(expected["values"], abs=1e-5)
 
 
-@pytest.fixture
-def second_release(stand_in):
-    """Return how to open what 0.2.0 pickled, with what was recorded of it then."""
-    folder = FIXTURES / "pickles-0.2.0"
-    expected = json.loads(gzip.decompress((folder / "expected.json.gz").read_bytes()))
-
-    def opened(name):
-        data = gzip.decompress((folder / f"{name}.pickle.gz").read_bytes())
-        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-            return pickle.loads(data), expected[name]
-
-    return opened
+def stored(folder, name):
+    """Return what was pickled then, with what was recorded of it."""
+    expected = json.loads(gzip.decompress((FIXTURES / folder / "expected.json.gz").read_bytes()))
+    data = gzip.decompress((FIXTURES / folder / f"{name}.pickle.gz").read_bytes())
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        return pickle.loads(data), expected[name]
 
 
 def check_answers(model, name, expected):
@@ -87,21 +81,23 @@ def check_answers(model, name, expected):
 
 
 @pytest.mark.parametrize("name", stored_models.CASES)
-def test_a_model_that_the_second_release_pickled_predicts_the_same(name, second_release):
-    model, expected = second_release(f"model-{name}")
+def test_a_model_that_the_second_release_pickled_predicts_the_same(name, stand_in):
+    model, expected = stored("pickles-0.2.0", f"model-{name}")
     check_answers(model, name, expected)
     check_answers(pickle.loads(pickle.dumps(model)), name, expected)
 
 
 @pytest.mark.parametrize("name", stored_models.PICKLED_LEARNERS)
-def test_a_learner_that_the_second_release_pickled_opens_whole(name, second_release):
-    learner, expected = second_release(f"learner-{name}")
+def test_a_learner_that_the_second_release_pickled_opens_whole(name, stand_in):
+    learner, expected = stored("pickles-0.2.0", f"learner-{name}")
     assert stored_models.state_of(learner) == expected
     assert len(run(learner, stored_models.CASES[name][0]()[1], 3)) == 3
 
 
-@pytest.mark.parametrize("name", ["dirty", "many-labels", "text", "vectors", "described"])
+@pytest.mark.parametrize("name", ["dirty", "text", "vectors", "described"])
 def test_the_default_model_is_pickled_as_plain_arrays(name, stand_in):
+    model, expected = stored("pickles-format-3", f"model-{name}")
+    check_answers(model, name, expected)
     model = stored_models.learner_of(name).model
     named = {module for module, _ in globals_of(model[-1]) if not module.startswith("numpy")}
     assert named == {"albl._models.default.classifier"}

@@ -147,3 +147,11 @@ def test_measurements_beyond_a_range_count_as_their_bounds():
 def test_periods_and_bytes():
     first = read_table(INPUTS / "period_and_bytes.parquet").cells.iloc[0]
     assert (first["month"], first["text"]) == ("2020-01", "café number 0 was closed")
+
+
+def test_predictions_stay_out_when_a_source_cell_holds_another_word(tmp_path):
+    lines = "x,label,source,margin", "1,a,given,", "2,b,predicted,0.2", "3,b,checked,0.1"
+    (tmp_path / "export.csv").write_text("\n".join(lines))
+    table = read_table(tmp_path / "export.csv")
+    assert take_labels(table, "label").tolist() == ["a", "", "b"]
+    assert list(table.cells.columns) == ["x"]

@@ -9,7 +9,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from albl._embedding.pictures import UnreadablePicture, files_within, has_image_suffix
-from albl.tables.messages import listing, printable
+from albl._messages import listing, printable
 from albl.tables.table import Table
 
 FILE = "file"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from albl._labels.labeled import Label
-from albl.tables.messages import listing
+from albl._messages import listing
 
 _Z = 1.959963984540054  # The normal distribution's 97.5% point.
 _CONFIDENCES = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)

@@ -14,6 +14,7 @@ from matplotlib.ticker import PercentFormatter
 
 from albl import ActiveLearner, Find, _checks
 from albl._files import replacing
+from albl._messages import listing, printable, quoted
 from albl.backends.interface import Mask
 from albl.experiments._dataset import Dataset
 from albl.experiments._figures import grid
@@ -22,7 +23,6 @@ from albl.experiments._plan import Run
 from albl.experiments._protocol import Protocol
 from albl.experiments._replay import DEFAULT, Result, Settings
 from albl.experiments._runner import RunsFailed
-from albl.tables.messages import listing, printable, quoted
 from albl.tables.spelling import fold
 
 _MOST_STEPS = 300  # Unless a batch size is given, a large table is read in larger batches.

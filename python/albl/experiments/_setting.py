@@ -7,10 +7,10 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from albl._embedding.columns import without_vectors
+from albl._messages import quoted
 from albl.experiments._dataset import Dataset
 from albl.experiments._plan import Run
 from albl.experiments._protocol import split
-from albl.tables.messages import quoted
 
 _CLASSES_SHOWN = 6
 _BY_DISTANCE = ("badge", "coreset", "probcover", "typiclust")

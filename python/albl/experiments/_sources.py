@@ -21,10 +21,10 @@ from albl._embedding.image_tables import keep_readable
 from albl._embedding.pictures import read_picture
 from albl._embedding.pretrained import Choice
 from albl._embedding.setup import Embedding
+from albl._messages import listing, printable
 from albl.experiments._dataset import Dataset, prepare
 from albl.tables.kinds import Column, read_columns, typed_frame
 from albl.tables.labels import SKIP, in_one_spelling, take_labels
-from albl.tables.messages import listing, printable
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.table import Table

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from albl._files import restrict
+from albl._messages import listing
 from albl.labeling import duplicates, records
 from albl.labeling.classes import Classes, twin_warnings
 from albl.labeling.embedded import NewRows, embedding_of, image_columns, later_table, new_rows
@@ -25,7 +26,6 @@ from albl.labeling.vectors import read_new_vectors
 from albl.tables.kinds import FEATURE_KINDS, NO_VALUES, Column, respell, settle_styles
 from albl.tables.labels import LABEL, take_labels
 from albl.tables.limits import check_shape
-from albl.tables.messages import listing
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.spelling import fold
 from albl.tables.table import Table

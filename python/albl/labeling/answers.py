@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from albl._messages import quoted
 from albl.labeling import label_studio
 from albl.labeling.ids import Ids
 from albl.labeling.project import ROW, Project
@@ -13,7 +14,6 @@ from albl.labeling.review import CURRENT, DOUBT, mark
 from albl.labeling.same_rows import check_same_rows
 from albl.labeling.sheets import free_names
 from albl.tables.labels import GIVEN, LABEL, MARGIN, PREDICTED, SOURCE, take_labels
-from albl.tables.messages import quoted
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.spelling import fold

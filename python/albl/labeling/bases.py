@@ -8,11 +8,11 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from albl._messages import quoted
 from albl.labeling.answers import Answer, Answers
 from albl.labeling.entries import Entry
 from albl.labeling.exports import Export, exports
 from albl.labeling.ledger import Ledger
-from albl.tables.messages import quoted
 from albl.tables.spelling import fold
 
 _FEWEST_LINES = 20  # A shorter file of ids and labels was written by hand.

@@ -4,9 +4,9 @@ import difflib
 import re
 from collections.abc import Iterable
 
+from albl._messages import quoted
 from albl.labeling.ledger import Ledger
 from albl.tables.labels import SKIP
-from albl.tables.messages import quoted
 from albl.tables.spelling import fold
 
 MAX_CLASSES = 1_000

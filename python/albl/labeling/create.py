@@ -15,6 +15,7 @@ from albl._embedding.flags import embedding_for, named_images, without_file_name
 from albl._embedding.image_tables import FILE, folder_table
 from albl._embedding.pretrained import Choice
 from albl._files import replacing
+from albl._messages import listing, quoted
 from albl.labeling import duplicates, records
 from albl.labeling.additions import add
 from albl.labeling.classes import Classes, twin_warnings
@@ -29,7 +30,6 @@ from albl.labeling.store import Writer, check_new, create_store
 from albl.labeling.vectors import read_vectors
 from albl.tables.kinds import FEATURE_KINDS, Column, chosen_kinds, read_columns
 from albl.tables.labels import LABEL, MARGIN, SKIP, SOURCE, in_one_spelling, take_labels
-from albl.tables.messages import listing, quoted
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.spelling import fold

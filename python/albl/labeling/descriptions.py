@@ -5,9 +5,9 @@ import logging
 import re
 from pathlib import Path
 
+from albl._messages import listing, quoted
 from albl.labeling.classes import Classes
 from albl.tables.labels import SKIP
-from albl.tables.messages import listing, quoted
 from albl.tables.options import Reading
 from albl.tables.read import read_table
 from albl.tables.spelling import fold

@@ -17,10 +17,10 @@ from albl._embedding.image_tables import folder_table, keep_readable
 from albl._embedding.pictures import thumbnail
 from albl._embedding.setup import Embedding
 from albl._embedding.vectors import digest_of
+from albl._messages import listing, quoted
 from albl.labeling.project import Project
 from albl.labeling.store import Writer
 from albl.tables.kinds import Column
-from albl.tables.messages import listing, quoted
 from albl.tables.options import Reading
 from albl.tables.read import read_table
 from albl.tables.table import Table

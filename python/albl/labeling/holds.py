@@ -13,11 +13,11 @@ from itertools import takewhile
 from typing import NamedTuple, Self
 
 from albl import _processes
+from albl._messages import listing, quoted
 from albl.labeling.entries import Action, Entry, Origin
 from albl.labeling.finding import sought
 from albl.labeling.ledger import Ledger
 from albl.labeling.project import Project
-from albl.tables.messages import listing, quoted
 from albl.tables.spelling import fold
 
 # Nothing tells whether a page on another computer still runs, or whether anyone sits at it.

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+from albl._messages import listing, quoted
 from albl.labeling.project import Project
 from albl.labeling.records import rows_by_id
-from albl.tables.messages import listing, quoted
 from albl.tables.spelling import fold
 from albl.tables.table import Table
 

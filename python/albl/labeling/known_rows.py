@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from albl._messages import quoted
 from albl.labeling.ids import as_number, loose_id
 from albl.labeling.records import Lines
 from albl.tables.kinds import Column, convert
-from albl.tables.messages import quoted
 from albl.tables.table import Table
 
 NEW = -1

@@ -13,11 +13,11 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
+from albl._messages import listing, quoted
 from albl.labeling.embedded import image_columns, stored_thumbnail
 from albl.labeling.project import Project
 from albl.tables.labels import LABEL, SKIP
 from albl.tables.limits import check_bytes
-from albl.tables.messages import listing, quoted
 from albl.tables.table import Table
 
 NAME, SUFFIX, ID = "Label Studio", ".json", "albl_id"

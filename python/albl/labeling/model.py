@@ -14,6 +14,7 @@ import pandas as pd
 
 from albl._data.pool import Encoded
 from albl._inner_learner import InnerLearner
+from albl._messages import printable
 from albl.labeling import holds
 from albl.labeling.embedded import embedding_of
 from albl.labeling.feature_cache import FeatureCache
@@ -23,7 +24,6 @@ from albl.labeling.pools import stored_pool
 from albl.labeling.project import Project
 from albl.labeling.store import SavedLearner
 from albl.strategies import Find
-from albl.tables.messages import printable
 
 _WORTH_CACHING = 0.5  # Seconds spent on the features.
 

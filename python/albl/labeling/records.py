@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from albl._messages import listing
 from albl._references import DECISION
 from albl.labeling.project import Project
 from albl.labeling.store import Writer
 from albl.tables.labels import LABEL
-from albl.tables.messages import listing
 from albl.tables.spelling import fold
 from albl.tables.table import Table
 

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
+from albl._messages import listing, quoted
 from albl.labeling.classes import Classes
 from albl.labeling.entries import Entry, Origin
 from albl.labeling.finding import sought
 from albl.labeling.ledger import Ledger
 from albl.labeling.project import Project
 from albl.tables.labels import SKIP
-from albl.tables.messages import listing, quoted
 
 
 class Renaming(NamedTuple):

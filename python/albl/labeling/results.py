@@ -11,6 +11,7 @@ from albl._embedding.columns import with_vectors
 from albl._embedding.image_tables import keep_readable
 from albl._embedding.pictures import read_picture
 from albl._files import restrict
+from albl._messages import listing, printable
 from albl.labeling.embedded import embedding_of, image_columns, later_table
 from albl.labeling.finding import sought
 from albl.labeling.ledger import Ledger
@@ -32,7 +33,6 @@ from albl.tables.labels import (
     PREDICTED,
     SOURCE,
 )
-from albl.tables.messages import listing, printable
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.spelling import fold
 from albl.tables.table import Table

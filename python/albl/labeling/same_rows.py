@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from albl._messages import quoted
 from albl.labeling.project import Project
 from albl.tables.kinds import Column
 from albl.tables.labels import LABEL
-from albl.tables.messages import quoted
 from albl.tables.table import Table
 
 _NOT_PLAIN = re.compile(r"[^a-z0-9]")

@@ -11,13 +11,13 @@ from pathlib import Path
 import pandas as pd
 
 from albl._files import replacing
+from albl._messages import printable
 from albl.labeling.entries import Entry
 from albl.labeling.exports import export_entry
 from albl.labeling.ledger import Ledger
 from albl.labeling.project import ROW, Project
 from albl.tables.kinds import Column
 from albl.tables.labels import CHANCE, CONFIDENCE, MARGIN
-from albl.tables.messages import printable
 from albl.tables.spelling import fold
 from albl.tables.write import check_writable, write_table
 

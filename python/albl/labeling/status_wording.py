@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from albl._messages import listing, quoted
 from albl.labeling.holds import Holding
 from albl.labeling.wording import aligned, counted, disagreements, held
-from albl.tables.messages import listing, quoted
 
 CONFIDENCE_HEADS = ("Confidence", "Kept", "Right")
 CLASS_HEADS = ("Class", "Precision", "Recall")

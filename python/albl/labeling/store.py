@@ -19,10 +19,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from albl._files import remove_leftovers, replacing
+from albl._messages import printable
 from albl.labeling.connection import DamagedError, connected
 from albl.labeling.entries import Action, Entry, Origin
 from albl.labeling.schema import APPLICATION_ID, FORMAT, upgrade
-from albl.tables.messages import printable
 
 _PART_BYTES = 1 << 24
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from albl._messages import listing, quoted
 from albl.labeling.answers import Answer, Answers, read_answers
 from albl.labeling.bases import Basis, bases
 from albl.labeling.classes import Classes, successor, twin_warnings
@@ -13,7 +14,6 @@ from albl.labeling.ledger import Ledger
 from albl.labeling.project import Project
 from albl.labeling.review import CURRENT
 from albl.tables.labels import SKIP
-from albl.tables.messages import listing, quoted
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.spelling import fold
 from albl.tables.table import Table

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from albl._embedding.pretrained import Pretrained
+from albl._messages import listing, printable, quoted
 from albl.labeling import label_studio
 from albl.labeling.embedded import embedding_of
 from albl.labeling.project import ROW, Project
 from albl.tables.dates import DAY_FIRST, MONTH_FIRST
 from albl.tables.kinds import Column
 from albl.tables.labels import GIVEN, LABEL, PREDICTED
-from albl.tables.messages import listing, printable, quoted
 
 if TYPE_CHECKING:  # No command should load another's modules.
     from albl.labeling.additions import Added

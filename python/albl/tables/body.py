@@ -4,7 +4,7 @@ import re
 from itertools import islice, pairwise
 from math import isclose
 
-from albl.tables.messages import quoted
+from albl._messages import quoted
 from albl.tables.table import Line, Table
 from albl.tables.values import MISSING, is_number, number
 

@@ -7,8 +7,8 @@ from functools import partial
 
 import pandas as pd
 
+from albl._messages import quoted
 from albl.tables.limits import MAX_TITLE_LINES
-from albl.tables.messages import quoted
 from albl.tables.spelling import fold, holds
 from albl.tables.table import Line, Table
 from albl.tables.values import MISSING, is_number

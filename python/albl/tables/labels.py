@@ -5,7 +5,7 @@ from collections import Counter
 
 import pandas as pd
 
-from albl.tables.messages import listing, quoted
+from albl._messages import listing, quoted
 from albl.tables.spelling import fold
 from albl.tables.table import Table
 
@@ -23,7 +23,9 @@ def take_labels(table: Table, column: str) -> pd.Series:
     """Remove the column from the table and return it, without any predictions of albl's own."""
     labels, source = _out_of_lists(table, table.cells.pop(column)), table.find(SOURCE)
     sources = set(map(fold, table.cells[source].unique())) - {""} if source else set()
-    if fold(column) != LABEL or not sources or not sources <= {GIVEN, PREDICTED}:
+    # People write their own words into an export's column, such as "checked".
+    is_export = sources <= {GIVEN, PREDICTED} or (PREDICTED in sources and table.find(MARGIN))
+    if fold(column) != LABEL or not sources or not is_export:
         return labels
     predicted = table.cells[source].map(fold) == PREDICTED
     table.cells = table.cells.drop(columns=[source, *_model_columns(table)])

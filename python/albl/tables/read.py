@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from albl._messages import listing, quoted
 from albl.tables.body import check_no_broken_text, check_no_totals
 from albl.tables.formats import read_grid
 from albl.tables.header import header_position
-from albl.tables.messages import listing, quoted
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.spelling import fold, holds
 from albl.tables.table import Line, Table

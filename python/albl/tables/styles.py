@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from albl._messages import quoted
 from albl.tables.dates import DAY_FIRST, DOTTED, MONTH_FIRST, SHORT_YEAR_FIRST
-from albl.tables.messages import quoted
 from albl.tables.table import Table
 from albl.tables.values import best_readings, present, styles_for, without_bounds
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from albl.tables.messages import listing, printable
+from albl._messages import listing, printable
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.spelling import fold
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from albl.tables.messages import quoted
+from albl._messages import quoted
 
 _SAMPLE = 200
 _LEAST_SHARE = 0.9

@@ -3,13 +3,13 @@
 from flask import Flask, redirect, request, url_for
 from werkzeug.wrappers import Response
 
+from albl._messages import quoted
 from albl.labeling import holds, wording
 from albl.labeling.classes import Classes
 from albl.labeling.entries import Entry, answer_entry
 from albl.labeling.ledger import Ledger
 from albl.labeling.web.site import Site, are_you_sure, go_back, this_tab, way_back
 from albl.labeling.web.tabs import last_answer
-from albl.tables.messages import quoted
 
 
 def register(app: Flask, site: Site) -> None:

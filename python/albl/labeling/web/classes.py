@@ -3,10 +3,10 @@
 from flask import Flask, render_template, request
 from werkzeug.wrappers import Response
 
+from albl._messages import quoted
 from albl.labeling import renaming, wording
 from albl.labeling.ledger import Ledger
 from albl.labeling.web.site import Site, are_you_sure, go_back
-from albl.tables.messages import quoted
 
 
 def register(app: Flask, site: Site) -> None:

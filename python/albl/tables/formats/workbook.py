@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from albl._messages import listing
 from albl.tables.extra import import_extra
 from albl.tables.formats.records import as_text
 from albl.tables.limits import MAX_TITLE_LINES, LimitError, check_bytes, collect
-from albl.tables.messages import listing
 from albl.tables.spelling import fold
 from albl.tables.table import Grid, Line
 
