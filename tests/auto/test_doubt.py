@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -5,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 
-from albl import ActiveLearner
+from albl import ActiveLearner, Auto
 from albl.strategies import _doubt
 from support import BACKENDS, blobs, only, run
 
@@ -104,3 +106,21 @@ def test_auto_asks_no_copy_of_a_labelled_row_while_others_are_left():
     for pool in (np.tile(X, (10, 1)), sparse.csr_array(np.tile(X, (10, 1)))):
         asked = run(ActiveLearner(pool, random_state=0), y, 45)
         assert len({row % 40 for row in asked[:40]}) == 40
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_early_batches_of_a_shrinking_pool_are_the_same_after_loading(backend):
+    X, y = blobs(150, classes=3)
+    for seed in range(3):
+        learner = ActiveLearner(X, backend=backend, random_state=seed)
+        run(learner, y, 3, batch=5)
+        assert run(copy.deepcopy(learner), y, 2, batch=5) == run(learner, y, 2, batch=5)
+
+
+def test_other_experts_may_take_the_rows_that_it_had_planned():
+    X, y = blobs(60)
+    X, y = np.tile(X, (3, 1)), np.tile(y, 3)
+    for seed in range(5):
+        strategy = Auto(["doubt", "random"])
+        learner = ActiveLearner(X, only(y, range(40)), strategy=strategy, random_state=seed)
+        assert sorted(learner.ask(140)) == list(range(40, 180))

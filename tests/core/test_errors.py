@@ -11,6 +11,7 @@ from sklearn.svm import SVC
 
 from albl import ALBL, PSDS, ActiveLearner, Advice, FixedComb, Quire, _saving
 from albl import _memory as memory
+from albl._rbf.centres import Centres
 from albl.backends import twin
 from support import blobs, one_per_class, only, run
 
@@ -151,7 +152,8 @@ def test_bad_advice_undoes_the_whole_batch(advice, cause):
 
 @pytest.mark.parametrize("kernel", ["kernel_columns", "sweep", "extend_factors", "best_pair"])
 def test_an_interrupted_query_leaves_no_trace(kernel, monkeypatch):
-    options = {"strategy": "albl", "backend": "numpy", "random_state": 0}
+    monkeypatch.setattr(Centres, "is_small", lambda centres, segment: False)
+    options = {"strategy": "albl", "estimator": SVC(), "backend": "numpy", "random_state": 0}
     expected = run(ActiveLearner(X, one_per_class(y), **options), y, 16)
     learner, original = ActiveLearner(X, one_per_class(y), **options), getattr(twin, kernel)
 
@@ -165,6 +167,27 @@ def test_an_interrupted_query_leaves_no_trace(kernel, monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             learner.ask()
     assert asked + run(learner, y, 10) == expected
+
+
+@pytest.mark.parametrize(
+    "kernel", ["kernel_values", "extend_factors", "mixture_values", "update_totals", "condition"]
+)
+def test_an_interrupted_default_step_leaves_no_trace(kernel, monkeypatch):
+    X, y = blobs(2500, classes=4)
+    options = {"backend": "numpy", "random_state": 0}
+    expected = run(ActiveLearner(X, only(y, range(30)), **options), y, 3, batch=10)
+    learner, original = ActiveLearner(X, only(y, range(30)), **options), getattr(twin, kernel)
+
+    def interrupted(*arguments):
+        original(*arguments)
+        raise KeyboardInterrupt
+
+    asked = run(learner, y, 1, batch=10)
+    with monkeypatch.context() as patch:
+        patch.setattr(twin, kernel, interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            learner.tell([2000], y[[2000]]) if kernel == "extend_factors" else learner.ask(10)
+    assert asked + run(learner, y, 2, batch=10) == expected
 
 
 def test_work_that_cannot_fit_is_refused_with_its_size(monkeypatch):

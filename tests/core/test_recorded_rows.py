@@ -8,6 +8,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 
 from albl import PSDS, ActiveLearner, Auto, datasets
+from albl._rbf.centres import Centres
 from support import one_per_class, run, scaled
 
 RECORD = Path(__file__).parents[1] / "fixtures" / "rows-0.1.0.json"
@@ -31,6 +32,11 @@ def asked_rows(data, estimator):
         in_batches = run(ActiveLearner(X, **options), y, 4, batch=5)
         asked[name] = in_batches + run(ActiveLearner(X, one_per_class(y), **options), y, 12)
     return asked
+
+
+def test_the_block_of_a_large_pool_gives_the_same_rows(monkeypatch):
+    monkeypatch.setattr(Centres, "is_small", lambda centres, segment: False)
+    assert asked_rows("vehicle", "svc") == json.loads(RECORD.read_text())["vehicle svc"]
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)

@@ -123,3 +123,11 @@ def test_sparse_and_dense_pools_give_one_model(rows):
     dense, other = (ActiveLearner(pool, only(y, range(40))) for pool in (X, sparse.csr_array(X)))
     np.testing.assert_allclose(other.margins(), dense.margins(), atol=1e-5)
     np.testing.assert_allclose(other.margins(X[:50]), dense.margins()[:50], atol=1e-5)
+
+
+@pytest.mark.parametrize("backend", ["native", "numpy"])
+def test_a_value_beyond_float32_gets_the_class_of_its_chances(backend):
+    rng, y = np.random.default_rng(0), np.minimum(np.arange(90) % 5, 2)
+    X = sparse.csr_array(rng.random((90, 600)) * (rng.random((90, 600)) < 0.05))
+    learner, wild = ActiveLearner(X, only(y, range(60)), backend=backend), X[:20] * 1e45
+    assert learner.predict(wild).tolist() == learner.predict_proba(wild).argmax(axis=1).tolist()

@@ -13,8 +13,6 @@ from pandas.api import types
 
 from albl._data.encoding import Encoding
 from albl._embedding.columns import kinds_to_embed, vectors_of
-from albl._embedding.encoder import encoder_for
-from albl._embedding.finding import find_encoder_for
 from albl._embedding.pretrained import Pretrained, choose
 from albl._embedding.search import Search
 from albl._embedding.vectors import embed
@@ -74,9 +72,13 @@ class Embedding(Encoding):
         return replace(self, descriptions=tuple(kept))
 
     def encoder(self, frame: pd.DataFrame, keeps_words: bool) -> Any:
+        from albl._embedding.encoder import encoder_for  # Some commands need no scikit-learn.
+
         return encoder_for(frame, self.models, keeps_words)
 
     def finding_encoder(self, frame: pd.DataFrame) -> Any:
+        from albl._embedding.finding import find_encoder_for
+
         return find_encoder_for(frame, self.models)
 
     def search(self, rows: Any, encoder: Any) -> Callable[[str, Mask, int], Indices]:

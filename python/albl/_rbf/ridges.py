@@ -118,6 +118,5 @@ class Ridges:
         if known < len(self._rows) or size > len(dense):
             dense = np.empty((size + size // 4 + 16, dense.shape[1]))
             dense[:known] = old.dense
-        self._rows = self._rows[:known]
         dense[known:size] = new.dense
-        self._centres = Points(dense, stacked(old, new))
+        self._rows, self._centres = self._rows[:known], Points(dense, stacked(old, new))

@@ -12,7 +12,7 @@ from albl._rbf.store import Store
 from albl._recent import Recent
 from albl._scan import select
 from albl.backends import Backend
-from albl.backends.interface import Array, Choices, Indices, Mask
+from albl.backends.interface import Choices, Indices, Mask
 from albl.strategies._advice import Advice
 from albl.strategies._inner_view import InnerView
 from albl.strategies._samples import NEAR_DUPLICATE, Sample, Sampler
@@ -69,15 +69,14 @@ class _Choices:
         )
         self._process = kept.get(power, lambda: _Process(Sampler.of(facts), power, facts.backend))
         self._is_distinct, self._unanswered_seen = np.ones(len(self.rows), bool), 0
-        self._planned: list[int] = []  # The rows to come, after the one that was advised last.
+        self._planned: list[int] = []  # It holds while just these become pending, in this order.
 
     def best(self, pool: InnerView) -> int:
         unanswered = pool.unanswered
-        if len(self._planned) > 1 and unanswered[-1] == self._planned[0]:
-            del self._planned[0]
-        else:
-            self._planned = self._plan(pool, unanswered)
-        return self._planned[0]
+        since = unanswered[self._unanswered_seen :].tolist()
+        if len(since) >= len(self._planned) or since != self._planned[: len(since)]:
+            self._planned, since = self._plan(pool, unanswered), []
+        return self._planned[len(since)]
 
     def _plan(self, pool: InnerView, unanswered: Indices) -> list[int]:
         process, weighing, pending = self._process, self._weighing, pool.pending
@@ -90,31 +89,28 @@ class _Choices:
             self._is_distinct &= ~process.is_near(new)[slots]
             self._unanswered_seen += len(new)
 
-        def spread(values: Array) -> Array:
-            """Lay the choices' values out by slot."""
-            out = np.zeros((*values.shape[:-1], len(process.covariance)), values.dtype)
-            out[..., slots] = values
-            return out
-
+        # The choice in each slot. A spare slot repeats the first, but neither counts nor competes.
+        choice, available = np.zeros(len(process.alike), int), np.zeros(len(process.alike), bool)
+        choice[slots], available[slots] = np.arange(len(slots)), pool.available[self.rows]
+        at = self._at[choice]
         is_pending = np.isin(self._listed, pending) if len(pending) else self._listed < 0
-        available = pool.available[self.rows]
         guesses, counts, evenness = weighing.evening(is_pending)
         choices = Choices(
             process.covariance,
             _RIDGE,
-            spread(weighing.doubt(is_pending)[self._at] * available),
-            spread(available),
-            spread(self._is_distinct),
+            weighing.doubt(is_pending)[at] * available,
+            available,
+            self._is_distinct[choice],
             process.alike,
-            spread(select.order_keys(self.rows, pool.facts.seed)),
-            spread(guesses[:, self._at]),
+            select.order_keys(self._listed[at], pool.facts.seed),
+            guesses.take(at, axis=1),
             counts,
             evenness,
         )
         count, backend = min(pool.rows_wanted, _MOST_PLANNED), pool.facts.backend
         count = count if count == 1 or weighing.is_steady(is_pending) else 1
         chosen = backend.kernels.doubt_batch(choices, count, backend.threads)
-        return list(spread(self.rows)[chosen].tolist())
+        return list(self._listed[at[chosen]].tolist())
 
 
 class _Process:

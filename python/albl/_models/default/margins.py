@@ -100,6 +100,11 @@ class MixtureMargins(Margins):
         for points in tiles if segment.taken_from else self._mixture.tiles(segment.features):
             values, errors = self._mixture.values(points, is_rough=True)
             predictions, margins = self._task.verdict(values, space.backend)
+            if not (is_finite := np.isfinite(margins + errors)).all():  # Float32 overflowed.
+                margins, errors = (
+                    np.where(is_finite, margins, 0),
+                    np.where(is_finite, errors, np.inf),
+                )
             parts.append((predictions, margins - 2 * errors, margins + 2 * errors))
         predictions, low, high = map(np.concatenate, zip(*parts, strict=True))
         return predictions, low, high

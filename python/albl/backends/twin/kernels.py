@@ -21,6 +21,7 @@ def kernel_values(
         np.matmul(kernels.factors, terms.transpose(1, 0, 2), out=out[:, :, part])
 
 
+@np.errstate(over="ignore", invalid="ignore")  # What overflows float32 is scored again.
 def mixture_values(
     kernels: KernelSet,
     centres: Points,
