@@ -78,7 +78,7 @@ def test_a_failed_run_gives_no_table(tmp_path, capsys, monkeypatch):
     def broken(*arguments):
         raise RuntimeError("broken")
 
-    monkeypatch.setattr("albl.experiments._workers.replay", broken)
+    monkeypatch.setattr("albl.experiments._replay.Settings.replay", broken)
     (tmp_path / "table1.csv").touch()
     assert main(["paper", f"--out={tmp_path}", "--runs=1", "--datasets=sonar", "--jobs=1"]) == 1
     assert "albl on sonar, seed 0: RuntimeError: broken" in capsys.readouterr().err
