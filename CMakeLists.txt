@@ -20,12 +20,16 @@ execute_process(
 find_package(Eigen3 3.4 CONFIG REQUIRED HINTS "${eigen_prefix}")
 
 file(GLOB sources CONFIGURE_DEPENDS cpp/albl/*.cpp cpp/bindings/*.cpp)
+# Compiled as one, the bindings take a third of the time.
+file(GLOB bindings cpp/bindings/*.cpp)
+set_source_files_properties(${bindings} PROPERTIES UNITY_GROUP bindings)
 
 # The whole module is built once per instruction set. Within one binary, the linker would merge
 # Eigen's templates across the flags, and an old CPU could land in AVX2 code.
 function(add_variant variant)
   set(target _core_${variant})
   pybind11_add_module(${target} NO_EXTRAS ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   target_include_directories(${target} PRIVATE cpp)
   target_link_libraries(${target} PRIVATE Eigen3::Eigen Threads::Threads)
   target_compile_definitions(${target} PRIVATE
@@ -57,4 +61,7 @@ if(ALBL_X86_64 AND MSVC)
   add_variant(avx2 /arch:AVX2)
 elseif(ALBL_X86_64)
   add_variant(avx2 -mavx2 -mfma -mf16c)
+  add_variant(avx512 -mavx2 -mfma -mf16c -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni)
+  # GCC's own headers for AVX-512 raise this warning.
+  target_compile_options(_core_avx512 PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endif()

@@ -26,7 +26,7 @@ from albl import ActiveLearner, datasets
 sys.path.insert(0, str(Path(__file__).parent / "speed"))
 from pools import Pool, dense, embeddings, step
 
-WARMING, TURNS, STEPS_IN_A_TURN = 5, 3, 10
+WARMING, TURNS, STEPS_IN_A_TURN = 5, 6, 10
 
 
 class Shape(NamedTuple):

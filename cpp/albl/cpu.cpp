@@ -23,4 +23,15 @@ bool supports_avx2() {
 #endif
 }
 
+// Processors without VNNI, which are the first with AVX-512, slow down when they use it.
+bool supports_avx512() {
+#if defined(__x86_64__) && !defined(_MSC_VER)
+  return supports_avx2() && __builtin_cpu_supports("avx512f") &&
+         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni");
+#else
+  return false;
+#endif
+}
+
 }  // namespace albl::ALBL_VARIANT

@@ -45,61 +45,59 @@ void multiply(const MatrixIn<double>& rows, const MatrixIn<double>& matrix, Matr
 // Finds the anchors that may be near each of a few rows, by rough distances.
 class Search {
  public:
-  using Found = std::vector<std::pair<float, Index>>;  // Squared distances, and their anchors.
-
   Search(const RoughRows& anchors, Index neighbours)
       : anchors_(anchors),
-        neighbours_(neighbours),
         longest_(anchors.norms.maxCoeff()),
-        products_(kBlockAnchors) {}
+        products_(kBlockAnchors),
+        nearest_(neighbours) {}
 
   void run(const MatrixIn<double>& rows) {
+    constexpr float kFar = std::numeric_limits<float>::infinity();
     panel_.pack(rows, Vector<double>::Ones(rows.cols()));
-    slack_ = 4 * kRoughError * (panel_.norms * longest_).sqrt() + 1e-6f * (panel_.norms + longest_);
-    limits_.setConstant(-std::numeric_limits<float>::infinity());
-    limits_.head(rows.rows()).setConstant(std::numeric_limits<float>::infinity());
-    for (Found& found : found_) found.clear();
+    const Lanes<float> slack =
+        4 * kRoughError * (panel_.norms * longest_).sqrt() + 1e-6f * (panel_.norms + longest_);
+    Lanes<float> limits = Lanes<float>::Constant(kFar);
+    std::fill(nearest_.begin(), nearest_.end(), limits);
+    passed_.clear(), distances_.clear();
     const Index size = anchors_.norms.size();
-    // Short blocks at first, so that the limits soon rule most anchors out.
-    for (Index first = 0, count; first < size; first += count) {
-      count = std::min({std::max(first, 3 * neighbours_), kBlockAnchors, size - first});
+    for (Index first = 0; first < size; first += kBlockAnchors) {
+      const Index count = std::min(kBlockAnchors, size - first);
       panel_.products(anchors_, first, count, products_.data());
       for (Index j = 0; j < count; ++j) {
         const Lanes<float> apart = panel_.norms + anchors_.norms[first + j] - 2 * products_[j];
-        for (unsigned hits = lanes_at_most(apart, limits_); hits; hits &= hits - 1) {
-          const int i = lowest_bit(hits);
-          found_[i].emplace_back(apart[i], first + j);
+        if (!lanes_at_most(apart, limits)) continue;
+        passed_.push_back(first + j), distances_.push_back(apart);
+        // Each lane's nearest stay sorted, without a branch.
+        for (std::size_t k = nearest_.size() - 1; k > 0; --k) {
+          nearest_[k] = nearest_[k].min(nearest_[k - 1].max(apart));
         }
+        nearest_[0] = nearest_[0].min(apart);
+        limits = (nearest_.back() + slack) * float(1 + kSoftEdge) + float(kLeastFade);
       }
-      for (Index i = 0; i < rows.rows(); ++i) {
-        if (first + count == size || count_of(i) >= 3 * neighbours_) trim(i);
+    }
+    for (std::vector<Index>& found : found_) found.clear();
+    for (std::size_t at = 0; at < passed_.size(); ++at) {
+      for (unsigned hits = lanes_at_most(distances_[at], limits); hits; hits &= hits - 1) {
+        found_[lowest_bit(hits)].push_back(passed_[at]);
       }
     }
   }
 
-  const Found& found(Index i) const { return found_[i]; }
+  const std::vector<Index>& found(Index i) const { return found_[i]; }
 
  private:
-  Index count_of(Index i) const { return static_cast<Index>(found_[i].size()); }
-
-  void trim(Index i) {
-    Found& found = found_[i];
-    const auto last = found.begin() + std::min(neighbours_, count_of(i)) - 1;
-    std::nth_element(found.begin(), last, found.end(),
-                     [](const auto& a, const auto& b) { return a.first < b.first; });
-    const float limit = limits_[i] = static_cast<float>(faded_at(last->first + slack_[i]));
-    const auto is_far = [&](const auto& one) { return one.first > limit; };
-    found.erase(std::remove_if(last + 1, found.end(), is_far), found.end());
-  }
-
   const RoughRows& anchors_;
-  const Index neighbours_;
   const float longest_;
   RoughPanel panel_;
-  Panel<float> products_;
-  Lanes<float> limits_, slack_;
-  Found found_[kRows];
+  Panel<float> products_, nearest_, distances_;
+  std::vector<Index> passed_, found_[kRows];  // The first were near some row at their time.
 };
+
+template <typename Row>
+void prefetch(const Row& row) {
+  constexpr Index kStep = 64 / sizeof(typename Row::Scalar);
+  for (Index k = 0; k < row.size(); k += kStep) Eigen::internal::prefetch(row.data() + k);
+}
 
 void smooth(const Forms& forms, Search& search, const MatrixIn<double>& plain,
             MatrixOut<double> out) {
@@ -113,10 +111,13 @@ void smooth(const Forms& forms, Search& search, const MatrixIn<double>& plain,
   std::vector<std::pair<double, Index>> near;
   for (Index i = 0; i < plain.rows(); ++i) {
     near.clear();
-    for (const auto& [rough, anchor] : search.found(i)) {
+    // Anchors lie all over a large array, so the time goes on waiting for them.
+    for (const Index anchor : search.found(i)) prefetch(forms.anchors.row(anchor));
+    for (const Index anchor : search.found(i)) {
       near.emplace_back((forms.anchors.row(anchor) - places.row(i)).squaredNorm(), anchor);
     }
     std::sort(near.begin(), near.end());
+    for (Index k = 0; k < forms.neighbours; ++k) prefetch(forms.means.row(near[k].second));
     const double edge = near[forms.neighbours - 1].first, end = faded_at(edge);
     auto row = out.row(i);
     row.setZero();

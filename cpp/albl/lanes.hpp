@@ -129,7 +129,12 @@ EIGEN_DONT_INLINE void decay(Real* values, Index count) {
 // Returns a bit for each lane whose value is not above its limit.
 inline unsigned lanes_at_most(const Lanes<float>& values, const Lanes<float>& limits) {
   unsigned bits = 0;
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+  for (int i = 0; i < kLanes<float>; i += 16) {
+    const __m512 a = _mm512_loadu_ps(values.data() + i), b = _mm512_loadu_ps(limits.data() + i);
+    bits |= unsigned{_mm512_cmp_ps_mask(a, b, _CMP_NGT_UQ)} << i;
+  }
+#elif defined(__AVX2__)
   for (int i = 0; i < kLanes<float>; i += 8) {
     const __m256 a = _mm256_loadu_ps(values.data() + i), b = _mm256_loadu_ps(limits.data() + i);
     bits |= static_cast<unsigned>(_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_NGT_UQ))) << i;

@@ -4,12 +4,13 @@
 #include <cmath>
 #include <limits>
 
+#include "albl/lanes.hpp"
 #include "albl/parallel.hpp"
 
 namespace albl::ALBL_VARIANT {
 namespace {
 
-constexpr Index kPanelLines = 128;
+constexpr Index kPanelLines = 128, kLinesInLanes = 24;
 constexpr Index kFew = 4;  // Below this many lines, packing for a matrix product costs too much.
 constexpr Index kChunkRows = 256;
 
@@ -45,6 +46,42 @@ void extend_by_many(const Matrix<double>& values, double ridge, MatrixOut<double
   factor.block(known, 0, count, known).noalias() -= corner * solved;
 }
 
+// Sets fresh = lines x targets, and adds lines' x fresh to the sums. Each line ends on the
+// diagonal.
+void solve_by_products(const MatrixIn<double>& lines, const MatrixIn<double>& targets,
+                       MatrixOut<double> fresh, MatrixOut<double> sums) {
+  const Index step = targets.cols() < kFew ? kPanelLines : 1;
+  for (Index first = 0; first < lines.rows(); first += step) {
+    const Index count = std::min(step, lines.rows() - first);
+    const Index end = lines.cols() - lines.rows() + first + count;
+    const auto panel = lines.block(first, 0, count, end);
+    if (count == 1 && targets.cols() > 1) {
+      fresh.row(first).noalias() = panel.row(0) * targets.topRows(end);
+      sums.topRows(end).noalias() += panel.row(0).transpose() * fresh.row(first);
+    } else {
+      fresh.middleRows(first, count).noalias() = panel * targets.topRows(end);
+      sums.topRows(end).noalias() += panel.transpose() * fresh.middleRows(first, count);
+    }
+  }
+}
+
+// The same with the outputs side by side in lanes, which needs no copy of the lines.
+void solve_in_lanes(const MatrixIn<double>& lines, const MatrixIn<double>& targets,
+                    MatrixOut<double> fresh, MatrixOut<double> sums) {
+  const Index size = lines.cols(), known = size - lines.rows(), width = targets.cols();
+  const Index stride = lines.outerStride();
+  Panel<double> given(size, Lanes<double>::Zero()), solved = given, added = given;
+  for (Index i = 0; i < size; ++i) std::copy_n(targets.row(i).data(), width, given[i].data());
+  for (Index first = 0; first < lines.rows(); first += kLinesInLanes) {
+    const Index count = std::min(kLinesInLanes, lines.rows() - first), end = known + first + count;
+    const double* const data = lines.row(first).data();
+    add_sums(given.data(), end, Lines<double>{data, count, stride, 1}, &solved[first]);
+    add_sums(&solved[first], count, Lines<double>{data, end, 1, stride}, added.data());
+  }
+  for (Index i = 0; i < lines.rows(); ++i) fresh.row(i) = solved[i].head(width).transpose();
+  for (Index i = 0; i < size; ++i) sums.row(i).array() += added[i].head(width).transpose();
+}
+
 }  // namespace
 
 void extend_factors(const Cube<const double>& values, double constant,
@@ -69,31 +106,33 @@ Vector<double> solve_ridges(const Cube<const double>& lines, const MatrixIn<doub
                             const Cube<double>& innovations, const Cube<double>& coefficients,
                             MatrixOut<double> diagonals, int threads) {
   const Index size = lines.width, known = size - lines.lines, outputs = targets.cols();
-  Vector<double> errors(lines.count);
+  const bool is_in_lanes = std::min(lines.lines, outputs) >= kFew;
+  const Index step = is_in_lanes ? kLanes<double> : std::max<Index>(outputs, 1);
+  const Index parts = (outputs + step - 1) / step + 1;  // The last is the diagonal.
+  Matrix<double> squares = Matrix<double>::Zero(lines.count * parts, size);
   threads = threads_for(size * (lines.lines / 4.0 + 1) * (outputs + 2) * lines.count, threads);
-  parallel_for(lines.count, 1, threads, [&](Index m, Index) {
-    auto sums = coefficients[m];
-    // A panel at a time, and only up to its diagonal.
-    for (Index first = 0; first < lines.lines; first += kPanelLines) {
-      const Index count = std::min(kPanelLines, lines.lines - first), end = known + first + count;
-      const auto panel = lines[m].block(first, 0, count, end);
-      auto fresh = innovations[m].middleRows(first, count);
-      for (Index i = 0; i < count; ++i) diagonals.row(m).head(end) += panel.row(i).cwiseAbs2();
-      if (count >= kFew || outputs == 1) {
-        fresh.noalias() = panel * targets.topRows(end);
-        sums.topRows(end).noalias() += panel.transpose() * fresh;
-        continue;
+  parallel_for(lines.count * parts, 1, threads, [&](Index task, Index) {
+    const Index m = task / parts, begin = task % parts * step;
+    const Index width = std::min(step, outputs - begin);
+    if (width <= 0) {
+      for (Index i = 0, end = known + 1; i < lines.lines; ++i, ++end) {
+        diagonals.row(m).head(end) += lines[m].row(i).head(end).cwiseAbs2();
       }
-      for (Index i = 0; i < count; ++i) {
-        fresh.row(i).noalias() = panel.row(i) * targets.topRows(end);
-        sums.topRows(end).noalias() += panel.row(i).transpose() * fresh.row(i);
-      }
+      return;
     }
-    errors[m] = 0;
+    auto fresh = innovations[m], sums = coefficients[m];
+    (is_in_lanes ? solve_in_lanes : solve_by_products)(lines[m], targets.middleCols(begin, width),
+                                                       fresh.middleCols(begin, width),
+                                                       sums.middleCols(begin, width));
     for (Index i = 0; i < size; ++i) {
-      errors[m] += sums.row(i).squaredNorm() / (diagonals(m, i) * diagonals(m, i));
+      squares(task, i) = sums.row(i).segment(begin, width).squaredNorm();
     }
   });
+  Vector<double> errors = Vector<double>::Zero(lines.count);
+  for (Index task = 0; task < squares.rows(); ++task) {
+    const auto diagonal = diagonals.row(task / parts).array();
+    errors[task / parts] += (squares.row(task).array() / diagonal.square()).sum();
+  }
   return errors;
 }
 

@@ -28,32 +28,49 @@ void round_to_cells(const double* row, const double* factors, Index size, double
   for (; k < size; ++k) out[k] = static_cast<RoughCell>(std::lrint(row[k] * factors[k] * scale));
 }
 
+// Half of a panel's lanes, each with two cells or with a sum of their products.
+struct Half {
+#ifdef __AVX512F__
+  static Half all(std::int32_t bits) { return {_mm512_set1_epi32(bits)}; }
+  static Half load(const float* from) { return {_mm512_loadu_si512(from)}; }
+  void add_products(Half a, Half b) { bits = _mm512_dpwssd_epi32(bits, a.bits, b.bits); }
+  void store(float* to) const { _mm512_storeu_ps(to, _mm512_cvtepi32_ps(bits)); }
+  __m512i bits;
+#else
+  static Half all(std::int32_t bits) { return {_mm256_set1_epi32(bits)}; }
+  static Half load(const float* from) { return {_mm256_castps_si256(_mm256_loadu_ps(from))}; }
+  void add_products(Half a, Half b) {
+    bits = _mm256_add_epi32(bits, _mm256_madd_epi16(a.bits, b.bits));
+  }
+  void store(float* to) const { _mm256_storeu_ps(to, _mm256_cvtepi32_ps(bits)); }
+  __m256i bits;
+#endif
+};
+
 // Named sums, because compilers keep an array of them in memory.
 void set_products(const Lanes<float>* panel, Index depth, Lines<RoughCell> lines,
                   Lanes<float>* out) {
+  constexpr Index kHalf = kLanes<float> / 2;
   for (Index first = 0; first < lines.count; first += 4) {
     const auto line = [&](Index j) {
       return lines.data + std::min(first + j, lines.count - 1) * lines.line_step;
     };
     const RoughCell *a = line(0), *b = line(1), *c = line(2), *d = line(3);
-    __m256i a0 = _mm256_setzero_si256(), a1 = a0, b0 = a0, b1 = a0, c0 = a0, c1 = a0, d0 = a0,
-            d1 = a0;
+    Half a0 = Half::all(0), a1 = a0, b0 = a0, b1 = a0, c0 = a0, c1 = a0, d0 = a0, d1 = a0;
     for (Index k = 0; k < depth; ++k) {
-      const __m256i left = _mm256_castps_si256(_mm256_loadu_ps(panel[k].data()));
-      const __m256i right = _mm256_castps_si256(_mm256_loadu_ps(panel[k].data() + 8));
-      const auto add = [&](const RoughCell* cells, __m256i& low, __m256i& high) {
+      const Half left = Half::load(panel[k].data()), right = Half::load(panel[k].data() + kHalf);
+      const auto add = [&](const RoughCell* cells, Half& low, Half& high) {
         std::int32_t pair;
         std::memcpy(&pair, cells + 2 * k, sizeof pair);
-        const __m256i pairs = _mm256_set1_epi32(pair);
-        low = _mm256_add_epi32(low, _mm256_madd_epi16(left, pairs));
-        high = _mm256_add_epi32(high, _mm256_madd_epi16(right, pairs));
+        low.add_products(left, Half::all(pair));
+        high.add_products(right, Half::all(pair));
       };
       add(a, a0, a1), add(b, b0, b1), add(c, c0, c1), add(d, d0, d1);
     }
-    const auto store = [&](Index j, __m256i low, __m256i high) {
+    const auto store = [&](Index j, Half low, Half high) {
       if (first + j >= lines.count) return;
-      _mm256_storeu_ps(out[first + j].data(), _mm256_cvtepi32_ps(low));
-      _mm256_storeu_ps(out[first + j].data() + 8, _mm256_cvtepi32_ps(high));
+      low.store(out[first + j].data());
+      high.store(out[first + j].data() + kHalf);
     };
     store(0, a0, a1), store(1, b0, b1), store(2, c0, c1), store(3, d0, d1);
   }

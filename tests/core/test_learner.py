@@ -161,7 +161,8 @@ def test_a_sparse_pool_is_not_modified():
 def test_numpy_runs_without_the_extension_and_native_never_falls_back():
     program = """
 import sys
-sys.modules["albl.backends._core_baseline"] = sys.modules["albl.backends._core_avx2"] = None
+for variant in ("baseline", "avx2", "avx512"):
+    sys.modules[f"albl.backends._core_{variant}"] = None
 import albl
 assert not {"matplotlib", "flask", "albl.cli", "dask", "tqdm"} & set(sys.modules)
 X, y = [[0], [1], [2], [9]], [0, None, None, 1]

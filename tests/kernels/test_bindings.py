@@ -110,8 +110,9 @@ def test_shapes_that_disagree_are_named():
 
 
 def test_the_variant_is_the_one_that_was_asked_for():
-    fastest = "avx2" if core.supports_avx2() else "baseline"
-    assert core.__name__.endswith(os.environ.get("ALBL_CPU") or fastest)
+    runs = {"avx512": core.supports_avx512(), "avx2": core.supports_avx2(), "baseline": True}
+    allowed = list(runs)[list(runs).index(os.environ.get("ALBL_CPU") or "avx512") :]
+    assert core.__name__.endswith(next(filter(runs.get, allowed)))
 
 
 def test_ctrl_c_stops_the_path_search_midway(request):

@@ -34,7 +34,7 @@ def test_factors_invert_the_regularised_kernels_however_they_grow(backend, steps
     assert not np.triu(factors, 1).any()
 
 
-@pytest.mark.parametrize("outputs", [1, 6])
+@pytest.mark.parametrize("outputs", [1, 3, 6, 16, 37])
 @pytest.mark.parametrize("steps", [[1], [8, 9], [140], [3, 6, 40]])
 def test_errors_are_those_of_a_fit_without_each_row(backend, steps, outputs):
     size, kernels = steps[-1], backends.load(backend, 1).kernels

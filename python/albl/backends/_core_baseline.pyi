@@ -17,6 +17,7 @@ from albl.backends.interface import (
 )
 
 def supports_avx2() -> bool: ...
+def supports_avx512() -> bool: ...
 def kernel_columns(
     tile: Array,
     directions: Array,

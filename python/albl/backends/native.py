@@ -7,7 +7,7 @@ from albl.backends.interface import Kernels
 
 
 def variant() -> str:
-    """Return "avx2" or "baseline". ``ALBL_CPU=baseline`` rules out the first."""
+    """Return the fastest that can run. ``ALBL_CPU`` names one, and rules out the faster ones."""
     try:
         from albl.backends import _core_baseline
     except ImportError as error:
@@ -16,9 +16,11 @@ def variant() -> str:
             "or pass backend='numpy' for the slower pure-Python version"
         ) from error
     wanted = os.environ.get("ALBL_CPU", "")
-    if wanted not in ("", "baseline"):
-        raise ValueError(f"ALBL_CPU is {wanted!r}; it must be 'baseline' or unset")
-    return wanted or ("avx2" if _core_baseline.supports_avx2() else "baseline")
+    if wanted not in ("", "avx2", "baseline"):
+        raise ValueError(f"ALBL_CPU is {wanted!r}; it must be 'avx2', 'baseline' or unset")
+    if not wanted and _core_baseline.supports_avx512():
+        return "avx512"
+    return "avx2" if wanted != "baseline" and _core_baseline.supports_avx2() else "baseline"
 
 
 def load() -> Kernels:
