@@ -72,10 +72,15 @@ def as_classes(classes: Any) -> list[Label]:
     return list(dict.fromkeys(labels))
 
 
-def as_answers(rows: Any, labels: Any, size: int) -> dict[int, Label]:
-    if any(isinstance(given, set | frozenset) and len(given) > 1 for given in (rows, labels)):
+def in_order(given: Any) -> Any:
+    if isinstance(given, set | frozenset) and len(given) > 1:
         raise TypeError("a set has no order in which to pair rows with labels; pass lists")
-    positions, values = as_rows(rows, "rows", size).tolist(), as_labels(labels, "labels")
+    return given
+
+
+def as_answers(rows: Indices, labels: Any) -> dict[int, Label]:
+    positions, values = rows.tolist(), as_labels(in_order(labels), "labels")
+    check_not_blank(values, "labels")
     if len(positions) != len(values):
         raise ValueError(f"rows has length {len(positions)}, but labels has length {len(values)}")
     answers: dict[int, Label] = {}
@@ -92,7 +97,32 @@ def known_labels(y: Any, size: int) -> dict[int, Label]:
     if len(array) != size:
         raise ValueError(f"y has length {len(array)}, but X has {size} rows")
     rows = np.flatnonzero(~pd.isna(array))
-    return dict(zip(rows.tolist(), map(_as_label, array[rows].tolist()), strict=True))
+    given = zip(rows.tolist(), map(_as_label, array[rows].tolist()), strict=True)
+    return {row: label for row, label in given if not _is_blank(label)}
+
+
+def check_not_blank(labels: Iterable[Label], name: str) -> None:
+    if any(map(_is_blank, labels)):
+        raise ValueError(f"{name} has an empty label; for a row without one, use skip or forget")
+
+
+def check_paired(labels: Any, X: Any, rows: Any = slice(None)) -> None:
+    """Refuse labels of pandas whose index shows that they are not those of X's ``rows``."""
+    pandas = pd.Series | pd.DataFrame
+    if not (isinstance(labels, pandas) and isinstance(X, pandas)):
+        return
+    given, own = labels.index, X.index[rows]
+    if len(given) != len(own) or given.nlevels != own.nlevels or given.equals(own):
+        return
+    # An index that only counts its rows shows nothing, unless the other has them in another order.
+    is_named = not (_only_counts(given) or _only_counts(X.index))
+    if given.isin(X.index if is_named else own).all():
+        at = next((at for at in range(len(own)) if given[at] != own[at]), 0)
+        raise ValueError(
+            f"the labels belong to other rows: one has the index {given[at]}, but its row of X has "
+            f"{own[at]}. Rows are positions, so pass y.iloc[rows] and not y[rows]; or, if the "
+            "labels are in order already, their .to_numpy()"
+        )
 
 
 def check_classes(labels: Collection[Label], classes: Collection[Label] | None) -> None:
@@ -103,6 +133,14 @@ def check_classes(labels: Collection[Label], classes: Collection[Label] | None) 
         raise ValueError(f"labels must be of one type, but there are mixed types: {kinds}")
     if classes is not None and (unknown := set(labels).difference(classes)):
         raise ValueError(f"label {min(unknown)!r} is not among the classes {list(classes)}")
+
+
+def _is_blank(label: Label) -> bool:
+    return isinstance(label, str) and not label.strip()
+
+
+def _only_counts(index: pd.Index) -> bool:
+    return isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)
 
 
 def _as_vector(values: Any, name: str, dtype: Any) -> Array:

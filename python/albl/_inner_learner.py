@@ -1,5 +1,6 @@
 """The learner as the library's own layers use it: with a few members that are not public."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from albl import _saving
 from albl._data.segment import Segment
 from albl._state.learner_state import LearnerState
 from albl._state.setup import Resources
+from albl._state.stopping import StoppingAdvice
 from albl.backends.interface import Doubles, Indices
 from albl.learner import ActiveLearner, saved_encoding
 
@@ -45,6 +47,10 @@ class InnerLearner(ActiveLearner):
     def end_audit_without(self, rows: list[int]) -> None:
         """Put an audit's unanswered rows back as they were. Its other rows give its result."""
         self._state.end_audit_without(rows)
+
+    def stopping_advice(self, declared: Iterable[str] = ()) -> StoppingAdvice:
+        """A project declares classes, and still takes others."""
+        return self._state.stopping_advice(declared)
 
     def own_rows(self, rows: Indices) -> Segment:
         """Return rows of the pool in a form that ``predict`` takes."""

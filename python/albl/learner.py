@@ -34,7 +34,7 @@ class ActiveLearner:
         The pool: an array, memmap, SciPy sparse matrix or DataFrame. It is never modified, and
         must not change while the learner lives. Rows are positions in it, whatever its index.
     y
-        Labels that are known already, one entry per row; None, NaN or ``pd.NA`` is "unlabelled".
+        Labels that are known already, one entry per row; None, NaN or "" is "unlabelled".
     strategy
         "auto", "albl", "albl-train", "comb", "uncertain", "quire", "psds", "doubt",
         "coverage" or "random"; or an object such as ``ALBL([Uncertain(), Quire(), Mine()])``.
@@ -77,10 +77,12 @@ class ActiveLearner:
         descriptions = classes if isinstance(classes, Mapping) else {}
         labels = list(classes) if isinstance(classes, Mapping) else classes
         setup = Setup.checked(strategy, estimator, budget, labels, random_state)
+        _checks.check_not_blank(setup.classes or (), "classes")
         described = {label: descriptions.get(label) for label in setup.classes or ()}
         setup = replace(setup, encoding=_encoding(X, embed, described))
         self._state = LearnerState(X, setup, Resources(backend, n_jobs, memory_limit))
         if y is not None:
+            _checks.check_paired(y, X)
             self._state.tell(_checks.known_labels(y, self._size))
 
     def ask(self, n: int = 1, *, candidates: Any = None) -> Indices:
@@ -101,7 +103,10 @@ class ActiveLearner:
 
     def tell(self, rows: Any, labels: Any) -> None:
         """Give labels for any rows, asked for or not. Telling a row again corrects it."""
-        self._state.tell(_checks.as_answers(rows, labels, self._size))
+        positions = self._rows(_checks.in_order(rows))
+        answers = _checks.as_answers(positions, labels)
+        _checks.check_paired(labels, self._state.engine.pool.given, positions)
+        self._state.tell(answers)
 
     def skip(self, rows: Any) -> None:
         """Answer "can't tell": the rows are not asked again, and use no budget."""
@@ -117,6 +122,7 @@ class ActiveLearner:
         Labels, questions, audits and history stay. ``load`` then takes all the rows as one X.
         """
         first = self._size
+        _checks.check_paired(y, X)
         self._state.add(X, y)
         return np.arange(first, self._size, dtype=np.int64)
 
@@ -125,6 +131,7 @@ class ActiveLearner:
         if not isinstance(mapping, Mapping):
             raise TypeError(f"rename takes a mapping from old names to new ones, not {mapping!r}")
         old, new = (_checks.as_labels(list(x), "mapping") for x in (mapping, mapping.values()))
+        _checks.check_not_blank(new, "mapping")
         known = self._state.known_classes
         if unknown := [name for name in old if name not in known]:
             raise ValueError(f"there is no class {unknown[0]!r}; the classes are {sorted(known)}")

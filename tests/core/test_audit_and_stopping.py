@@ -180,6 +180,16 @@ def test_stopping_is_not_advised_on_noise_or_for_a_model_of_one_class():
     assert "one class" in lopsided.stopping_advice().reason
 
 
+def test_stopping_is_not_advised_while_a_declared_class_has_no_label():
+    X, y = blobs(1000)
+    X[y == 1] += 8
+    labels = only(np.array(["a", "b"])[y], range(80))
+    assert ActiveLearner(X, labels, classes=["a", "b"]).stopping_advice().stop
+    advice = ActiveLearner(X, labels, classes=["a", "b", "rare"]).stopping_advice()
+    assert not advice.stop
+    assert "'rare'" in advice.reason
+
+
 def test_stopping_is_advised_when_no_row_is_left():
     assert ActiveLearner(*blobs(10)).stopping_advice().stop
 

@@ -177,8 +177,8 @@ def test_what_is_the_users_own_is_passed_again(tmp_path):
 
 def test_a_newer_format_is_refused_by_name(saved):
     document = json.loads(gzip.decompress(saved.read_bytes()))
-    saved.write_bytes(gzip.compress(json.dumps({**document, "version": 3}).encode()))
-    with pytest.raises(ValueError, match="format version 3"):
+    saved.write_bytes(gzip.compress(json.dumps({**document, "version": 4}).encode()))
+    with pytest.raises(ValueError, match="format version 4"):
         ActiveLearner.load(saved, X)
 
 

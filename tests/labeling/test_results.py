@@ -127,6 +127,16 @@ def test_init_and_compare_take_no_predictions_from_an_export(albl, project):
     assert (len(data.codes), list(data.X)) == (19, ["channel", "message", "order_value"])
 
 
+def test_the_confidence_is_that_of_the_label_in_the_row(albl):
+    labels = ["low"] * 20 + ["high"] + ["low"] * 19 + ["high"] * 35 + [""] * 5
+    pd.DataFrame({"size": np.arange(80) / 2, "label": labels}).to_csv("t.csv", index=False)
+    albl("init t.csv t.albl --label label")
+    albl("export t.albl -o all.csv --probabilities")
+    rows = pd.read_csv("all.csv")
+    assert rows["confidence"].tolist() == [row[f"p_{row['label']}"] for _, row in rows.iterrows()]
+    assert rows["confidence"][20] < 0.5
+
+
 def test_probabilities_are_written_and_never_come_back_as_features(albl, project):
     albl.label(30)
     albl("rename p.albl billing 'Card Fees'")

@@ -87,3 +87,25 @@ def test_takes_more_rows_and_is_saved(pool, tmp_path):
     assert [run(one, labels, 3) for one in others] == [run(local, labels, 3)] * 3
     with pytest.raises(ValueError, match="not the pool"):
         ActiveLearner.load(tmp_path / "learner", da.concatenate([pool + 1, more]))
+
+
+@pytest.mark.parametrize("kind", ["labels", "pending", "skipped"])
+def test_a_change_to_any_row_that_people_saw_is_noticed(pool, tmp_path, kind):
+    learner = ActiveLearner(pool, random_state=0)
+    learner.tell([5, 6], [0, 1])
+    learner.skip([7])
+    learner.ask(candidates=[8])
+    learner.save(tmp_path / "learner")
+    changed = X.copy()
+    changed[next(iter(getattr(learner, kind))), 0] += 1
+    assert ActiveLearner.load(tmp_path / "learner", da.from_array(X)).labels == learner.labels
+    with pytest.raises(ValueError, match="not the pool"):
+        ActiveLearner.load(tmp_path / "learner", da.from_array(changed))
+
+
+def test_masked_values_are_refused(client):
+    learner = ActiveLearner(da.ma.masked_array(da.from_array(X), False), one_per_class(y))
+    masked = da.ma.masked_greater(da.from_array(X), 3)
+    for call in (ActiveLearner, learner.add, learner.predict):
+        with pytest.raises(ValueError, match="masked values"):
+            call(masked)

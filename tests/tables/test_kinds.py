@@ -185,6 +185,24 @@ def test_a_later_file_is_read_like_the_first(tmp_path, first, flags, later, expe
     assert convert(respell(table.cells["x"], now, stored), stored).iloc[0] == expected
 
 
+@pytest.mark.parametrize(
+    ("first", "later", "cause"),
+    [
+        ("5%", "5", "no percent sign"),
+        ("80%", "1", "no percent sign"),
+        ("12.5%", "7.5", "no percent sign"),
+        ("0.7%", "0.5", "no percent sign"),
+        ("5", "5%", "has a percent sign"),
+    ],
+)
+def test_percentages_and_plain_numbers_are_different_units(tmp_path, first, later, cause):
+    (tmp_path / "first.csv").write_text(f"k,x\na,{first}\n")
+    (tmp_path / "later.csv").write_text(f"k,x\na,0\nb,{first}\nc,{later}\n")
+    _, stored = read_columns(read_table(tmp_path / "first.csv"))
+    with pytest.raises(ValueError, match=f"line 4: '{later}' in column 'x' .*{cause}"):
+        settle_styles(read_table(tmp_path / "later.csv"), [stored], known=True)
+
+
 def test_dates_with_points_do_not_settle_those_with_slashes(tmp_path):
     (tmp_path / "first.csv").write_text("k;x\na;31.01.2024\n")
     (tmp_path / "later.csv").write_text("k,x\na,2/3/2024\n")

@@ -116,6 +116,14 @@ def check_stored(X: Any) -> None:
         raise ValueError("the size of X is unknown; call X.compute_chunk_sizes() first")
     if X.dtype.kind not in "biuf":
         raise ValueError(f"X must hold real numbers, not {X.dtype}")
+    # Only Dask's arrays can be masked, and reading them drops the mask.
+    if isinstance(getattr(X, "_meta", None), np.ma.MaskedArray):
+        _check_unmasked(X.map_blocks(np.ma.getmaskarray, dtype=bool).any())
+
+
+def _check_unmasked(is_masked: Any) -> None:
+    if is_masked:
+        raise ValueError("X has masked values; fill them in, or pass a DataFrame")
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:
@@ -129,8 +137,7 @@ def _check_shape(shape: tuple[int, ...]) -> None:
 
 
 def _as_array(X: Any) -> Array:
-    if np.ma.is_masked(X):
-        raise ValueError("X has masked values; fill them in, or pass a DataFrame")
+    _check_unmasked(np.ma.is_masked(X))
     try:
         array = np.asarray(X)
         if array.dtype == object:

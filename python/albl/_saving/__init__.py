@@ -8,7 +8,7 @@ from typing import Any
 from albl._data.encoding import Encoding
 from albl._files import replacing
 from albl._saving import document, strategies
-from albl._saving.fingerprint import OF_A_SAMPLE, fingerprint, sample_fingerprint
+from albl._saving.fingerprint import OF_A_SAMPLE, fingerprint, of_rows, sample_fingerprint
 from albl._state.learner_state import LearnerState
 from albl._state.setup import Resources, Setup
 
@@ -22,17 +22,19 @@ def save(state: LearnerState, path: Path) -> None:
 
 
 def to_bytes(state: LearnerState, *, with_fingerprint: bool = True) -> bytes:
-    setup, digest = state.setup, _fingerprint(state) if with_fingerprint else ""
+    setup, snapshot, pool = state.setup, state.snapshot(), state.engine.pool
+    digest = _fingerprint(state) if with_fingerprint else ""
+    asked = of_rows(pool, _asked(snapshot)) if digest.startswith(OF_A_SAMPLE) else None
     return document.encode(
         {
-            "pool": {"rows": state.engine.pool.size, "fingerprint": digest},
+            "pool": {"rows": pool.size, "fingerprint": digest, "asked": asked},
             "strategy": strategies.describe(setup.strategy),
             "estimator": _name_of(setup.estimator),
             "budget": setup.budget,
             "classes": setup.classes,
             "seed": setup.seed,
             "embedding": setup.encoding.state(),
-            **state.snapshot(),
+            **snapshot,
         }
     )
 
@@ -58,7 +60,7 @@ def from_bytes(
     setup = replace(setup, encoding=encoding_of(X, saved.get("embedding")))
     state, pool = LearnerState(X, setup, resources), saved["pool"]
     added = state.engine.pool.size - pool["rows"]
-    if added < 0 or (check_pool and (added or not _has_fingerprint(state, pool["fingerprint"]))):
+    if added < 0 or (check_pool and (added or not _has_fingerprint(state, saved))):
         raise ValueError(
             f"X is not the pool that the learner was saved with, which had {pool['rows']:,} rows: "
             "its fingerprint differs, in the values, their order or the kinds of the columns"
@@ -88,11 +90,21 @@ def _fingerprint(state: LearnerState) -> str:
     return state.engine.cache(fingerprint, lambda: fingerprint(pool, encoding))
 
 
-def _has_fingerprint(state: LearnerState, saved: str) -> bool:
-    if saved.startswith(OF_A_SAMPLE):
-        return saved == sample_fingerprint(state.engine.pool)
+def _has_fingerprint(state: LearnerState, saved: dict[str, Any]) -> bool:
     pool, encoding = state.engine.pool, state.setup.encoding
-    return saved == _fingerprint(state) or saved == fingerprint(pool, encoding, spelled=True)
+    digest, asked = saved["pool"]["fingerprint"], saved["pool"]["asked"]
+    if asked and asked != of_rows(pool, _asked(saved)):
+        return False
+    if digest.startswith(OF_A_SAMPLE):
+        return bool(digest == sample_fingerprint(pool))
+    return bool(
+        digest == _fingerprint(state) or digest == fingerprint(pool, encoding, spelled=True)
+    )
+
+
+def _asked(snapshot: dict[str, Any]) -> list[int]:
+    """Return the rows that people have seen, which a sample would miss."""
+    return [row for kind in ("rows", "pending", "skipped") for row in snapshot["ledger"][kind]]
 
 
 def _name_of(estimator: Any) -> str | None:

@@ -6,7 +6,7 @@ import zlib
 from typing import Any
 
 _FORMAT = "albl-learner"
-_VERSION = 2
+_VERSION = 3
 
 
 def encode(contents: dict[str, Any]) -> bytes:
@@ -24,12 +24,18 @@ def decode(data: bytes) -> dict[str, Any]:
         raise ValueError("this is not a saved learner")
     if document.get("version") == 1:
         document = _from_version_1(document)
+    if document.get("version") == 2:
+        document = _from_version_2(document)
     if document.get("version") != _VERSION:
         raise ValueError(
             f"the learner was saved in format version {document.get('version')}, and this "
             f"release reads versions up to {_VERSION}; upgrade albl"
         )
     return dict(document)
+
+
+def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
+    return {**document, "version": 3, "pool": {**document["pool"], "asked": None}}
 
 
 def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,12 @@
 """A hash of a pool's values, whatever their type and layout. Saved learners depend on it."""
 
 import hashlib
+from collections.abc import Iterable
+
+import numpy as np
 
 from albl._data.encoding import Encoding
-from albl._data.features import CELLS_IN_CACHE, spread_out
+from albl._data.features import CELLS_IN_CACHE, dense, slices, spread_out
 from albl._data.pool import Pool
 
 OF_A_SAMPLE = "sample:"
@@ -12,9 +15,14 @@ _SAMPLE_ROWS = 2000
 
 def sample_fingerprint(pool: Pool) -> str:
     """For a pool on a cluster, whose rows are too many to bring here."""
-    sample = pool.features.take(spread_out(pool.size, _SAMPLE_ROWS))
-    values = sample.toarray() if pool.features.is_sparse else sample
-    return OF_A_SAMPLE + hashlib.sha256(values.astype("<f8", copy=False).data).hexdigest()
+    return OF_A_SAMPLE + of_rows(pool, spread_out(pool.size, _SAMPLE_ROWS).tolist())
+
+
+def of_rows(pool: Pool, rows: Iterable[int]) -> str:
+    digest, ordered = hashlib.sha256(), np.array(sorted(rows), np.int64)
+    for part in slices(len(ordered), _SAMPLE_ROWS):
+        digest.update(dense(pool.features.take(ordered[part])).astype("<f8", copy=False).data)
+    return digest.hexdigest()
 
 
 def fingerprint(pool: Pool, encoding: Encoding, *, spelled: bool = False) -> str:

@@ -54,10 +54,15 @@ class Classifying:
         trainer = FamilyTrainer(pool, backend, Room(room), scans_pool, descriptions)
         return trainer, [label for label, _ in descriptions]
 
-    def advice(self, engine: Engine, status: RowStatus, notes: Notes) -> StoppingAdvice:
+    def advice(
+        self, engine: Engine, status: RowStatus, notes: Notes, declared: Iterable[Label]
+    ) -> StoppingAdvice:
+        """``declared`` are further classes that should get a label."""
         with engine.working():
             stopping = engine.cache(Stopping, lambda: Stopping(engine))
-            return stopping.advice(status.open_count + len(status.pending))
+            return stopping.advice(
+                status.open_count + len(status.pending), {*declared, *self.named_classes}
+            )
 
     def check_labels(self, labels: Iterable[Label]) -> None:
         """Refuse labels that the goal has no use for."""
@@ -88,7 +93,9 @@ class Seeking(Classifying):
             return super().trainer(pool, backend, room)
         return Finder(self._find.label, self._setup.encoding.descriptions, pool, backend), []
 
-    def advice(self, engine: Engine, status: RowStatus, notes: Notes) -> StoppingAdvice:
+    def advice(
+        self, engine: Engine, status: RowStatus, notes: Notes, declared: Iterable[Label]
+    ) -> StoppingAdvice:
         return Trail(notes, status).advice(self._find.label, self._find.recall)
 
     def check_labels(self, labels: Iterable[Label]) -> None:

@@ -1,6 +1,6 @@
 """Everything that one learner knows, and the steps that change it. Each is whole or undone."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -139,8 +139,8 @@ class LearnerState:
         with self.engine.working():
             return suspects(self.engine, self.status.confirmed, count)
 
-    def stopping_advice(self) -> StoppingAdvice:
-        return self._goal.advice(self.engine, self.status, self._notes)
+    def stopping_advice(self, declared: Iterable[Label] = ()) -> StoppingAdvice:
+        return self._goal.advice(self.engine, self.status, self._notes, declared)
 
     def snapshot(self) -> dict[str, Any]:
         """Return the state as JSON's types. Undoing a step and saving use the same one."""

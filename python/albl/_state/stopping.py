@@ -4,12 +4,14 @@ Earlier models are trained again from the labels in the order of telling. So the
 nothing until it is asked for, needs no saved state, and heeds corrections.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from albl._engine import Engine
-from albl._labels.labeled import Labeled
+from albl._labels.labeled import Label, Labeled
+from albl._messages import listing
 from albl.backends.interface import Array
 
 _LEAST_GAP = 10
@@ -41,7 +43,7 @@ class Stopping:
         self._sample = engine.pool.take(self._rows)
         self._earlier: dict[tuple[object, ...], Array | None] = {}
 
-    def advice(self, rows_left: int) -> StoppingAdvice:
+    def advice(self, rows_left: int, declared: Collection[Label]) -> StoppingAdvice:
         engine, count = self._engine, len(self._engine.labeled)
         if not rows_left:
             return StoppingAdvice(True, "Every row is labelled or skipped.")
@@ -49,6 +51,9 @@ class Stopping:
             return StoppingAdvice(False, "There is no model yet: it needs more labels.")
         if len(engine.labeled.classes) < 2:
             return StoppingAdvice(False, "Until two classes have labels, it is too early to tell.")
+        if missing := sorted(map(str, {*declared} - {*engine.labeled.classes.tolist()})):
+            reason = f"No row has the label {listing(missing, 3)} yet, so the model may miss it."
+            return StoppingAdvice(False, reason)
         checkpoints = _checkpoints(count)
         earlier = self._predictions_at(checkpoints)
         if len(earlier) < _EARLIER_MODELS:

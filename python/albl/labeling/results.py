@@ -75,6 +75,8 @@ def export(
     added = added or {name: [""] * size for name in (LABEL, SOURCE, MARGIN)}
     for row, label in ledger.labels.items():
         added[LABEL][row], added[SOURCE][row] = label, GIVEN
+        if CONFIDENCE in added:
+            added[CONFIDENCE][row] = added[f"{CHANCE}{label}"][row]
     lines = every_line(project)
     rows = lines.cells.index.tolist()
     order = [at for at, row in enumerate(rows) if row < size]  # More may have come meanwhile.

@@ -43,6 +43,8 @@ class Column:
         Whether a flag or the cells showed what a point in a number or date means, for later files.
     bounds
         Whether ">200" is the number 200. In what earlier releases stored, it is an empty cell.
+    largest
+        The power of ten that no number exceeds, which tells fractions from percentages.
     """
 
     name: str
@@ -50,6 +52,7 @@ class Column:
     style: str = ""
     settled: bool = False
     bounds: bool = False
+    largest: float = 1.0
 
 
 def guess_column(name: str, cells: pd.Series) -> Column:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from albl._messages import quoted
@@ -40,10 +41,32 @@ def choose_styles(table: Table, columns: Sequence[Column], known: bool) -> list[
                 f"column {column.name!r}: what is not a {column.kind} counts as empty "
                 f"({len(lines):,} of its cells, such as {cell} on line {lines[0]})"
             )
-        if style.endswith("¤%") and _holds(table, column, r"^[^%]*[1-9][^%]*$") and not known:
-            table.notes.append(f"column {column.name!r}: 12% counts as 0.12, but 12 as 12")
         settled[column] = replace(column, style=style, settled=_shows_points(table, column, style))
+        if column.kind == "number" and known:
+            _check_percent(table, column, found[style].abs())
+        elif column.kind == "number":
+            if style.endswith("¤%") and _holds(table, column, r"^[^%]*[1-9][^%]*$"):
+                table.notes.append(f"column {column.name!r}: 12% counts as 0.12, but 12 as 12")
+            power = np.ceil(np.log10(np.nanmax([found[style].abs().max(), 1e-300])))
+            settled[column] = replace(settled[column], largest=10.0 ** min(int(power), 300))
     return [settled.get(column, column) for column in columns]
+
+
+def _check_percent(table: Table, column: Column, sizes: pd.Series) -> None:
+    """A spreadsheet stores 5% as 0.05, so those two may meet. But a bare 5 is another unit."""
+    sizes = sizes[sizes > 0]
+    cells = table.cells[column.name][sizes.index]
+    has_sign = cells.str.contains("%", regex=False)
+    if column.style.endswith("¤%"):
+        bare = sizes[~has_sign]
+        odd = bare if (bare % 1 == 0).all() else bare[bare > 2 * column.largest]
+        cause = "has no percent sign, unlike the numbers that the model knows"
+    else:
+        odd = sizes[has_sign & ("¤" in column.style and column.largest > 1)]
+        cause = "has a percent sign, but the model knows plain numbers that are no fractions"
+    if len(odd):
+        cell = quoted(cells[odd.index[0]])
+        raise table.error(odd.index[0], f"{cell} in column {column.name!r} {cause}")
 
 
 def _shows_points(table: Table, column: Column, style: str) -> bool:
