@@ -9,7 +9,6 @@ from albl import _saving
 from albl._data.segment import Segment
 from albl._state.learner_state import LearnerState
 from albl._state.setup import Resources
-from albl._state.stopping import StoppingAdvice
 from albl.backends.interface import Doubles, Indices
 from albl.learner import ActiveLearner, saved_encoding
 
@@ -48,9 +47,9 @@ class InnerLearner(ActiveLearner):
         """Put an audit's unanswered rows back as they were. Its other rows give its result."""
         self._state.end_audit_without(rows)
 
-    def stopping_advice(self, declared: Iterable[str] = ()) -> StoppingAdvice:
-        """A project declares classes, and still takes others."""
-        return self._state.stopping_advice(declared)
+    def declare(self, classes: Iterable[str]) -> None:
+        """Name the classes that should get a label. Others may too, and this is not saved."""
+        self._state.declared = list(classes)
 
     def own_rows(self, rows: Indices) -> Segment:
         """Return rows of the pool in a form that ``predict`` takes."""

@@ -1,6 +1,11 @@
 """The words of a text, in any script."""
 
+import hashlib
 import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
 
 # Scripts that put no spaces between words, and Korean, which joins particles to them.
 _UNSPACED = (
@@ -13,6 +18,13 @@ _UNSPACED = (
     range(0x20000, 0x40000),
 )
 _JOIN = "\0"
+
+
+def hashed(terms: Iterable[str]) -> NDArray[np.uint64]:
+    """Return what models keep in place of the terms. Pickled ones depend on it."""
+    encoded = (term.encode(errors="surrogatepass") for term in terms)
+    digests = b"".join(hashlib.blake2b(term, digest_size=8).digest() for term in encoded)
+    return np.frombuffer(digests, ">u8").astype(np.uint64)
 
 
 def words(text: str) -> list[str]:

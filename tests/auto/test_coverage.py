@@ -106,7 +106,7 @@ def test_a_large_pool_is_searched_beyond_the_sample(estimator):
     learner = ActiveLearner(X, only(y, range(40)), **options)
     (row,) = learner.ask()
     assert 100 <= row < 130
-    assert row not in Sampler.of(PoolFacts(learner._state.engine)).after(40).rows
+    assert row not in Sampler(PoolFacts(learner._state.engine), ()).after(40).rows
 
 
 def test_a_rare_class_at_the_edge_is_found():

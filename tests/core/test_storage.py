@@ -38,7 +38,7 @@ def saved(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "pool"), fixture_pools().items(), ids=list(fixture_pools()))
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_saved_learner_opens_whole(version, name, pool):
     folder = FIXTURES / f"learner-v{version}"
     learner = ActiveLearner.load(folder / f"{name}.gz", pool)
@@ -133,6 +133,9 @@ def check_whole(learner, expected):
     assert learner.pending.tolist() == expected["pending"]
     assert learner.skipped.tolist() == expected["skipped"]
     assert [learner.accuracy().estimate, learner.accuracy().n] == expected["accuracy"]
+    shares = [one.share for one in learner.accuracy().by_class]
+    assert sum(one.estimate for one in shares) == pytest.approx(1, abs=0.02)
+    assert all(one.low < one.estimate < one.high for one in shares)
     assert learner.history.to_csv(float_format="%.9g").splitlines() == expected["history"]
 
     _, labels = datasets.load("heart")

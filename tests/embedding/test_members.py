@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.naive_bayes import GaussianNB
 
-from albl import ActiveLearner
+from albl import ActiveLearner, Find
 from embedding_support import topic_texts
 
 TEXTS, TOPICS = topic_texts(300)
@@ -108,7 +108,7 @@ def test_the_labels_decide_what_counts(stand_in, cause):
     learner.tell(range(120), y[:120])
     assert accuracy(learner, y) > 0.9
     trusted = {"topic": "column text", "other topic": "column other", "word": "words"}
-    assert next(iter(learner.model[-1].trust_)) == trusted.get(cause, "other columns")
+    assert next(iter(learner.model[-1].trust_)).split(":")[0] == trusted.get(cause, "other columns")
     np.testing.assert_array_equal(learner.model.predict(X), learner.predict())
     assert np.mean(clone(learner.model).fit(X[:200], y[:200]).predict(X) == y) > 0.9
 
@@ -127,3 +127,44 @@ def test_an_estimator_of_your_own_gets_dense_vectors(stand_in):
     learner.tell(range(40), TOPICS[:40])
     assert accuracy(learner) > 0.9
     np.testing.assert_array_equal(learner.model.predict(FRAME), learner.predict())
+
+
+def on_one_subject():
+    """The texts share most of their words, as abstracts do. One in twenty is about tools."""
+    is_tool = TOPICS == "tool"
+    kept = ~is_tool | (is_tool.cumsum() <= 10)
+    return "study of patients " * 4 + FRAME[kept], np.where(is_tool[kept], "relevant", "irrelevant")
+
+
+@pytest.mark.parametrize("strategy", ["auto", Find("relevant")])
+def test_names_that_are_not_about_the_texts_change_nothing(stand_in, strategy):
+    X, y = on_one_subject()
+    named, plain = (
+        run(learner_of(X, classes=classes, strategy=strategy), y, 10)
+        for classes in (["relevant", "irrelevant"], None)
+    )
+    assert list(named.labels) == list(plain.labels)
+    np.testing.assert_allclose(named.predict_proba(), plain.predict_proba(), atol=1e-6)
+
+
+def test_vague_names_rank_nothing_while_one_class_has_labels(stand_in):
+    X, y = on_one_subject()
+    learner = learner_of(X, classes=["relevant", "irrelevant"])
+    assert len(set(learner.predict_proba()[:, 0])) > 1
+    learner.tell(np.flatnonzero(y == "irrelevant")[:9], ["irrelevant"] * 9)
+    assert np.ptp(learner.predict_proba(), axis=0).max() < 1e-12
+    assert set(learner.predict()) == {"irrelevant"}
+
+
+def test_vague_names_count_once_the_labels_bear_them_out(stand_in):
+    learner = learner_of("study of patients " * 4 + FRAME, classes=NAMES)
+    assert not learner._state.engine.model.leans_on_descriptions
+    learner.tell(range(30), TOPICS[:30])
+    assert learner.model[-1].mixture_.guess.any()
+
+
+def test_labels_of_one_class_leave_the_ranking_to_the_names(stand_in):
+    learner = learner_of(classes=NAMES[:2])
+    before = learner.model.decision_function(FRAME)
+    learner.tell(np.flatnonzero(TOPICS == "food")[:9], ["food"] * 9)
+    assert np.corrcoef(before, learner.model.decision_function(FRAME))[0, 1] == pytest.approx(1)

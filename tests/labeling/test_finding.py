@@ -166,7 +166,10 @@ def test_status_gives_each_class_of_an_audit(albl, project):
     rows = albl.label(12, "--audit")
     (billing,) = (one for one in albl.status()["accuracy"]["by_class"] if one["label"] == "billing")
     assert billing["recall"]["n"] == sum(row["label"] == "billing" for row in rows)
-    assert re.search(r"Class +Precision +Recall\n  account .*too few", albl("status p.albl"))
+    assert re.search(
+        r"Class +Share of all rows +Precision +Recall\n  account +[\d.]+% \(.*too few",
+        albl("status p.albl"),
+    )
     assert "saw too few rows of 'account'" in albl.out
 
 

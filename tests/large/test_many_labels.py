@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 from albl import PSDS, ActiveLearner, Auto, Classifier
 from albl._models.default import plan
@@ -61,7 +63,10 @@ def test_every_label_counts_even_when_they_come_sorted_by_class():
     for model in (learner, learner.model, Classifier().fit(X[rows], y[rows])):
         assert np.mean(model.predict(X[600:]) == y[600:]) > best - 0.02
     assert learner._state.engine.model.mixture.centres.size <= 90
-    assert learner.predict_proba(X[600:]).max(axis=1).mean() == pytest.approx(best, abs=0.06)
+    # Each class is a unit normal around its mean, which gives the true chances.
+    squares = cdist(X[600:], [X[y == label].mean(axis=0) for label in range(4)], "sqeuclidean")
+    ours, true = learner.predict_proba(X[600:]), softmax(-squares / 2, axis=1)
+    assert ours.max(axis=1).mean() == pytest.approx(true.max(axis=1).mean(), abs=0.04)
 
 
 def test_suspects_are_found_among_all_labels():

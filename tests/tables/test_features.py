@@ -4,6 +4,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
 
 from albl.tables.features import make_transformer
 from albl.tables.text import TextFeatures
@@ -15,9 +16,11 @@ def test_numbers_are_imputed_and_scaled_and_categories_are_one_hot():
     frame = pd.DataFrame({"x": [1, None, 3, 2], "colour": ["red", "Red ", "blue", None]})
     transformer = make_transformer(frame)
     root = 2**0.5
-    expected = [[-root, 0, 0, 1], [0, 0, 0, 1], [root, 0, 1, 0], [0, 1, 0, 0]]
+    expected = [[-root, 1, 0], [0, 1, 0], [root, 0, 1], [0, 0, 1]]  # The last is for rare ones.
     np.testing.assert_allclose(transformer.fit_transform(frame), expected, atol=1e-6)
     new = pd.DataFrame({"colour": ["green"], "other": [1], "x": [1e9]})
+    np.testing.assert_array_equal(transformer.transform(new), [[6, 0, 1]])
+    transformer.fit(pd.concat([frame, frame]))
     np.testing.assert_array_equal(transformer.transform(new), [[6, 0, 0, 0]])
 
 
@@ -43,10 +46,10 @@ def test_new_rows_get_the_features_that_they_would_have_in_the_pool():
 
 def test_text_is_the_tf_idf_of_words_and_characters():
     blocks = [
-        TfidfVectorizer(sublinear_tf=True, **options).fit_transform(TEXTS)
+        TfidfVectorizer(sublinear_tf=True, min_df=2, **options).fit_transform(TEXTS)
         for options in ({"token_pattern": r"\w+"}, {"analyzer": "char_wb", "ngram_range": (2, 5)})
     ]
-    expected = sparse.hstack(blocks) / 2**0.5
+    expected = normalize(sparse.hstack(blocks))
     found = TextFeatures().fit_transform(TEXTS)
     np.testing.assert_allclose(
         (found @ found.T).toarray(), (expected @ expected.T).toarray(), atol=1e-6

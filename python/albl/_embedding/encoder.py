@@ -105,6 +105,12 @@ class EmbeddedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 places[features] = self.spaces_[name].places_of(np.array(descriptions, "f4")).T
         return places[parts[0].features.start :] / len(texts)
 
+    def are_vague(self, descriptions: Sequence[Any]) -> bool:
+        """Whether none is about what the texts are about, as "relevant" is for abstracts."""
+        texts = [name for name, column in self.columns.items() if column.kind == "text"]
+        each = [self.spaces_[name].closeness(np.array(descriptions, "f4")) for name in texts]
+        return bool(np.mean(each, axis=0).max() < 0)
+
     def __getstate__(self) -> Any:
         # A model that is taken out of its learner may serve for years, and must not fill a disk.
         return {**super().__getstate__(), "_keeps_vectors": False}

@@ -1,24 +1,30 @@
 """One column's vectors in the two forms that models read: plain, and drawn to their neighbours.
 
 Rows that lie together tend to share a class, so a row that has moved towards its neighbours lets
-a label speak for unlabelled rows. The neighbours come from a sample of the pool that is kept. So
-the cost is linear in the rows, and a new row is treated exactly as one of the pool.
+a label speak for unlabelled rows. The neighbours are anchors that are kept: means of a few rows of
+a sample. So the cost is linear in the rows, a new row is treated exactly as one of the pool, and a
+model that is handed on holds no unlabelled row.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from albl._models.default.plan import ROWS_IN_AN_ANCHOR, ROWS_PER_ANCHOR
+from albl._models.default.space import anchor_seeds
+
 Vectors = NDArray[np.float32]
 
-_MOST_ANCHORS = 10_000
+_SAMPLE_ROWS = 10_000
 _MOST_NEIGHBOURS = 15
-_ANCHORS_FOR_A_NEIGHBOUR = 30  # In a small pool, many neighbours would reach into other classes.
+_ROWS_FOR_A_NEIGHBOUR = 30  # In a small pool, many neighbours would reach into other classes.
 _OWN_SHARE = 0.3
 _LEAST_WIDTH_FOR_DIRECTIONS = 32  # Of a shorter vector, such as a position, the length counts too.
 _SAME = 1e-4  # The squared distance within which a row is itself, and no neighbour.
+_NEAREST_TO_A_DESCRIPTION = 3
 _ROWS_AT_ONCE = 512
 
 
@@ -29,18 +35,23 @@ class Space:
         self.width = vectors.shape[1]
         filled = np.flatnonzero(~np.isnan(vectors[:, 0]))
         # Not the learner's seed: the same pool should give the same features.
-        chosen = np.sort(np.random.default_rng(0).permutation(filled)[:_MOST_ANCHORS])
+        chosen = np.sort(np.random.default_rng(0).permutation(filled)[:_SAMPLE_ROWS])
         sample = vectors[chosen] if len(chosen) else np.zeros((1, self.width), np.float32)
         self.centre = sample.mean(axis=0, dtype=np.float64).astype(np.float32)
         self._radius = float(np.sqrt(sample.var(axis=0, dtype=np.float64).sum())) or 1.0
         plain = self.plain(vectors)
         # Copies of one row would fill each other's neighbourhoods.
         distinct = np.array([*{plain[row].tobytes(): row for row in chosen}.values()], np.intp)
-        self._anchors = plain[distinct]
-        self.neighbours = min(_MOST_NEIGHBOURS, len(distinct) // _ANCHORS_FOR_A_NEIGHBOUR)
-        means = self._nearest(plain, self.neighbours)
-        self._smoothed_once = self._mixed(self._anchors, means[distinct] @ self._anchors)
-        return plain, self._mixed(plain, means @ self._smoothed_once)
+        rows = self._anchors = plain[distinct]
+        self.neighbours = count = min(_MOST_NEIGHBOURS, len(rows) // _ROWS_FOR_A_NEIGHBOUR)
+        seeds, others = anchor_seeds(rows if count else rows[:0]), ROWS_IN_AN_ANCHOR - 1
+        near = self._nearest(rows[seeds], others).indices.reshape(-1, others)
+        # Between two equal anchors, the last bits would decide.
+        groups, first = np.unique(np.sort(np.c_[seeds, near]), axis=0, return_index=True)
+        anchors = self._scaled(rows[groups].mean(axis=1))
+        self._smoothed_once = self._mixed(anchors, self._nearest(rows[seeds[first]], count) @ rows)
+        self._anchors, self.neighbours = anchors, math.ceil(count / ROWS_PER_ANCHOR)
+        return plain, self._smoothed(plain, self.neighbours)
 
     def transform(self, vectors: Vectors) -> tuple[Vectors, Vectors]:
         plain = self.plain(vectors)
@@ -54,6 +65,15 @@ class Space:
         """
         manner = (descriptions.mean(axis=0) - self.centre) * (1 - 1 / len(descriptions))
         return self._smoothed(self.plain(descriptions - manner), 2 * self.neighbours)
+
+    def closeness(self, descriptions: Vectors) -> Vectors:
+        """Return how much more each is like its nearest rows than any two rows are alike."""
+        if not len(self._anchors):
+            return np.zeros(len(descriptions), np.float32)
+        rows = self.centre + np.float32(self._radius) * self._anchors
+        cosines = np.sort(unit(rows) @ unit(descriptions).T, axis=0)[-_NEAREST_TO_A_DESCRIPTION:]
+        alike = self.centre @ self.centre
+        return np.asarray(cosines.mean(axis=0) - alike / (alike + self._radius**2))
 
     def plain(self, vectors: Vectors) -> Vectors:
         centred = np.nan_to_num(vectors - self.centre, copy=False) / np.float32(self._radius)

@@ -1,6 +1,5 @@
 """TF-IDF of words and word pairs. Pickled models name this module."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from albl._data.features import slices
-from albl._words import words
+from albl._words import hashed, words
 from albl.backends.interface import Doubles, Mask
 
 Keys = NDArray[np.uint64]
@@ -79,7 +78,7 @@ def _counted(columns: Sequence[Sequence[str]]) -> Iterator[_Counts]:
     for part in slices(len(columns[0]), _ROWS_AT_ONCE):
         texts = [words(text) for column in columns for text in column[part]]
         codes, distinct = pd.factorize(np.array([*chain.from_iterable(texts)], object))
-        keys = np.array([_hash(word[:_STEM]) for word in distinct], np.uint64)[codes]
+        keys = hashed(word[:_STEM] for word in distinct)[codes]
         owners = np.repeat(np.arange(len(texts), dtype=np.int32), [*map(len, texts)])
         follows = owners[1:] == owners[:-1]
         pairs = (keys[:-1] * _MIX + keys[1:])[follows]
@@ -90,10 +89,6 @@ def _counted(columns: Sequence[Sequence[str]]) -> Iterator[_Counts]:
         is_pair[places[len(keys) :]] = True
         size = part.stop - part.start
         yield _Counts([counts[column] for column in slices(len(texts), size)], terms, is_pair)
-
-
-def _hash(word: str) -> int:
-    return int.from_bytes(hashlib.blake2b(word.encode(), digest_size=8).digest())
 
 
 def _rows_with_each_term(counts: _Counts) -> NDArray[np.int64]:

@@ -1,7 +1,7 @@
 """The labels at one moment, as arrays."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeAlias
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from albl._tasks import Task
 from albl._tasks.classes import Classes
-from albl.backends.interface import Array, Doubles, Indices
+from albl.backends.interface import Array, Doubles, Indices, Mask
 
 Label: TypeAlias = str | int | bool
 
@@ -19,10 +19,12 @@ class Labeled:
     rows: Indices  # In the order in which they were first told.
     task: Task
     codes: Indices
+    chosen: Sequence[int] = ()  # The rows that a strategy picked. Some may lack a label.
 
     @classmethod
-    def of(cls, labels: Mapping[int, Label]) -> Self:
-        return cls(np.fromiter(labels, np.int64, len(labels)), *Classes.coding(labels.values()))
+    def of(cls, labels: Mapping[int, Label], chosen: Sequence[int] = ()) -> Self:
+        rows = np.fromiter(labels, np.int64, len(labels))
+        return cls(rows, *Classes.coding(labels.values()), chosen)
 
     def __post_init__(self) -> None:
         self.rows.flags.writeable = False  # Strategies get it, and caches keep it.
@@ -38,7 +40,8 @@ class Labeled:
         """Return the same labels, among classes of which some may have no row."""
         if not classes:
             return self
-        return type(self)(self.rows, *Classes.coding(self.labels.tolist(), classes))
+        task, codes = Classes.coding(self.labels.tolist(), classes)
+        return replace(self, task=task, codes=codes)
 
     def thinned(self, most: int) -> Self:
         """Return about this many of the labels, evenly spaced, with a row of every stratum."""
@@ -74,6 +77,13 @@ class Labeled:
     @cached_property
     def targets(self) -> Doubles:
         return self.task.targets(self.codes)
+
+    @property
+    def is_random(self) -> Mask:
+        """Whether each row is like the pool. A stratum's first may have been sought out."""
+        is_random = ~np.isin(self.rows, self.chosen)
+        is_random[np.unique(self.task.strata(self.codes), return_index=True)[1]] = False
+        return is_random
 
     @cached_property
     def by_row(self) -> Indices:

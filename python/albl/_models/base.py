@@ -25,6 +25,9 @@ class Model(ABC):
     labeled: Labeled
     margins: Margins  # Scores and classifies any rows, here or on a worker.
     leans_on_descriptions = False  # If so, it is a fair guide even while the labels are few.
+    emphasis: tuple[
+        float, ...
+    ] = ()  # On each part of the features, for the trainer's ``nearness``.
     kernel: Rbf | None = None  # The one whose block ``margins`` sweeps. QUIRE then shares it.
 
     @abstractmethod
@@ -83,7 +86,7 @@ class Trainer(ABC):
         """A kernel that no label changes: PSDS's distances, and QUIRE's if the model has none."""
         return Rbf.for_pool(self._pool, self._pool.standard_weights, self._backend)
 
-    def nearness(self, rows: Indices) -> Points:
+    def nearness(self, rows: Indices, emphasis: tuple[float, ...]) -> Points:
         """Return the points by whose distances coverage and doubt say which rows are near."""
         return self._nearness.points(self._pool.features.take(rows))
 

@@ -16,7 +16,8 @@ from albl._models.default.classifier import TablePipeline as TablePipeline
 from albl._models.default.mixture import Mixture as NewMixture
 from albl._models.default.space import Space
 from albl._rbf.kernel import Rbf
-from albl._tasks.classes import Classes
+from albl._tasks.classes import class_scores
+from albl._tasks.slopes import likeliest
 from albl.backends.interface import ABSOLUTE, SPARSE, SQUARED, Forms, Points
 
 _HOLDERS = "Mixture Kernels Distance AbsoluteDistance Rows Only Within Likeness"
@@ -38,7 +39,13 @@ class Classifier(classifier.Classifier):
         self.__dict__.pop("_sklearn_version", None)
         if old := state.get("mixture_"):
             self.mixture_ = _mixture(old, state["n_features_in_"])
-            self.sharpness_ = Classes(self.classes_).calibration(old.held_out, old.codes)
+            self.sharpness_ = _sharpness(class_scores(old.held_out), old.codes)
+
+
+def _sharpness(held_out: Any, codes: Any) -> Any:
+    """Format 2 worked out its one slope when it was first needed, in this way."""
+    slope, clean = likeliest(held_out, codes), 11 * np.sqrt(max(len(held_out) / 10, 1))
+    return np.full(len(held_out), slope * min(slope / clean, 1) ** (270 / (1000 + len(codes))))
 
 
 def _mixture(old: Any, width: int) -> NewMixture:

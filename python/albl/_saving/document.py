@@ -35,7 +35,12 @@ def decode(data: bytes) -> dict[str, Any]:
 
 
 def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
-    return {**document, "version": 3, "pool": {**document["pool"], "asked": None}}
+    """Without frozen chances, an audit's shares come from counting its rows."""
+    audits = [
+        {**one, "unlabelled": max(one["covered"] - one["labels"], 1), "expected": [], "chances": []}
+        for one in document["audits"]
+    ]
+    return {**document, "version": 3, "pool": {**document["pool"], "asked": None}, "audits": audits}
 
 
 def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from albl._labels.labeled import Label
 from albl._messages import listing
+from albl._state.shares import Interval, Z
 
-_Z = 1.959963984540054  # The normal distribution's 97.5% point.
 _CONFIDENCES = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 _ENOUGH_ROWS = 10  # With fewer, even a perfect record leaves an interval 30 points wide.
 
@@ -47,6 +47,7 @@ class OfClass:
     label: Label
     precision: Share
     recall: Share
+    share: Interval  # Of the whole pool.
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Accuracy:
     by_confidence
         What is left if rows below a confidence go to a person. Empty without probabilities.
     by_class
-        Each class's precision and recall, also of a class that the audit did not meet.
+        Each class's precision, recall and share, also of a class that the audit did not meet.
     earlier
         The results of the audits before it, newest first.
     """
@@ -114,18 +115,20 @@ def by_confidence(confidences: Sequence[float], hits: Sequence[bool]) -> tuple[K
 
 
 def by_class(
-    given: Sequence[Label], predicted: Sequence[Label], known: Iterable[Label]
+    given: Sequence[Label], predicted: Sequence[Label], shares: Mapping[Label, Interval]
 ) -> tuple[OfClass, ...]:
     right = Counter(label for label, guess in zip(given, predicted, strict=True) if label == guess)
     had, said = Counter(given), Counter(predicted)
     return tuple(
-        OfClass(label, Share.of(right[label], said[label]), Share.of(right[label], had[label]))
-        for label in sorted({*known, *said}, key=lambda label: (isinstance(label, str), label))
+        OfClass(
+            label, Share.of(right[label], said[label]), Share.of(right[label], had[label]), share
+        )
+        for label, share in shares.items()
     )
 
 
 def wilson(right: int, n: int) -> tuple[float, float, float]:
-    centre = (right + _Z**2 / 2) / (n + _Z**2)
-    reach = _Z * math.sqrt(right * (n - right) / n + _Z**2 / 4) / (n + _Z**2)
+    centre = (right + Z**2 / 2) / (n + Z**2)
+    reach = Z * math.sqrt(right * (n - right) / n + Z**2 / 4) / (n + Z**2)
     low, high = centre - reach if right else 0.0, centre + reach if right < n else 1.0
     return right / n, low, high

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ import numpy as np
 from albl._labels.labeled import Label
 from albl._labels.status import RowStatus
 from albl._state.accuracy import Accuracy, by_class, by_confidence, wilson
+from albl._state.frozen import Frozen
+from albl._state.shares import Chances, shares
 from albl.backends.interface import Indices
 
 
@@ -18,12 +21,15 @@ class _Audit:
     covered: int  # The size of the pool when it began.
     labels: int  # The number of labels then.
     date: str
+    unlabelled: int  # The rows that could be drawn then,
+    expected: Chances  # and the model's mean chances on them.
+    chances: dict[int, Chances] = field(default_factory=dict)
     predictions: dict[int, Label] = field(default_factory=dict)
     confidences: dict[int, float] = field(default_factory=dict)
     before: dict[int, str] = field(default_factory=dict)  # "pending" or "skipped", if it was.
 
 
-_BY_ROW = ("predictions", "confidences", "before")
+_BY_ROW = ("predictions", "confidences", "chances", "before")
 
 
 class Audits:
@@ -33,8 +39,10 @@ class Audits:
         self._status = status
         self._audits: list[_Audit] = []
 
-    def draw(self, count: int, rng: np.random.Generator, asked: Iterable[int]) -> Indices:
-        """Draw among the rows that would be predicted, but for those that an audit waits for.
+    def draw(
+        self, count: int, rng: np.random.Generator, asked: Iterable[int]
+    ) -> tuple[Indices, int]:
+        """Draw among the rows that would be predicted and are in no open audit, and count those.
 
         Pending and skipped questions are the hard ones, so an audit without them would flatter.
         A row that was skipped without being asked was set aside, as for a test, and stays so.
@@ -45,20 +53,25 @@ class Audits:
         others = len(self._status.open) - len(left_out)
         # Places among the other rows, which may be too many to list.
         places = rng.choice(others, min(count, others), replace=False)
-        return places + (left_out - np.arange(len(left_out))).searchsorted(places, "right")
+        return places + (left_out - np.arange(len(left_out))).searchsorted(places, "right"), others
 
-    def add(self, predictions: Mapping[int, Label], confidences: Mapping[int, float]) -> None:
+    def add(self, rows: list[int], unlabelled: int, frozen: Frozen) -> None:
         """Start an audit, or extend the open one, and make its rows pending."""
         status = self._status
-        self.drop(predictions)
+        self.drop(rows)
         size, last = len(status.open), self._audits[-1] if self._audits else None
         # Draws from pools of two sizes would not be one uniform sample.
         if not (last and self._is_open(last) and last.covered == size):
-            last = _Audit(size, len(status.labels), datetime.date.today().isoformat())
-            self._audits.append(last)
-        last.predictions.update(predictions)
-        last.confidences.update(confidences)
-        for row in predictions:
+            today = datetime.date.today().isoformat()
+            self._audits.append(last := _Audit(size, len(status.labels), today, unlabelled, []))
+        # Each row's model counts alike in the mean.
+        share = len(rows) / max(len(rows) + len(last.predictions), 1)
+        parts = (last.expected, 1 - share), (frozen.expected, share)
+        last.expected = [[label, p * weight] for part, weight in parts for label, p in part]
+        last.predictions.update(zip(rows, frozen.predictions, strict=True))
+        last.confidences.update(zip(rows, frozen.confidences, strict=False))
+        last.chances.update(zip(rows, frozen.chances, strict=True))
+        for row in rows:
             if not status.open[row]:
                 last.before[row] = "pending" if row in status.pending else "skipped"
             status.forget([row])
@@ -93,7 +106,12 @@ class Audits:
         return {label for audit in self._audits for label in audit.predictions.values()}
 
     def rename(self, names: Mapping[Label, Label]) -> None:
+        def renamed(chances: Chances) -> Chances:
+            return [[names.get(old, old), chance] for old, chance in chances]
+
         for audit in self._audits:
+            audit.expected = renamed(audit.expected)
+            audit.chances = {row: renamed(chances) for row, chances in audit.chances.items()}
             audit.predictions = {row: names.get(old, old) for row, old in audit.predictions.items()}
 
     def accuracy(self) -> Accuracy | None:
@@ -109,6 +127,14 @@ class Audits:
         given, predicted = [labels[row] for row in rows], [audit.predictions[row] for row in rows]
         hits = [label == guess for label, guess in zip(given, predicted, strict=True)]
         confidences = [audit.confidences[row] for row in rows if row in audit.confidences]
+        earlier = (label for row, label in labels.items() if row not in audit.predictions)
+        of_pool = shares(
+            {*labels.values(), *predicted},
+            islice(earlier, audit.labels),
+            audit.unlabelled,
+            audit.expected,
+            [(labels[row], audit.chances.get(row, ())) for row in rows],
+        )
         return Accuracy(
             *wilson(sum(hits), len(hits)),
             n=len(hits),
@@ -119,7 +145,7 @@ class Audits:
             date=audit.date,
             rows=rows,
             by_confidence=by_confidence(confidences, hits) if len(confidences) == len(rows) else (),
-            by_class=by_class(given, predicted, labels.values()),
+            by_class=by_class(given, predicted, of_pool),
         )
 
     def _waiting(self) -> list[int]:

@@ -1,7 +1,7 @@
 """Everything that one learner knows, and the steps that change it. Each is whole or undone."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -17,8 +17,10 @@ from albl._models.choice import checked_estimator
 from albl._scan.pool_scan import LocalScanners, PoolScan
 from albl._scan.sweeper import BYTES_PER_ROW
 from albl._state.audits import Audits
+from albl._state.frozen import Frozen
 from albl._state.goals import Classifying, goal_of
 from albl._state.setup import Resources, Setup
+from albl._state.shares import MOST_PREDICTED
 from albl._state.stopping import StoppingAdvice
 from albl._state.suspects import suspects
 from albl.backends.interface import Indices
@@ -41,6 +43,7 @@ class LearnerState:
         self.audits = Audits(self.status)
         self._rng = np.random.default_rng(setup.seed)
         self._notes: dict[str, Any] = {}
+        self.declared: list[Label] = []  # A project's classes. Unlike the setup's, they bar none.
         with self.engine.working():
             self.engine.learn(self.engine.labeled)  # Descriptions give a model already.
 
@@ -89,16 +92,12 @@ class LearnerState:
             self._record({first + row: label for row, label in known.items()})
 
     def audit(self, count: int) -> Indices:
-        model = self.engine.fitted
+        model, asked = self.engine.fitted, [draw.row for draw in self.policy.draws]
         with self._step():
-            rows = self.audits.draw(count, self._rng, (draw.row for draw in self.policy.draws))
-            drawn, confidences = self.engine.pool.take(rows), {}
-            predictions = model.labeled.classes[model.margins.classes(drawn)]
-            with suppress(TypeError):  # Not every model has probabilities.
-                chances = model.probabilities(drawn).max(axis=1).round(6)
-                confidences = dict(zip(rows.tolist(), chances.tolist(), strict=True))
+            rows, unlabelled = self.audits.draw(count, self._rng, asked)
+            others, _ = self.audits.draw(MOST_PREDICTED, np.random.default_rng(0), asked)
             self.audits.add(
-                dict(zip(rows.tolist(), predictions.tolist(), strict=True)), confidences
+                rows.tolist(), unlabelled, Frozen.of(model, self.engine.pool, rows, others)
             )
         return rows
 
@@ -125,7 +124,7 @@ class LearnerState:
             self.audits.rename(names)
             labels = self.status.labels
             labels.update({row: names[old] for row, old in labels.items() if old in names})
-            self.engine.learn(Labeled.of(labels))
+            self._learn()
 
     def drop_description(self, label: Label) -> None:
         """Stop predicting a class on the strength of what was said of it."""
@@ -133,14 +132,14 @@ class LearnerState:
             with self._step():
                 self.setup = replace(self.setup, encoding=self.setup.encoding.without(label))
                 self.engine = self._engine_for(self.engine.pool)
-                self.engine.learn(Labeled.of(self.status.labels))
+                self._learn()
 
     def suspects(self, count: int) -> Indices:
         with self.engine.working():
             return suspects(self.engine, self.status.confirmed, count)
 
-    def stopping_advice(self, declared: Iterable[Label] = ()) -> StoppingAdvice:
-        return self._goal.advice(self.engine, self.status, self._notes, declared)
+    def stopping_advice(self) -> StoppingAdvice:
+        return self._goal.advice(self.engine, self.status, self._notes, self.declared)
 
     def snapshot(self) -> dict[str, Any]:
         """Return the state as JSON's types. Undoing a step and saving use the same one."""
@@ -155,7 +154,7 @@ class LearnerState:
     def resume(self, snapshot: Mapping[str, Any]) -> None:
         self._restore(snapshot)
         with self.engine.working():
-            self.engine.learn(Labeled.of(self.status.labels))
+            self._learn()
 
     @property
     def _goal(self) -> Classifying:
@@ -179,18 +178,23 @@ class LearnerState:
         return Engine(pool, trainer, scan, backend, setup.seed, described)
 
     def _view(self, askable: Askable) -> InnerView:
-        return InnerView(self.engine, askable, self._rng, self._notes, self.setup.classes)
+        declared = self.setup.classes or self.declared
+        return InnerView(self.engine, askable, self._rng, self._notes, declared)
 
     def _record(self, answers: Mapping[int, Label]) -> None:
         self.status.tell(answers)
         _checks.check_classes(self.status.labels.values(), self.setup.classes)
         self._goal.check_labels(answers.values())
-        self.engine.learn(Labeled.of(self.status.labels))
+        self._learn()
+
+    def _learn(self) -> None:
+        chosen = [draw.row for draw in self.policy.draws if draw.expert != "random"]
+        self.engine.learn(Labeled.of(self.status.labels, chosen))
 
     def _withdraw(self, rows: list[int]) -> None:
         self.policy.withdraw(rows)
         if len(self.status.labels) != len(self.engine.labeled):
-            self.engine.learn(Labeled.of(self.status.labels))
+            self._learn()
 
     @contextmanager
     def _step(self) -> Iterator[None]:

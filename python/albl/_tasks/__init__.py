@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple, Self
 
 from albl.backends import Backend
-from albl.backends.interface import Array, Doubles, Indices
+from albl.backends.interface import Array, Doubles, Indices, Mask
 
 
 class Verdict(NamedTuple):
@@ -44,11 +44,16 @@ class Task(ABC):
         """Return how far each row's verdict has moved since an earlier model's."""
 
     @abstractmethod
-    def calibration(self, held_out: Doubles, codes: Array) -> float:
-        """Fit what ``probabilities`` needs, to each labelled row's values when it is held out."""
+    def calibration(
+        self, held_out: Doubles, codes: Array, is_random: Mask, of_pool: Doubles
+    ) -> Doubles:
+        """Fit what ``probabilities`` needs, to each labelled row's values when it is held out.
+
+        Only the random ones among those are like the pool, of which ``of_pool`` is a sample.
+        """
 
     @abstractmethod
-    def probabilities(self, values: Doubles, calibration: float) -> Doubles:
+    def probabilities(self, values: Doubles, calibration: Doubles) -> Doubles:
         """Return rows x names."""
 
     @abstractmethod

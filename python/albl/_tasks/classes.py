@@ -5,15 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import softmax
 
-from albl._tasks import Task, Verdict
+from albl._tasks import Task, Verdict, slopes
 from albl.backends import Backend
-from albl.backends.interface import Array, Doubles, Indices
-
-_USUAL_SHARPNESS, _PULL_TO_USUAL = 3.5, 4.0
-_CLEAN_SHARPNESS, _CAUTION, _LABELS_FOR_HALF_CAUTION = 11.0, 0.27, 1000
+from albl.backends.interface import Array, Doubles, Indices, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,24 +48,17 @@ class Classes(Task):
         start = np.where(same, 1, -1) * np.minimum(then.margins, 1)
         return np.asarray(np.abs(np.minimum(now.margins, 1) - start))
 
-    def calibration(self, held_out: Doubles, codes: Indices) -> float:
-        """Return the factor on the scores under which the labels are likeliest, with a prior."""
+    def calibration(
+        self, held_out: Doubles, codes: Indices, is_random: Mask, of_pool: Doubles
+    ) -> Doubles:
         scores = class_scores(held_out)
-        given = scores[codes, np.arange(len(codes))].sum()
-        usual = np.log(_USUAL_SHARPNESS + 2 * np.log(len(scores) / 2))
+        each = slopes.for_pool(slopes.likeliest(scores, codes), len(codes), class_scores(of_pool))
+        if not is_random.any():
+            return each
+        return slopes.refined(each, scores[:, is_random], codes[is_random])
 
-        def slope(log: float) -> float:
-            expected = (softmax(np.exp(log) * scores, axis=0) * scores).sum()
-            return float(np.exp(log) * (given - expected) - _PULL_TO_USUAL * (log - usual))
-
-        best = float(np.exp(brentq(slope, usual - 30, usual + 30)))
-        # Few held-out labels flatter the model that they chose, the more so if they are noisy.
-        caution = _CAUTION / (1 + len(codes) / _LABELS_FOR_HALF_CAUTION)
-        clean = _CLEAN_SHARPNESS * np.sqrt(max(len(scores) / 10, 1))
-        return float(best * min(best / clean, 1) ** caution)
-
-    def probabilities(self, values: Doubles, calibration: float) -> Doubles:
-        return np.asarray(softmax(calibration * class_scores(values), axis=0).T)
+    def probabilities(self, values: Doubles, calibration: Doubles) -> Doubles:
+        return slopes.chances(class_scores(values), calibration).T
 
     def objections(self, held_out: Doubles, codes: Indices) -> Doubles:
         return -lead(class_scores(held_out), codes)

@@ -45,6 +45,9 @@ class KernelSet(NamedTuple):
     factors: Doubles  # Kernels x terms.
 
 
+OWN_SHARE = 0.3  # Of a smoothed row. The rest is its neighbours'.
+
+
 class Forms(NamedTuple):
     """What follows a row's plain form, in this order. ``cpp/albl/forms.hpp`` has the formulas."""
 

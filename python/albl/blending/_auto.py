@@ -16,7 +16,7 @@ from albl.blending._policy import Blend, Policy
 from albl.blending._record import Draw, Question
 from albl.blending._rewards import Movement
 from albl.blending._rules import Standing
-from albl.strategies import PSDS, Coverage, Doubt, Quire, Random, Uncertain
+from albl.strategies import PSDS, Coverage, Doubt, Quire, Random, Uncertain, _frontier
 from albl.strategies._inner_view import InnerView
 from albl.strategies._samples import NEAR_DUPLICATE, Sampler
 
@@ -31,7 +31,8 @@ class Auto(Blend):
 
     For each question it draws one expert and consults that one only. ``Coverage`` steps in until
     there is a model, and wherever an expert picks a copy of a labelled row, or a near-duplicate of
-    a pending or skipped one.
+    a pending or skipped one. Beside doubt, it also gets some questions to look for classes while
+    any are likely to be missing.
 
     Parameters
     ----------
@@ -70,6 +71,8 @@ class _OneExpert(Policy):
 
     def _draw(self, view: InnerView) -> int:
         p, support = self._p, view.available_count
+        if {"coverage", "doubt"} <= {*self.names} and (far := _frontier.advice(view)):
+            return self._draw_outside_mix(view, "coverage", far)
         expert = pick(p, view.rng.random())
         advice = self._advice(expert, view)
         row = row_from(advice, view)
@@ -106,5 +109,5 @@ class _Repeats:
 
 def _is_near_duplicate(view: InnerView, row: int) -> bool:
     """Whether the row is all but the same as a question that is pending or was skipped."""
-    sample = Sampler.of(view.facts).sample(np.array([row]))
+    sample = Sampler.of(view).sample(np.array([row]))
     return bool(sample.nearest(view.unanswered)[0] > NEAR_DUPLICATE)

@@ -42,7 +42,7 @@ class Movement(Reward):
     def of(self, answered: Answered, view: InnerView, before: Model | None) -> Sequence[float]:
         if before is None or (after := view.fitted) is None:
             return ()
-        sampler, rows = Sampler.of(view.facts), np.array([draw.row for draw, _ in answered])
+        sampler, rows = Sampler.of(view), np.array([draw.row for draw, _ in answered])
         sample = sampler.after(len(view.labeled))
         nearness = sample.nearness(rows)
         is_nearest = nearness >= sample.covered(view.labeled, (rows, nearness)) * (1 - TIE)

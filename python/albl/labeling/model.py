@@ -53,6 +53,7 @@ class ProjectModel:
         if saved.revision != revision:
             self._restore(saved)
         self._is_ahead |= self._take_in(ledger)
+        self.learner.declare(ledger.classes)
         self._revision, self._seen = saved.revision, ledger.length
         return ledger
 

@@ -44,7 +44,7 @@ def assessment(model: ProjectModel, ledger: Ledger) -> dict[str, Any]:
     """Return the experts' shares, the audited accuracy and the advice on stopping."""
     learner = model.learner
     shares = learner.history.filter(regex="^p_").dropna().tail(1)
-    audited, advice = learner.accuracy(), learner.stopping_advice(ledger.classes)
+    audited, advice = learner.accuracy(), learner.stopping_advice()
     return {
         "experts": {name[2:]: float(share) for name in shares for share in shares[name]},
         "accuracy": _audit(audited, ledger) if audited else None,

@@ -8,7 +8,7 @@ from albl.labeling.holds import Holding
 from albl.labeling.wording import aligned, counted, disagreements, held
 
 CONFIDENCE_HEADS = ("Confidence", "Kept", "Right")
-CLASS_HEADS = ("Class", "Precision", "Recall")
+CLASS_HEADS = ("Class", "Share of all rows", "Precision", "Recall")
 MOST_AUDITS = 5
 
 
@@ -100,11 +100,15 @@ def audit_age(audited: Mapping[str, Any]) -> str:
     return f"{taken} Repeat it after {counted(audited['repeat_after'], 'more label')}."
 
 
-def class_table(audited: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+def class_table(audited: Mapping[str, Any]) -> list[tuple[str, str, str, str]]:
     return [
-        (one["label"], _share(one["precision"]), _share(one["recall"]))
+        (one["label"], _of_pool(one["share"]), _share(one["precision"]), _share(one["recall"]))
         for one in audited["by_class"]
     ]
+
+
+def _of_pool(share: Mapping[str, float]) -> str:
+    return "{estimate:.1%} ({low:.1%} to {high:.1%})".format_map(share)
 
 
 def _share(share: Mapping[str, Any]) -> str:

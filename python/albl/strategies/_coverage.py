@@ -11,8 +11,6 @@ from albl.strategies._samples import NEAR_DUPLICATE, Sample, Sampler
 from albl.strategies._shortlist import LEAST_DOUBT, Weighing, extra_rows
 from albl.strategies._view import PoolView
 
-_LABELS_BEFORE_OUTLIERS = 8
-
 
 @dataclass(frozen=True)
 class Coverage:
@@ -27,7 +25,7 @@ class Coverage:
 
     def advise(self, pool: PoolView) -> Advice:
         view = InnerView.of(pool)
-        sample = Sampler.of(view.facts).after(len(view.labeled) + len(view.pending))
+        sample = Sampler.of(view).after(len(view.labeled) + len(view.pending))
         # A long batch moves on to further samples, and then needs only the latest.
         latest: dict[Sample, _Choices] = view.during_ask(self, dict)
         if sample not in latest:
@@ -43,7 +41,7 @@ class _Choices:
         self._parts = [sample]
         self._blocks = [[sample.within]]  # Nearness of each part to each part.
         if len(rows := extra_rows(pool, sample)):
-            extra = Sampler.of(pool.facts).sample(rows)
+            extra = Sampler.of(pool).sample(rows)
             across = sample.nearness(rows)
             self._parts = [sample, extra]
             self._blocks = [[sample.within, across.T.copy()], [across, extra.within]]
@@ -92,6 +90,4 @@ class _Choices:
 
 def _seeks_outlier(pool: InnerView) -> bool:
     """When typical rows have all had one class, every other question goes to the farthest row."""
-    labeled = pool.known
-    is_stuck = len(labeled.classes) == 1 and len(labeled) >= _LABELS_BEFORE_OUTLIERS
-    return is_stuck and pool.open_count % 2 == 0
+    return pool.is_stuck and pool.open_count % 2 == 0

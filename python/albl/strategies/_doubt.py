@@ -40,7 +40,7 @@ class Doubt:
 
     def advise(self, pool: PoolView) -> Advice:
         view = InnerView.of(pool)
-        sample = Sampler.of(view.facts).after(len(view.labeled) + len(view.pending))
+        sample = Sampler.of(view).after(len(view.labeled) + len(view.pending))
         # A long batch moves on to further samples, and then needs only the latest.
         latest: dict[Sample, _Choices] = view.during_ask(self, dict)
         if sample not in latest or not view.available[latest[sample].rows].any():
@@ -63,11 +63,9 @@ class _Choices:
         count = int(_CHOICES * pairs**_CHOICES_BY_CLASSES)
         self._at = select.among_best(allowed, self._weighing.gaps[allowed], count, facts.seed)
         self.rows = self._listed[self._at]
-        power, kept = (
-            _POWER * pairs**_POWER_BY_CLASSES,
-            facts.shared(Doubt, lambda: Recent[_Process](1)),
-        )
-        self._process = kept.get(power, lambda: _Process(Sampler.of(facts), power, facts.backend))
+        terms = Sampler.of(pool), _POWER * pairs**_POWER_BY_CLASSES
+        kept = facts.shared(Doubt, lambda: Recent[_Process](1))
+        self._process = kept.get(terms, lambda: _Process(*terms, facts.backend))
         self._is_distinct, self._unanswered_seen = np.ones(len(self.rows), bool), 0
         self._planned: list[int] = []  # It holds while just these become pending, in this order.
 

@@ -23,6 +23,7 @@ from albl.strategies._view import PoolView
 T = TypeVar("T")
 
 _MOST_LABELS_IF_BOUNDED = 1000
+_LABELS_UNTIL_STUCK = 8
 
 
 class PoolFacts:
@@ -65,7 +66,7 @@ class InnerView(PoolView):
         askable: Askable,
         rng: np.random.Generator,
         notes: dict[str, Any],
-        declared_classes: list[Label] | None,
+        declared_classes: list[Label],
     ) -> None:
         super().__init__(engine, askable, rng)
         self.facts, self.declared_classes = PoolFacts(engine), declared_classes
@@ -131,8 +132,15 @@ class InnerView(PoolView):
 
     @property
     def guide(self) -> Model | None:
-        """The model, even if it rests on the classes' descriptions alone."""
-        return self._engine.model
+        """The model, also if it rests on descriptions, until those lead to only one class."""
+        model = self._engine.model
+        is_promising = model and model.leans_on_descriptions and not self.is_stuck
+        return model if is_promising else self.fitted
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether the labels are no longer few, and all have one class."""
+        return len(self.known.classes) == 1 and len(self.known) >= _LABELS_UNTIL_STUCK
 
     @property
     def own_scores(self) -> Doubles:

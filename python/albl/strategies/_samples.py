@@ -1,6 +1,6 @@
 """A few rows that stand in for the pool, so that work on them does not grow with it."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,13 +9,14 @@ from albl._labels.labeled import common_prefix
 from albl._rbf.points import distances, kernel_values, rbf_of
 from albl._recent import Recent
 from albl.backends.interface import Doubles, Indices, KernelSet, Points
-from albl.strategies._inner_view import PoolFacts
+from albl.strategies._inner_view import InnerView, PoolFacts
 
 SAMPLE_ROWS = 1000
 QUESTIONS_PER_SAMPLE = 100
 NEAR_DUPLICATE = 0.95
 _ROWS_FOR_MEDIAN = 200
 _ROWS_AT_ONCE = 256
+_LARGE_CELLS = 2**22
 
 
 class Sample:
@@ -63,8 +64,8 @@ class Sample:
 class Sampler:
     """A pool's seeded samples. A pool of up to ``SAMPLE_ROWS`` is its own sample."""
 
-    def __init__(self, facts: PoolFacts) -> None:
-        self._facts, self.points = facts, facts.trainer.nearness
+    def __init__(self, facts: PoolFacts, emphasis: tuple[float, ...]) -> None:
+        self._facts, self.points = facts, partial(facts.trainer.nearness, emphasis=emphasis)
         self._some = self.points(self._draw(0, _ROWS_FOR_MEDIAN))
         squares = distances(self._some, self._some)
         apart = squares[squares > 1e-9 * squares.mean() + 1e-200]  # Duplicates say nothing.
@@ -74,8 +75,10 @@ class Sampler:
         self._kept = Recent[Sample](2)
 
     @staticmethod
-    def of(facts: PoolFacts) -> "Sampler":
-        return facts.shared(Sampler, lambda: Sampler(facts))
+    def of(view: InnerView) -> "Sampler":
+        facts, emphasis = view.facts, view.guide.emphasis if view.guide else ()
+        kept: Recent[Sampler] = facts.shared(Sampler, lambda: Recent(1))
+        return kept.get(emphasis, lambda: Sampler(facts, emphasis))
 
     def kernel(self, power: float) -> KernelSet:
         """Return the nearness to this power."""
@@ -91,6 +94,13 @@ class Sampler:
         """Return the sample for this stage. The past has no say, so loading keeps it."""
         number = questions // QUESTIONS_PER_SAMPLE if self._facts.size > SAMPLE_ROWS else 0
         return self._kept.get(number, lambda: self.sample(self._draw(number, SAMPLE_ROWS)))
+
+    @cached_property
+    def large(self) -> Sample:
+        """As many rows as can be measured against each new label."""
+        dense, others = self._some
+        cells = dense.shape[1] + (0 if others is None else others.nnz // len(dense))
+        return self.sample(self._draw(0, _LARGE_CELLS // (cells + 100)))
 
     def _draw(self, number: int, count: int) -> Indices:
         rng, size = np.random.default_rng([self._facts.seed, 1, number]), self._facts.size

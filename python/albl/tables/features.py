@@ -15,7 +15,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import StandardScaler
 
 from albl._data.given import TEXT_COLUMNS, as_frame, with_hours
 from albl.tables.dates import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
@@ -23,8 +23,8 @@ from albl.tables.kinds import Column, convert, guess_column
 from albl.tables.text import TextFeatures
 from albl.tables.values import best_readings, is_number
 from albl.tables.vectors import vector_width
+from albl.tables.vocabulary import Categories
 
-_MOST_CATEGORIES = 200
 _MOST_DENSE_COLUMNS = 256
 _FARTHEST = 6.0  # In standard deviations. One wild cell must not hide the rest of its row.
 _DWARFED = 1e-4
@@ -93,7 +93,9 @@ class TableFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         pairs = zip(self.encoders_, inputs, strict=True)
         blocks = [encoder.fit_transform(values) for encoder, (_, values) in pairs]
         kinds, widths = [kind for kind, _ in inputs], [block.shape[1] for block in blocks]
-        start = sum(widths[: kinds.count("text")])
+        *_, start = edges = np.cumsum([0, *widths[: kinds.count("text")]]).tolist()
+        texts = [name for name, column in self.columns.items() if column.kind == "text"]
+        self.texts_ = dict(zip(texts, map(slice, edges, edges[1:]), strict=True))
         count = widths[kinds.index("number")] if "number" in kinds else 0
         self.numbers_ = slice(start, start + count)  # The features that are standardised.
         return self._join(inputs, blocks)
@@ -127,7 +129,7 @@ class TableFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _join(self, inputs: list[tuple[str, Any]], blocks: list[Any]) -> Any:
         kinds = [kind for kind, _ in inputs]
         # Any two texts are almost equally far apart, so the short columns would drown what little
-        # they share. Measured: too light a text costs far more than too heavy a one.
+        # they share. This is for other estimators: the default model weighs texts by the labels.
         text_weight = max(1, 4 * (len(self.columns) - kinds.count("text"))) ** 0.5
         for position, kind in enumerate(kinds):
             if kind == "number":
@@ -160,11 +162,7 @@ def _encoder(kind: str) -> Any:
     if kind == "number":
         imputer = SimpleImputer(strategy="median", keep_empty_features=True)
         return make_pipeline(imputer, _Standardiser()).set_output(transform="default")
-    if kind == "category":
-        return OneHotEncoder(
-            handle_unknown="infrequent_if_exist", max_categories=_MOST_CATEGORIES, dtype=np.float32
-        ).set_output(transform="default")
-    return TextFeatures()
+    return Categories() if kind == "category" else TextFeatures()
 
 
 def texts_of(values: pd.Series) -> pd.Series:

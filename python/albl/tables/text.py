@@ -8,50 +8,58 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.preprocessing import normalize
 
+from albl.tables.vocabulary import Vocabulary
+
 _MOST_CHARACTERS = 5_000
 _MOST_TERMS = 100_000
 _WORD = r"\w+|[^\w\s]"
 
 
 class TextFeatures:
-    """Turn texts into sparse rows of length one (or zero, for an empty text)."""
+    """Turn texts into sparse rows of length one, or zero if they share nothing with another."""
 
     def fit_transform(self, texts: Sequence[str]) -> Any:
-        self._pieces = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5), dtype=np.float32)
-        counts, words = _count_words(texts)
-        self._words = CountVectorizer(analyzer=_whole, vocabulary=words, dtype=np.float32)
-        blocks = [counts, counts @ self._pieces.fit_transform(words)]
-        self._kept = [_commonest(block) for block in blocks]
-        self._weights = [
-            TfidfTransformer(sublinear_tf=True).fit(block[:, kept])
-            for block, kept in zip(blocks, self._kept, strict=True)
+        counted = _counted(texts)
+        self._vocabularies = [
+            Vocabulary.of(terms, np.bincount(counts.indices, minlength=len(terms)), _MOST_TERMS)
+            for counts, terms in counted
         ]
-        return self._weigh(blocks)
+        blocks = self._known(counted)
+        self._weights = [TfidfTransformer(sublinear_tf=True).fit(block) for block in blocks]
+        return self._weighed(blocks)
 
     def transform(self, texts: Sequence[str]) -> Any:
-        counts, words = _count_words(texts)
-        return self._weigh([counts @ v.transform(words) for v in (self._words, self._pieces)])
+        return self._weighed(self._known(_counted(texts)))
 
-    def _weigh(self, blocks: list[Any]) -> Any:
-        parts = zip(blocks, self._kept, self._weights, strict=True)
-        weighted = [weights.transform(block[:, kept]) for block, kept, weights in parts]
-        rows = sparse.hstack(weighted, format="csr", dtype=np.float32)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_words" in state:  # Up to format 2, it held the terms in clear.
+            terms = (state[kind].get_feature_names_out() for kind in ("_words", "_pieces"))
+            kept = [Vocabulary(own[at]) for own, at in zip(terms, state["_kept"], strict=True)]
+            state = {"_vocabularies": kept, "_weights": state["_weights"]}
+        self.__dict__.update(state)
+
+    def _known(self, counted: list[tuple[Any, list[str]]]) -> list[Any]:
+        pairs = zip(counted, self._vocabularies, strict=True)
+        return [counts @ vocabulary.one_hot(terms) for (counts, terms), vocabulary in pairs]
+
+    def _weighed(self, blocks: list[Any]) -> Any:
+        pairs = zip(self._weights, blocks, strict=True)
+        rows = sparse.hstack([weights.transform(block) for weights, block in pairs], "csr", "f4")
         rows.sort_indices()
         return normalize(rows, copy=False)
 
 
-def _count_words(texts: Sequence[str]) -> tuple[Any, list[str]]:
-    """Count each text's words, so that each distinct word is cut into pieces only once."""
+def _counted(texts: Sequence[str]) -> list[tuple[Any, list[str]]]:
+    """Return the counts and names of the words, and of their pieces. Each word is cut only once."""
     counter = CountVectorizer(token_pattern=_WORD, dtype=np.float32)
+    cutter = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5), dtype=np.float32)
     # The extra text keeps the vocabulary from being empty.
-    counts = counter.fit_transform([*(text[:_MOST_CHARACTERS] for text in texts), "."])
-    return counts[:-1], list(counter.get_feature_names_out())
+    counts = counter.fit_transform([*(text[:_MOST_CHARACTERS] for text in texts), "."])[:-1]
+    words = list(counter.get_feature_names_out())
+    pieces = counts @ cutter.fit_transform(words)
+    return [(counts, words), (pieces, list(cutter.get_feature_names_out()))]
 
 
 def _whole(word: str) -> list[str]:
+    """Models that were pickled up to format 2 name this."""
     return [word]
-
-
-def _commonest(counts: Any) -> Any:
-    texts_with_term = np.bincount(counts.tocsr().indices, minlength=counts.shape[1])
-    return np.sort(np.argsort(-texts_with_term, kind="stable")[:_MOST_TERMS])

@@ -15,10 +15,10 @@ from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
 from albl._memory import Room
-from albl._models.default.embedded import geometry_of
 from albl._models.default.family import Family
 from albl._models.default.layout import Layout, layout_of
 from albl._models.default.mixture import Mixture
+from albl._models.default.parts import geometry_of
 from albl._models.default.plan import Plan
 from albl._tasks.classes import Classes
 from albl.backends.interface import Array, Doubles, Indices
@@ -43,7 +43,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     classes_: Array
     mixture_: Mixture
-    sharpness_: float
+    sharpness_: Doubles
 
     def fit(self, X: Any, y: Any, *, _layout: Layout | None = None) -> Self:
         X, y = validate_data(self, X, y, **_NUMBERS)
@@ -57,7 +57,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         family = Family(whole, geometry_of(plan, _layout, NUMPY), Room(0))
         trained = family.train(labeled, len(labeled))
         self.classes_, self.mixture_ = classes, trained.mixture
-        self.sharpness_ = trained.calibration(labeled)
+        self.sharpness_ = trained.calibration(
+            labeled, self.mixture_.values_of(family.sample.features)
+        )
         return self
 
     @property
@@ -129,7 +131,7 @@ class TablePipeline(Pipeline):  # type: ignore[misc]
         return self
 
 
-def estimator_of(mixture: Mixture, sharpness: float, classes: Array, pool: Pool) -> Pipeline:
+def estimator_of(mixture: Mixture, sharpness: Doubles, classes: Array, pool: Pool) -> Pipeline:
     """Return a learner's mixture as a fitted estimator of raw rows."""
     classifier = Classifier()
     classifier.mixture_, classifier.sharpness_ = Mixture.of(mixture.state(), NUMPY), sharpness

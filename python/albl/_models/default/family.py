@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
-from albl._data.features import spread_out
+from albl._data.features import scattered, spread_out
 from albl._data.segment import Segment
 from albl._labels.labeled import Label, Labeled
 from albl._memory import Room
@@ -23,6 +25,7 @@ from albl.backends.interface import Doubles, Indices, Points
 _STAGES_KEPT = 2  # The advice on stopping goes back to earlier labels.
 _TIE_BREAK = 1e-10  # A row right on a boundary gets the same class whatever the last bits.
 _ROWS_TO_CALIBRATE_BY = 1000
+_TRUST_FOR_HINGE = 0.8
 
 
 class Trained(NamedTuple):
@@ -35,20 +38,33 @@ class Trained(NamedTuple):
     own_values: Callable[[], Doubles] | None  # Those of all labelled rows, if they are at hand.
     factor: float = 0.0  # On what the descriptions say.
 
-    def calibration(self, labeled: Labeled) -> float:
+    def calibration(self, labeled: Labeled, of_pool: Doubles) -> Doubles:
         most = len(labeled) if self.own_values else _ROWS_TO_CALIBRATE_BY
-        some = labeled.by_row[spread_out(len(labeled), most)]
-        return labeled.task.calibration(self.held_out(some), labeled.codes[some])
+        is_random = labeled.is_random
+        kinds = labeled.by_row, labeled.by_row[is_random[labeled.by_row]]
+        some = np.union1d(*(at[spread_out(len(at), most)] for at in kinds))
+        terms = self.held_out(some), labeled.codes[some], is_random[some], of_pool
+        return labeled.task.calibration(*terms)
 
 
 class Family:
     """``described`` holds the label of each description whose place the geometry knows."""
 
     def __init__(
-        self, whole: Segment, geometry: Geometry, room: Room, described: Sequence[Label] = ()
+        self,
+        whole: Segment,
+        geometry: Geometry,
+        room: Room,
+        described: Sequence[Label] = (),
+        is_vague: bool = False,
     ) -> None:
         self._whole, self.geometry, self.room, self._described = whole, geometry, room, described
+        self._is_vague = is_vague
         self._stages, self._projections = Recent[Stage](_STAGES_KEPT), Recent[Projection](2)
+
+    @cached_property
+    def sample(self) -> Segment:
+        return self._whole.take(scattered(self._whole.size, plan.SAMPLE_ROWS // 2))
 
     def points(self, rows: Indices) -> Points:
         return self.geometry.space.points_of(self._whole, self.room, rows)
@@ -68,21 +84,29 @@ class Family:
         if self._described:
             guess = labeled.task.targets(labeled.classes.searchsorted(np.array(self._described)))
             guesses = space.read(centres, "likeness") @ guess
-        fit, targets, factors = stage.fit(labeled, guesses)
+        fit, targets, factors = stage.fit(labeled, guesses, self._is_vague)
         trust = stage.trust(fit.errors, len(labeled))
+        mixture = self._mixture(stage, centres, fit, trust, guess * (trust @ factors))
+
+        if guesses is not None and len(labeled) and (targets == targets[0]).all():
+            # With one class, the kernels would only say that whatever is unfamiliar has another.
+            left = (targets - trust @ factors * guesses).sum(axis=0) / (len(labeled) + 1 / CONSTANT)
+            fit = fit._replace(token=os.urandom(16), coefficients=0 * fit.coefficients, step=None)
+            mixture = self._mixture(stage, centres, fit, trust, mixture.guess)
+            mixture = replace(mixture, intercepts=mixture.intercepts + left)
 
         def less(shares: Doubles, some: Indices | slice = slice(None)) -> Doubles:
             return np.asarray(targets - np.einsum("ml,mlc->lc", shares, fit.coefficients))[some].T
 
         return Trained(
-            self._mixture(stage, centres, fit, trust, guess * (trust @ factors)),
+            mixture,
             stage,
             labeled.rows,
             fit,
             lambda some: less(trust[:, None] / fit.diagonals, some),
             # A ridge regression misses its own targets by the ridge times the coefficients.
             partial(less, (trust * stage.ridges.ridges)[:, None]),
-            float(trust @ factors),
+            float(trust @ factors) if len(labeled) or not self._is_vague else 0.0,
         )
 
     def _projected(self, stage: Stage, labeled: Labeled, settled: int) -> Trained:
@@ -116,8 +140,12 @@ class Family:
         geometry, backend = self.geometry, self.geometry.space.backend
         members = geometry.members(early.earliest(plan.LABELS_TO_WEIGH_BY), settled)
         count = 1 if geometry.is_one_kernel else count
-        if len(members) > count and len(early.classes) > 1:
-            judge = Stage(members, self.points, backend)
-            best = judge.ranked(early)[:count]
-            members = [member for member in members if member in best]
-        return Stage(members[:count], self.points, backend)
+        if len(members) == 1 or not (len(members) > count or geometry.weighs_columns):
+            return Stage(members, self.points, backend)
+        logs = Stage(members, self.points, backend).judged(early)
+        trust, best = softmax(logs), np.argsort(-logs, kind="stable")[:count]
+        # The hinge serves words better than a mixture does, but it needs a member to itself.
+        if trust @ [member.is_hinged for member in members] > _TRUST_FOR_HINGE:
+            best = best[:1]
+        kept = [members[at] for at in np.sort(best)]
+        return Stage(kept, self.points, backend, geometry.emphasis(kept, trust[np.sort(best)]))

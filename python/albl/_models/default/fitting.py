@@ -16,12 +16,18 @@ CONSTANT = 0.3  # Added to every kernel: the prior variance of an intercept.
 _EVIDENCE_PER_LABEL = 0.225  # Less than the 1/2 of a likelihood, as the errors are not independent.
 _HINGE_STEPS = 12
 _BELIEF = 0.5  # The guesses start with a factor of 1, on about the evidence of one label.
-_LARGEST_FACTOR = 2.0
+_LARGEST_FACTOR, _CLEARLY = 2.0, 3.0
 
 
 class Stage:
-    def __init__(self, members: Sequence[Member], points_of: PointsOf, backend: Backend) -> None:
-        self.members, self.token = members, os.urandom(16)
+    def __init__(
+        self,
+        members: Sequence[Member],
+        points_of: PointsOf,
+        backend: Backend,
+        emphasis: tuple[float, ...] = (),
+    ) -> None:
+        self.members, self.emphasis, self.token = members, emphasis, os.urandom(16)
         self.names = [member.name for member in members]
         self.kernels = kernel_set([member.terms for member in members])
         ridges = [member.ridge for member in members]
@@ -37,26 +43,33 @@ class Stage:
         shares = np.exp(logs - logs.max())
         return np.asarray(shares / shares.sum())
 
-    def ranked(self, labeled: Labeled) -> list[Member]:
-        """Return the members, the most trusted first."""
+    def judged(self, labeled: Labeled) -> Doubles:
+        """Return the logarithm of each member's trust, up to a constant."""
+        if len(labeled.classes) < 2:
+            return np.asarray(self._log_prior)
         errors = self.ridges.fit(labeled.rows, labeled.targets).errors
-        logs = self.log_trust(errors, len(labeled)).round(6)  # The last bits must not decide.
-        return [self.members[at] for at in np.argsort(-logs, kind="stable")]
+        return self.log_trust(errors, len(labeled)).round(6)  # The last bits must not decide.
 
-    def fit(self, labeled: Labeled, guesses: Doubles | None) -> tuple[Fit, Doubles, Doubles]:
+    def fit(
+        self, labeled: Labeled, guesses: Doubles | None, is_vague: bool
+    ) -> tuple[Fit, Doubles, Doubles]:
         """Fit the targets, less as much of the guesses as makes them likeliest.
 
         Also return the targets that were fitted, and each member's factor on the guesses.
         """
         rows, targets = labeled.rows, labeled.targets
-        if self.members[0].is_hinged:
+        if len(self.members) == 1 and self.members[0].is_hinged:
             targets = self._hinged(labeled)
         if guesses is None:
             return self.ridges.fit(rows, targets), targets, np.zeros(len(self.members))
         both = self.ridges.fit(rows, np.hstack([targets, guesses]))
         own, theirs = np.split(both.coefficients, 2, axis=2)
         agreement, size = (np.tensordot(theirs, one, 2) for one in (targets, guesses))
-        factors = np.clip((agreement + _BELIEF) / (size + _BELIEF), 0, _LARGEST_FACTOR)
+        belief: Doubles | float = _BELIEF
+        if is_vague and len(rows):  # They must do clearly better than chance would.
+            belief = -_CLEARLY * np.sqrt(size * np.tensordot(own, targets, 2) / targets.size)
+        factors = np.clip((agreement + belief) / (size + _BELIEF), 0, _LARGEST_FACTOR)
+        factors *= not (is_vague and len(np.unique(targets, axis=0)) == 1)
         coefficients = own - factors[:, None, None] * theirs
         errors = (np.vecdot(coefficients, coefficients) / both.diagonals**2).sum(axis=1)
         return Fit(both.token, coefficients, both.diagonals, errors), targets, factors
@@ -64,7 +77,7 @@ class Stage:
     def _hinged(self, labeled: Labeled) -> Doubles:
         """Move each target out to a fit that overshoots it, again and again, with momentum.
 
-        That leads to an SVM with the squared hinge loss. A hinged member has no other beside it.
+        That leads to an SVM with the squared hinge loss.
         """
         (member,), targets = self.members, labeled.targets
         moved, ahead, signs = targets, targets, np.sign(targets)

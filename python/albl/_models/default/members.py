@@ -1,9 +1,9 @@
 """Which members a pool's family has, and with what prior."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Distance:
     metric: int = SQUARED
 
 
-Term = tuple[Distance, float]  # exp(-gamma x distance), with its gamma.
+Term = tuple[Any, ...]  # exp(-sum of gamma x distance): each Distance, followed by its gamma.
 
 
 class Member(NamedTuple):
@@ -39,18 +39,25 @@ class Member(NamedTuple):
     terms: dict[Term, float]  # The kernel is their sum, with these factors.
     ridge: float
     prior: float
-    is_hinged: bool = False  # Whether a score beyond its target is no error, as for an SVM.
+    is_hinged: bool = False  # If it is alone, a score beyond its target is no error, as for an SVM.
+    sees: tuple[Any, ...] = ()  # The parts, if the features have several.
 
 
 def kernel_set(kernels: Sequence[dict[Term, float]]) -> KernelSet:
     terms = list(dict.fromkeys(term for kernel in kernels for term in kernel))
-    distances = list(dict.fromkeys(distance for distance, _ in terms))
+    distances = list(dict.fromkeys(distance for term in terms for distance in term[::2]))
+    gammas = [dict(zip(term[::2], term[1::2], strict=True)) for term in terms]
     return KernelSet(
         np.array([[one.columns.start, one.columns.stop, one.metric] for one in distances]),
         np.concatenate([np.ones(len(one.columns)) * one.weights for one in distances]),
-        np.array([[gamma * (one is own) for one in distances] for own, gamma in terms], float),
+        np.array([[own.get(one, 0) for one in distances] for own in gammas], float),
         np.array([[kernel.get(term, 0) for term in terms] for kernel in kernels], float),
     )
+
+
+def words_ridge(labels: int) -> float:
+    """On few labels, a large ridge would give unfamiliar texts the labels' commonest class."""
+    return float(np.interp(labels, (100, 600), (0.05, 0.3)))
 
 
 class Geometry:
@@ -82,17 +89,23 @@ class Geometry:
         forms = fitted_forms(self._plain(self.plan.anchors), self.plan, self._backend)
         return Space(self._backend, everything, self._scaling, forms)
 
-    def nearness(self, rows: Indices, points_of: PointsOf) -> Points:
+    def nearness(self, rows: Indices, points_of: PointsOf, emphasis: Collection[float]) -> Points:
         """Return the points by which the choice of questions says what is near."""
         return self._scaling.points(self.features.take(rows))
+
+    @property
+    def weighs_columns(self) -> bool:
+        return False
+
+    def emphasis(self, members: list[Member], trust: Doubles) -> tuple[float, ...]:
+        """Return what each part of the features counts for in ``nearness``."""
+        return ()
 
     def members(self, labeled: Labeled, settled: int) -> list[Member]:
         """Return the whole family. The first is the one to trust when the labels cannot tell."""
         if self.plan.stays_sparse:
-            # On few labels, a large ridge would give unfamiliar texts the labels' commonest class.
-            ridge = float(np.interp(settled, (100, 600), (0.05, 0.3)))
             words = Distance(range(self.features.width), metric=SPARSE)
-            return [Member("words", {(words, 1): 1}, ridge, 1, is_hinged=True)]
+            return [Member("words", {(words, 1): 1}, words_ridge(settled), 1, is_hinged=True)]
         columns, share = self.space.columns, self.plan.share_of_ranks
         mild, sharp = (Distance(columns["plain"], one) for one in self._relevance(labeled))
         plain, narrow, wide = (mild, 1), (mild, 3), (mild, 1 / 4)

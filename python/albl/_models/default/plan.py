@@ -12,6 +12,7 @@ LABELS_TO_WEIGH_BY, LABELS_TO_CHOOSE_BY = 500, 700
 SAMPLE_ROWS = 1000
 SEARCHED_WIDTH = 96  # Neighbours are sought along this many principal axes.
 LEAST_SHORTLISTED = 2000
+ROWS_PER_ANCHOR, ROWS_IN_AN_ANCHOR = 2, 3
 
 _WIDEST_DENSIFIED = 512
 _MEMBERS_BY_LABELS = 400  # The product of the labels and the members beside the best.

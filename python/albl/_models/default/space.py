@@ -1,5 +1,6 @@
 """The forms in which members see a row. Each is fitted to a sample of the pool, without labels."""
 
+import math
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,16 +13,22 @@ from scipy.special import softmax
 from albl._data.features import Matrix, dense, row_keys, spread_out
 from albl._data.segment import Segment
 from albl._memory import Room
-from albl._models.default.plan import SAMPLE_ROWS, SEARCHED_WIDTH, Plan
+from albl._models.default.plan import (
+    ROWS_IN_AN_ANCHOR,
+    ROWS_PER_ANCHOR,
+    SAMPLE_ROWS,
+    SEARCHED_WIDTH,
+    Plan,
+)
 from albl._rbf.kernel import Rbf
 from albl.backends import Backend
-from albl.backends.interface import Doubles, Forms, Indices, Points
+from albl.backends.interface import OWN_SHARE, Array, Doubles, Forms, Indices, Points
 
 _QUANTILES = 65
 _WHITENING_FLOOR = 0.1  # Of the mean eigenvalue.
 _LEAST_RELATIVE_SPREAD = 0.05
 _NEIGHBOURS = 8, 14  # In a table, and in an embedding.
-_ANCHORS_FOR_A_NEIGHBOUR = 15  # In a small pool, many neighbours would reach into other classes.
+_ROWS_FOR_A_NEIGHBOUR = 15  # In a small pool, many neighbours would reach into other classes.
 _ROUNDS = 3
 _MOST_KEPT_CELLS = 2**24
 
@@ -119,7 +126,7 @@ def _part(features: Matrix, columns: range) -> Matrix:
 
 
 def fitted_forms(plain: Doubles, plan: Plan, backend: Backend) -> Forms:
-    """``plain`` holds a sample of the pool, whose distinct rows become the anchors."""
+    """``plain`` holds a sample of the pool, from which the anchors are made."""
     sample = plain[spread_out(len(plain), SAMPLE_ROWS)]
     radii = np.linalg.norm(sample, axis=1)
     unit = radii.std() + _LEAST_RELATIVE_SPREAD * radii.mean() or 1.0
@@ -135,20 +142,45 @@ def fitted_forms(plain: Doubles, plan: Plan, backend: Backend) -> Forms:
     return forms._replace(knots=knots, ranks=np.divide(below, 2 * len(sample)), whitening=whitening)
 
 
+def anchor_seeds(rows: Array) -> Indices:
+    """Return the rows around which anchors are made. The order of the rows has no say in it."""
+    return np.sort(np.argsort(rows.sum(axis=1).round(9), kind="stable")[::ROWS_PER_ANCHOR])
+
+
 def _smoothing(plain: Doubles, plan: Plan, backend: Backend) -> Forms:
-    """Rows are drawn towards their neighbours, so that a label speaks for its whole cluster."""
+    """Rows are drawn towards their neighbours, so that a label speaks for its whole cluster.
+
+    A model that is handed on must hold no unlabelled row. So each anchor is a mean of several
+    rows, and there are too few anchors to solve for those.
+    """
     # Copies of one row would fill each other's neighbourhoods.
     plain = plain[sorted({key: at for at, key in enumerate(row_keys(plain))}.values())]
     (size, width), share = plain.shape, plan.share_of_directions
-    neighbours = round(float(np.interp(share, (0, 1), _NEIGHBOURS)))
-    forms = Forms(anchors=plain, neighbours=min(neighbours, size // _ANCHORS_FOR_A_NEIGHBOUR + 1))
+    neighbours = float(np.interp(share, (0, 1), _NEIGHBOURS))
+    neighbours = min(round(neighbours), size // _ROWS_FOR_A_NEIGHBOUR + 1)
+    projection = np.empty((0, 0))
     if width > SEARCHED_WIDTH:
         axes = np.random.default_rng(0).normal(size=(width, SEARCHED_WIDTH))
         for _ in range(_ROUNDS):  # The small term keeps the axes defined where the rows are few.
             axes = np.linalg.qr(plain.T @ (plain @ axes) + 1e-3 * axes)[0]
-        forms = forms._replace(projection=np.ascontiguousarray(axes), anchors=plain @ axes)
-    points, rough = np.hstack([plain, plain]), backend.kernels.rough_rows(forms.anchors)
-    for _ in range(_ROUNDS - 1):
-        step = forms._replace(means=points[:, width:].astype(np.float32))
-        backend.kernels.derive_forms(step, rough, width, points, backend.threads)
-    return forms._replace(means=points[:, width:].astype(np.float32), flattening=share)
+        projection = np.ascontiguousarray(axes)
+    search = Forms(projection=projection, anchors=plain @ projection if projection.size else plain)
+    rough = backend.kernels.rough_rows(search.anchors)
+
+    def mean_around(rows: Doubles, values: Doubles, count: int) -> Doubles:
+        forms = search._replace(means=values.astype(np.float32), neighbours=min(count, size))
+        points = np.hstack([rows, rows])
+        backend.kernels.derive_forms(forms, rough, width, points, backend.threads)
+        return (points[:, width:] - OWN_SHARE * rows) / (1 - OWN_SHARE)
+
+    seeds = plain[anchor_seeds(plain)]
+    once = OWN_SHARE * plain + (1 - OWN_SHARE) * mean_around(plain, plain, neighbours)
+    anchors = mean_around(seeds, plain, ROWS_IN_AN_ANCHOR)
+    wider = mean_around(seeds, once, max(neighbours, ROWS_IN_AN_ANCHOR))
+    return Forms(
+        projection=projection,
+        anchors=anchors @ projection if projection.size else anchors,
+        means=(OWN_SHARE * anchors + (1 - OWN_SHARE) * wider).astype(np.float32),
+        neighbours=math.ceil(neighbours / ROWS_PER_ANCHOR),
+        flattening=share,
+    )

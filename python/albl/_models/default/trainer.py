@@ -13,10 +13,10 @@ from albl._memory import Room
 from albl._models.base import Model, Trainer
 from albl._models.default import plan
 from albl._models.default.classifier import estimator_of
-from albl._models.default.embedded import geometry_of
 from albl._models.default.family import Family
 from albl._models.default.layout import layout_of
 from albl._models.default.margins import MixtureMargins
+from albl._models.default.parts import geometry_of
 from albl._models.relevance import last_checkpoint
 from albl._rbf.centres import Centres
 from albl._rbf.decision import DecisionFunction
@@ -31,9 +31,10 @@ from albl.backends.interface import Array, Doubles, Indices, Points
 
 class FamilyModel(Model):
     def __init__(self, labeled: Labeled, family: Family, pool: Pool) -> None:
-        self.labeled, self._pool = labeled, pool
+        self.labeled, self._family, self._pool = labeled, family, pool
         self.trained = trained = family.train(labeled, last_checkpoint(len(labeled)))
         self.mixture, self.leans_on_descriptions = trained.mixture, trained.factor > 0.5
+        self.emphasis = trained.stage.emphasis
         self.margins = self._own = MixtureMargins(trained, labeled.task, family)
 
     def probabilities(self, segment: Segment) -> Doubles:
@@ -55,8 +56,8 @@ class FamilyModel(Model):
         return self.labeled.task.verdict(own_values(), self.mixture.space.backend).predictions
 
     @cached_property
-    def _calibration(self) -> float:
-        return self.trained.calibration(self.labeled)
+    def _calibration(self) -> Doubles:
+        return self.trained.calibration(self.labeled, self._own.values(self._family.sample))
 
     def _as_estimator(self) -> Any:
         return estimator_of(self.mixture, self._calibration, self.labeled.classes, self._pool)
@@ -76,15 +77,16 @@ class FamilyTrainer(Trainer):
         super().__init__(pool, backend)
         layout = layout_of(pool.encoder, [vector for _, vector in descriptions])
         self._geometry = geometry_of(plan.Plan(pool.features, scans_pool), layout, backend)
-        self._family = Family(pool.whole, self._geometry, room, [of for of, _ in descriptions])
+        described, is_vague = [of for of, _ in descriptions], bool(layout and layout.is_vague)
+        self._family = Family(pool.whole, self._geometry, room, described, is_vague)
         self._kernels = Recent[Rbf](2)
 
     @property
     def metric(self) -> Rbf:
         return self._geometry.metric
 
-    def nearness(self, rows: Indices) -> Points:
-        return self._geometry.nearness(rows, self._family.points)
+    def nearness(self, rows: Indices, emphasis: tuple[float, ...]) -> Points:
+        return self._geometry.nearness(rows, self._family.points, emphasis)
 
     def fresh_rows(self, labels: int) -> int:
         return self._geometry.plan.fresh_rows(labels)

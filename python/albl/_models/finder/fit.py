@@ -1,5 +1,6 @@
 """What Find's model learns from a set of labelled rows. Each part is fitted when first needed."""
 
+import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -78,6 +79,12 @@ class Fit:
         self._unlabelled, self._unlabelled_count = unlabelled, unlabelled_count
         self._classes = int(codes.max()) + 1
         self._others = np.array([code for code in range(self._classes) if code != sought])
+
+    def without_pool(self) -> "Fit":
+        """Return a copy that has fitted what needs the unlabelled rows, and holds none of them."""
+        fit, fitted = copy.copy(self), self._sought is not None and self._calibration
+        vars(fit).update(_calibration=fitted, _unlabelled=self.rows[:0])
+        return fit
 
     @cached_property
     def ranking(self) -> Linear:

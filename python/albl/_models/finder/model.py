@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -31,6 +32,8 @@ class Finder(Trainer):
         super().__init__(pool, backend)
         self._label = label
         self._descriptions = [vector for of, vector in descriptions if of == label]
+        if self._descriptions and pool.encoder.vectors_.are_vague(self._descriptions):
+            self._descriptions = []
 
     @cached_property
     def _basis(self) -> Basis:
@@ -46,8 +49,7 @@ class Finder(Trainer):
             self._unlabelled(labeled),
             pool.size - len(labeled),
         )
-        classifier = FindClassifier(self._label, pool.encoder)
-        return FinderModel(labeled, fit, classifier.set_fit(fit, labeled.classes, pool.raw))
+        return FinderModel(labeled, fit, self._label, pool)
 
     def ranking(self, labeled: Labeled) -> Criterion | None:
         """Return what puts the likeliest rows first. Unlike a model, it needs no two classes."""
@@ -75,8 +77,8 @@ class Finder(Trainer):
 
 
 class FinderModel(Model):
-    def __init__(self, labeled: Labeled, fit: Fit, classifier: "FindClassifier") -> None:
-        self.labeled, self.fit, self._classifier = labeled, fit, classifier
+    def __init__(self, labeled: Labeled, fit: Fit, label: Label, pool: Pool) -> None:
+        self.labeled, self.fit, self._label, self._pool = labeled, fit, label, pool
         self.margins = _Margins(fit)
 
     def _own_predictions(self) -> Array:
@@ -89,7 +91,8 @@ class FinderModel(Model):
         return self.fit.objections()[self.labeled.by_row.argsort()]
 
     def _as_estimator(self) -> Any:
-        return self._classifier
+        classifier = FindClassifier(self._label, self._pool.encoder)
+        return classifier.set_fit(self.fit.without_pool(), self.labeled.classes, self._pool.raw)
 
 
 class _Margins(Margins):
@@ -134,7 +137,7 @@ class FindClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def set_fit(self, fit: Fit, classes: Array, X: Any) -> Self:
         self.fit_, self.classes_, self.encoder_ = fit, classes, self.encoder
         self.n_features_in_ = fit.rows.shape[1]
-        self._no_rows = X.iloc[:0].copy() if hasattr(X, "iloc") else None
+        self._no_rows = pd.DataFrame(columns=X.columns) if hasattr(X, "iloc") else None
         return self
 
     def predict_proba(self, X: Any) -> Doubles:

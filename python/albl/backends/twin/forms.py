@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from albl.backends.interface import Doubles, Forms, Singles
+from albl.backends.interface import OWN_SHARE, Doubles, Forms, Singles
 
-_OWN_SHARE, _SOFT_EDGE, _LEAST_FADE = 0.3, 0.02, 2e-6
+_SOFT_EDGE, _LEAST_FADE = 0.02, 2e-6
 _ROUGH_ERROR = 1e-5
 _CELLS_AT_ONCE = 2**20
 
@@ -30,7 +30,7 @@ def derive_forms(
     for begin in range(0, len(points) if smoothed.size else 0, step):
         rows, out = given[begin : begin + step], smoothed[begin : begin + step]
         places = rows @ forms.projection if forms.projection.size else rows
-        out[:] = _OWN_SHARE * rows + (1 - _OWN_SHARE) * _means(forms, rough_anchors, places)
+        out[:] = OWN_SHARE * rows + (1 - OWN_SHARE) * _means(forms, rough_anchors, places)
         if forms.flattening:
             out *= (np.square(out).sum(axis=1, keepdims=True) + 1e-12) ** (-forms.flattening / 2)
 

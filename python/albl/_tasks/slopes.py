@@ -1,0 +1,60 @@
+"""How fast each class's chance falls as its score trails the best. See ``docs/method.md``."""
+
+import numpy as np
+from scipy.optimize import brentq, minimize
+from scipy.special import logsumexp, softmax
+
+from albl.backends.interface import Doubles, Indices
+
+_USUAL, _PULL_TO_USUAL = 3.5, 4.0
+_CAUTION, _BY_NOISE, _BY_LABELS = 0.85, 0.25, 0.1
+_RARE, _RAREST, _BY_RARITY = 0.25, 0.03, 0.25  # The first two are of an even share.
+_PULL_TO_CHOSEN = 16.0
+
+
+def chances(scores: Doubles, slopes: Doubles | float) -> Doubles:
+    """Return classes x rows. The best score always has the highest chance."""
+    return np.asarray(softmax(np.reshape(slopes, (-1, 1)) * _deficits(scores), axis=0))
+
+
+def likeliest(held_out: Doubles, codes: Indices) -> float:
+    """Return the one slope under which the labels are likeliest, with a prior."""
+    given = held_out[codes, np.arange(len(codes))].sum()
+    usual = np.log(_USUAL + 2 * np.log(len(held_out) / 2))
+
+    def gradient(log: float) -> float:
+        expected = (softmax(np.exp(log) * held_out, axis=0) * held_out).sum()
+        return float(np.exp(log) * (given - expected) - _PULL_TO_USUAL * (log - usual))
+
+    return float(np.exp(brentq(gradient, usual - 30, usual + 30)))
+
+
+def for_pool(slope: float, labels: int, scores: Doubles) -> Doubles:
+    """Return each class's slope, given the scores of a sample of the pool.
+
+    Chosen labels hold too many of a rare class. They also flatter the model that they chose, the
+    more so if they are few or noisy.
+    """
+    shares = len(scores) * chances(scores, 3 * slope).mean(axis=1) + _RAREST
+    caution = _CAUTION * (slope / _USUAL) ** _BY_NOISE * np.clip(labels / 100, 0.3, 4) ** _BY_LABELS
+    return np.asarray(caution * slope * np.minimum(shares / _RARE, 1) ** -_BY_RARITY)
+
+
+def refined(slopes: Doubles, held_out: Doubles, codes: Indices) -> Doubles:
+    """Let rows that were drawn at random move the slopes, together and each on its own."""
+    deficits, is_given = _deficits(held_out), np.arange(len(slopes))[:, None] == codes
+
+    def loss(shifts: Doubles) -> tuple[float, Doubles]:
+        logs = (slopes * np.exp(shifts[0] + shifts[1:]))[:, None] * deficits
+        own = ((softmax(logs, axis=0) - is_given) * logs).sum(axis=1)
+        misfit = logsumexp(logs, axis=0).sum() - logs[is_given].sum()
+        pull = _PULL_TO_CHOSEN * shifts
+        return misfit + pull @ shifts / 2, np.append(own.sum(), own) + pull
+
+    bounds, options = [(-5, 5)] * (len(slopes) + 1), {"ftol": 1e-14, "gtol": 1e-7}
+    shifts = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, options=options).x
+    return np.asarray(slopes * np.exp(shifts[0] + shifts[1:]))
+
+
+def _deficits(scores: Doubles) -> Doubles:
+    return np.asarray(scores - scores.max(axis=0))
