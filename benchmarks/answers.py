@@ -15,7 +15,6 @@ import joblib
 import numpy as np
 import pandas as pd
 from default_model import read
-from scipy.special import logit
 from scipy.stats import gmean
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
@@ -48,7 +47,11 @@ def label(learner: ActiveLearner, y: Any, count: int, batch: int) -> Any:
 def misfit(learner: ActiveLearner, y: Any) -> dict[str, float]:
     rest, rare = label(learner, y, 0, 0), np.bincount(y).argmin()
     p, truth = learner.predict_proba()[rest, rare].clip(1e-12, 1 - 1e-12), y[rest] == rare
-    best = LogisticRegression(C=1e6).fit(odds := logit(p)[:, None], truth).predict_proba(odds)
+    best = (
+        LogisticRegression(C=1e6)
+        .fit(odds := np.log(p / (1 - p))[:, None], truth)
+        .predict_proba(odds)
+    )
     share = np.exp(abs(np.log(p.mean() / truth.mean())))
     return {"share off by": share, "log loss": log_loss(truth, p) / log_loss(truth, best)}
 

@@ -27,7 +27,7 @@ from albl.backends.interface import OWN_SHARE, Array, Doubles, Forms, Indices, P
 _QUANTILES = 65
 _WHITENING_FLOOR = 0.1  # Of the mean eigenvalue.
 _LEAST_RELATIVE_SPREAD = 0.05
-_NEIGHBOURS = 8, 14  # In a table, and in an embedding.
+_NEIGHBOURS = 8, 20  # In a table, and in an embedding.
 _ROWS_FOR_A_NEIGHBOUR = 15  # In a small pool, many neighbours would reach into other classes.
 _ROUNDS = 3
 _MOST_KEPT_CELLS = 2**24
