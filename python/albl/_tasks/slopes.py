@@ -7,7 +7,7 @@ from scipy.special import logsumexp, softmax
 from albl.backends.interface import Doubles, Indices
 
 _USUAL, _PULL_TO_USUAL = 3.5, 4.0
-_CAUTION, _BY_NOISE, _BY_LABELS = 0.85, 0.25, 0.1
+_CAUTION, _BY_NOISE, _BY_LABELS = 0.8, 0.33, 0.1
 _RARE, _RAREST, _BY_RARITY = 0.25, 0.03, 0.25  # The first two are of an even share.
 _PULL_TO_CHOSEN = 16.0
 
