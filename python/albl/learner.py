@@ -105,7 +105,9 @@ class ActiveLearner:
         """Give labels for any rows, asked for or not. Telling a row again corrects it."""
         positions = self._rows(_checks.in_order(rows))
         answers = _checks.as_answers(positions, labels)
-        _checks.check_paired(labels, self._state.engine.pool.given, positions)
+        # Two columns of one table of answers have that table's index.
+        if not (isinstance(rows, pd.Series) and rows.index.equals(getattr(labels, "index", None))):
+            _checks.check_paired(labels, self._state.engine.pool.given, positions)
         self._state.tell(answers)
 
     def skip(self, rows: Any) -> None:

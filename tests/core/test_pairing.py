@@ -51,6 +51,13 @@ def test_labels_whose_index_fits_or_says_nothing_go_by_position(pool, labels):
     assert learner.labels == dict(zip(ROWS, SHUFFLED["label"].to_numpy()[ROWS], strict=True))
 
 
+def test_two_columns_of_a_table_of_answers_belong_together():
+    answers = pd.DataFrame({"row": ROWS, "label": ["a", None, "b"]}).dropna()
+    learner = ActiveLearner(parts(SHUFFLED)[0])
+    learner.tell(answers["row"], answers["label"])
+    assert learner.labels == {3: "a", 8: "b"}
+
+
 def test_known_labels_in_another_order_are_refused():
     pool, labels = parts(SHUFFLED)
     with pytest.raises(ValueError, match="iloc"):

@@ -40,6 +40,21 @@ def test_shares_follow_a_merge_and_a_save(tmp_path):
     assert estimates(loaded) == pytest.approx([first + third, second])
 
 
+@pytest.mark.parametrize("further", [10, 200])
+def test_labels_between_two_draws_do_not_bias_the_shares(further):
+    X = np.random.default_rng(1).normal(size=(2000, 4))
+    y = X[:, 0] > 1.5
+    learner = ActiveLearner(X, only(y, range(100)), random_state=0)
+    first = learner.audit(100)
+    learner.tell(first[1:], y[first[1:]])
+    found = np.setdiff1d(np.flatnonzero(y), learner.pending)
+    learner.tell(found, y[found])
+    learner.audit(further)
+    learner.tell(learner.pending, y[learner.pending])
+    share = learner.accuracy().by_class[1].share
+    assert share.low <= y.mean() <= share.high
+
+
 def test_an_audit_of_every_row_gives_the_exact_shares():
     learner, _, _, truth = audited(count=380)
     for one, share in zip(learner.accuracy().by_class, truth.mean(axis=0), strict=True):

@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -125,6 +127,21 @@ def test_init_and_compare_take_no_predictions_from_an_export(albl, project):
     write_rows("all.csv", rows)
     data = read("all.csv", ignore=["id,opened"])
     assert (len(data.codes), list(data.X)) == (19, ["channel", "message", "order_value"])
+
+
+@pytest.mark.parametrize("is_stored", [True, False])
+def test_percentages_are_refused_where_the_project_has_plain_numbers(albl, is_stored):
+    pd.DataFrame({"rate": range(80), "label": ["a", "b"] * 40}).to_csv("t.csv", index=False)
+    pd.DataFrame({"rate": ["9%", "80%"], "other": [1, 2]}).to_csv("new.csv", index=False)
+    albl("init t.csv t.albl --label label")
+    if not is_stored:  # As in the earlier formats.
+        with closing(sqlite3.connect("t.albl")) as file, file:
+            file.execute(
+                "UPDATE settings SET value = json_remove(value, '$[0].largest') "
+                "WHERE name = 'columns'"
+            )
+    for command in ("predict t.albl new.csv -o out.csv", "add t.albl new.csv"):
+        assert "'9%' in column 'rate' has a percent sign" in albl.refuses(command)
 
 
 def test_the_confidence_is_that_of_the_label_in_the_row(albl):

@@ -44,6 +44,15 @@ def test_new_rows_get_the_features_that_they_would_have_in_the_pool():
     pd.testing.assert_frame_equal(frame, before)
 
 
+@pytest.mark.parametrize(("known", "odd"), [("{}%", "5"), ("{}%", 5), ("{}", "5%"), (None, "5%")])
+def test_percentages_and_plain_numbers_are_different_units(known, odd):
+    rates = [known.format(rate) if known else rate for rate in range(100)]
+    transformer = make_transformer(frame := pd.DataFrame({"rate": rates})).fit(frame)
+    assert transformer.transform(frame).shape == (100, 1)
+    with pytest.raises(ValueError, match=r"in column 'rate' has .* percent sign"):
+        transformer.transform(pd.DataFrame({"rate": [odd]}))
+
+
 def test_text_is_the_tf_idf_of_words_and_characters():
     blocks = [
         TfidfVectorizer(sublinear_tf=True, min_df=2, **options).fit_transform(TEXTS)

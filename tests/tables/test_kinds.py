@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -190,6 +191,7 @@ def test_a_later_file_is_read_like_the_first(tmp_path, first, flags, later, expe
     [
         ("5%", "5", "no percent sign"),
         ("80%", "1", "no percent sign"),
+        ("90%", "1.5", "no percent sign"),
         ("12.5%", "7.5", "no percent sign"),
         ("0.7%", "0.5", "no percent sign"),
         ("5", "5%", "has a percent sign"),
@@ -201,6 +203,17 @@ def test_percentages_and_plain_numbers_are_different_units(tmp_path, first, late
     _, stored = read_columns(read_table(tmp_path / "first.csv"))
     with pytest.raises(ValueError, match=f"line 4: '{later}' in column 'x' .*{cause}"):
         settle_styles(read_table(tmp_path / "later.csv"), [stored], known=True)
+
+
+def test_a_spreadsheets_percentages_are_fractions_of_any_size(tmp_path):
+    book = openpyxl.Workbook()
+    for line in (["k", "x"], ["a", 1], ["b", 3]):
+        book.active.append(line)
+    book.active["B2"].number_format = book.active["B3"].number_format = "0%"
+    book.save(tmp_path / "later.xlsx")
+    table = read_table(tmp_path / "later.xlsx")
+    [now] = settle_styles(table, [Column("x", "number", ".¤%", largest=1)], known=True)
+    assert convert(table.cells["x"], now).tolist() == [1, 3]
 
 
 def test_dates_with_points_do_not_settle_those_with_slashes(tmp_path):

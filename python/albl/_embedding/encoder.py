@@ -66,7 +66,7 @@ class EmbeddedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit_transform(self, X: pd.DataFrame, y: object = None) -> Any:
-        self.spaces_, self.tables_ = {}, {}
+        X, self.spaces_, self.tables_ = as_frame(X, self.columns), {}, {}
         named = []
         for form, columns in self._unembedded():
             encoder = TableFeatures(columns)

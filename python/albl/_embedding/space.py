@@ -19,7 +19,7 @@ from albl._models.default.space import anchor_seeds
 Vectors = NDArray[np.float32]
 
 _SAMPLE_ROWS = 10_000
-_MOST_NEIGHBOURS = 15
+_MOST_NEIGHBOURS = 20
 _ROWS_FOR_A_NEIGHBOUR = 30  # In a small pool, many neighbours would reach into other classes.
 _OWN_SHARE = 0.3
 _LEAST_WIDTH_FOR_DIRECTIONS = 32  # Of a shorter vector, such as a position, the length counts too.
@@ -47,10 +47,12 @@ class Space:
         seeds, others = anchor_seeds(rows if count else rows[:0]), ROWS_IN_AN_ANCHOR - 1
         near = self._nearest(rows[seeds], others).indices.reshape(-1, others)
         # Between two equal anchors, the last bits would decide.
-        groups, first = np.unique(np.sort(np.c_[seeds, near]), axis=0, return_index=True)
-        anchors = self._scaled(rows[groups].mean(axis=1))
-        self._smoothed_once = self._mixed(anchors, self._nearest(rows[seeds[first]], count) @ rows)
-        self._anchors, self.neighbours = anchors, math.ceil(count / ROWS_PER_ANCHOR)
+        groups = np.unique(np.sort(np.c_[seeds, near]), axis=0)
+        anchors = self._anchors = self._scaled(rows[groups].mean(axis=1))
+        self.neighbours = math.ceil(count / ROWS_PER_ANCHOR)
+        self._smoothed_once = self._mixed(
+            anchors, self._nearest(anchors, self.neighbours) @ anchors
+        )
         return plain, self._smoothed(plain, self.neighbours)
 
     def transform(self, vectors: Vectors) -> tuple[Vectors, Vectors]:

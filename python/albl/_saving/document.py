@@ -3,6 +3,7 @@
 import gzip
 import json
 import zlib
+from collections import Counter
 from typing import Any
 
 _FORMAT = "albl-learner"
@@ -35,12 +36,19 @@ def decode(data: bytes) -> dict[str, Any]:
 
 
 def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
-    """Without frozen chances, an audit's shares come from counting its rows."""
-    audits = [
-        {**one, "unlabelled": max(one["covered"] - one["labels"], 1), "expected": [], "chances": []}
-        for one in document["audits"]
-    ]
+    audits = [_audit_from_version_2(audit, document["ledger"]) for audit in document["audits"]]
     return {**document, "version": 3, "pool": {**document["pool"], "asked": None}, "audits": audits}
+
+
+def _audit_from_version_2(audit: dict[str, Any], ledger: dict[str, Any]) -> dict[str, Any]:
+    """Without frozen chances, its shares come from counting its rows."""
+    return {
+        **audit,
+        "given": list(Counter(ledger["labels"][: audit["labels"]]).items()),
+        "unlabelled": max(audit["covered"] - audit["labels"], 1),
+        "expected": [],
+        "chances": [[row, []] for row, _ in audit["predictions"]],
+    }
 
 
 def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:

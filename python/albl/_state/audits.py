@@ -1,9 +1,9 @@
 """Audits: rows drawn uniformly, and scored against predictions that were frozen beforehand."""
 
 import datetime
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -21,8 +21,11 @@ class _Audit:
     covered: int  # The size of the pool when it began.
     labels: int  # The number of labels then.
     date: str
-    unlabelled: int  # The rows that could be drawn then,
-    expected: Chances  # and the model's mean chances on them.
+    # For the shares: the labels' counts when the rows in ``chances`` were drawn, the number of rows
+    # that could be drawn, and the model's mean chances on those.
+    given: Chances = ()
+    unlabelled: int = 0
+    expected: Chances = ()
     chances: dict[int, Chances] = field(default_factory=dict)
     predictions: dict[int, Label] = field(default_factory=dict)
     confidences: dict[int, float] = field(default_factory=dict)
@@ -62,20 +65,31 @@ class Audits:
         size, last = len(status.open), self._audits[-1] if self._audits else None
         # Draws from pools of two sizes would not be one uniform sample.
         if not (last and self._is_open(last) and last.covered == size):
-            today = datetime.date.today().isoformat()
-            self._audits.append(last := _Audit(size, len(status.labels), today, unlabelled, []))
-        # Each row's model counts alike in the mean.
-        share = len(rows) / max(len(rows) + len(last.predictions), 1)
-        parts = (last.expected, 1 - share), (frozen.expected, share)
-        last.expected = [[label, p * weight] for part, weight in parts for label, p in part]
+            last = _Audit(size, len(status.labels), datetime.date.today().isoformat())
+            self._audits.append(last)
+        self._freeze_chances(last, rows, unlabelled, frozen)
         last.predictions.update(zip(rows, frozen.predictions, strict=True))
         last.confidences.update(zip(rows, frozen.confidences, strict=False))
-        last.chances.update(zip(rows, frozen.chances, strict=True))
         for row in rows:
             if not status.open[row]:
                 last.before[row] = "pending" if row in status.pending else "skipped"
             status.forget([row])
             status.ask(row)
+
+    def _freeze_chances(
+        self, audit: _Audit, rows: list[int], unlabelled: int, frozen: Frozen
+    ) -> None:
+        """If other labels came between two draws, their rows are unlike. The larger one counts."""
+        if unlabelled + len(audit.chances) != audit.unlabelled:
+            if len(rows) < len(audit.chances):
+                return
+            audit.given = list(Counter(self._status.labels.values()).items())
+            audit.unlabelled = unlabelled + len(self._waiting())
+            audit.expected, audit.chances = (), {}
+        share = len(rows) / max(len(rows) + len(audit.chances), 1)
+        parts = (audit.expected, 1 - share), (frozen.expected, share)
+        audit.expected = [[label, p * weight] for part, weight in parts for label, p in part]
+        audit.chances.update(zip(rows, frozen.chances, strict=True))
 
     def cancel(self) -> None:
         """Drop what is open, and put its unanswered rows back as they were."""
@@ -110,7 +124,7 @@ class Audits:
             return [[names.get(old, old), chance] for old, chance in chances]
 
         for audit in self._audits:
-            audit.expected = renamed(audit.expected)
+            audit.given, audit.expected = renamed(audit.given), renamed(audit.expected)
             audit.chances = {row: renamed(chances) for row, chances in audit.chances.items()}
             audit.predictions = {row: names.get(old, old) for row, old in audit.predictions.items()}
 
@@ -127,13 +141,12 @@ class Audits:
         given, predicted = [labels[row] for row in rows], [audit.predictions[row] for row in rows]
         hits = [label == guess for label, guess in zip(given, predicted, strict=True)]
         confidences = [audit.confidences[row] for row in rows if row in audit.confidences]
-        earlier = (label for row, label in labels.items() if row not in audit.predictions)
         of_pool = shares(
             {*labels.values(), *predicted},
-            islice(earlier, audit.labels),
+            audit.given,
             audit.unlabelled,
             audit.expected,
-            [(labels[row], audit.chances.get(row, ())) for row in rows],
+            [(labels[row], audit.chances[row]) for row in rows if row in audit.chances],
         )
         return Accuracy(
             *wilson(sum(hits), len(hits)),

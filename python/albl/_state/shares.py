@@ -4,8 +4,7 @@ The model's mean chance over the unlabelled rows is corrected by its mean error 
 That is unbiased whatever the model, and the better the model, the narrower is the interval.
 """
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,12 +35,12 @@ def paired(classes: Array, chances: Doubles) -> Chances:
 
 def shares(
     classes: Collection[Label],
-    given: Iterable[Label],
+    given: Chances,
     unlabelled: int,
     expected: Chances,
     audited: Sequence[tuple[Label, Chances]],
 ) -> dict[Label, Interval]:
-    """``given`` are the labels from before the audit. ``expected`` is the others' mean chance."""
+    """``given`` counts the labels before the audit. ``expected`` is the rest's mean chance."""
     classes = sorted(classes, key=lambda label: (isinstance(label, str), label))
     column, n = {label: at for at, label in enumerate(classes)}, len(audited)
 
@@ -51,8 +50,8 @@ def shares(
             values[column.get(label, -1)] += chance
         return values[:-1]
 
-    found = np.array([line([[label, 1]]) for label, _ in audited])
-    errors = found - [line(chances) for _, chances in audited]
+    found = np.array([line([[label, 1]]) for label, _ in audited] or [line(())])
+    errors = found - ([line(chances) for _, chances in audited] or found)
     estimates, unseen = line(expected) + errors.mean(axis=0), max(unlabelled - n, 0)
     # Errors in each direction are rare events, whose mean is more likely too low than too high.
     (more_up, less_up), (more_down, less_down) = (_reach(e.clip(0)) for e in (errors, -errors))
@@ -63,9 +62,9 @@ def shares(
         estimates - np.sqrt(left * (more_down**2 + less_up**2) + sampling),
         estimates + np.sqrt(left * (more_up**2 + less_down**2) + sampling),
     )
-    known, seen = line(list(Counter(given).items())), found.sum(axis=0)
+    known, seen = line(given), found.sum(axis=0)
     counts = known + np.clip(np.multiply(limits, unlabelled), seen, seen + unseen)
-    intervals = map(Interval, *(counts / (known.sum() + n + unseen)).tolist())
+    intervals = map(Interval, *(counts / (sum(count for _, count in given) + n + unseen)).tolist())
     return dict(zip(classes, intervals, strict=True))
 
 

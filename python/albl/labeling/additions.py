@@ -18,6 +18,7 @@ from albl.labeling.entries import Entry, answer_entry
 from albl.labeling.finding import placeholder
 from albl.labeling.ids import distinct_ids
 from albl.labeling.known_rows import NEW, known_rows
+from albl.labeling.pools import measured
 from albl.labeling.project import Project
 from albl.labeling.settings import ProjectSettings
 from albl.labeling.store import Writer
@@ -187,7 +188,7 @@ def _widened(project: Project, table: Table, are_references: bool) -> list[Colum
     new = [name for name in table.cells.columns if fold(name) not in taken]
     if new and not table.records:
         table.notes.append(f"the project gains {listing(new)}, which its other rows lack")
-    columns = [*settings.columns, *(Column(name, "unused", _CAME_LATER) for name in new)]
+    columns = [*measured(project), *(Column(name, "unused", _CAME_LATER) for name in new)]
     return [
         Column(column.name, "text")
         if are_references and _is_text(column, table, settings)

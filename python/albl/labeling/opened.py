@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from albl.labeling.model import ProjectModel
-from albl.labeling.pools import feature_columns
+from albl.labeling.pools import feature_columns, measured
 from albl.labeling.project import Project
 from albl.labeling.records import every_line, rows_by_id
 from albl.labeling.row_reader import RowReader
@@ -32,7 +32,7 @@ class OpenedProject:
         fitted = model.learner.model
         if settings.own_features:
             return fitted
-        reader = RowReader(feature_columns(settings.columns), model.medians())
+        reader = RowReader(feature_columns(measured(self._project)), model.medians())
         steps = fitted.steps if isinstance(fitted, Pipeline) else [("classifier", fitted)]
         return Pipeline([("rows", reader), *steps])
 

@@ -9,7 +9,8 @@ import pandas as pd
 from albl._embedding.columns import with_vectors
 from albl.labeling.embedded import stored_vectors
 from albl.labeling.project import Project
-from albl.tables.kinds import FEATURE_KINDS, Column, settle_styles, typed_frame
+from albl.tables.kinds import FEATURE_KINDS, Column, convert, settle_styles, typed_frame
+from albl.tables.percent import magnitude
 from albl.tables.table import Table
 
 
@@ -22,6 +23,16 @@ def stored_pool(project: Project) -> Any:
 
 def feature_columns(columns: Sequence[Column]) -> list[Column]:
     return [column for column in columns if column.kind in FEATURE_KINDS]
+
+
+def measured(project: Project) -> list[Column]:
+    """Return the project's columns, with the size of the numbers where it was not stored."""
+    columns = project.settings.columns
+    if not (unknown := [one for one in columns if one.kind == "number" and one.largest is None]):
+        return columns
+    cells = project.cells()
+    sizes = {one: magnitude(convert(cells[one.name], one)) for one in unknown}
+    return [replace(one, largest=sizes.get(one, one.largest)) for one in columns]
 
 
 def as_written(table: Table, known: Sequence[Column]) -> list[Column]:

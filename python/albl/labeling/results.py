@@ -16,7 +16,7 @@ from albl.labeling.embedded import embedding_of, image_columns, later_table
 from albl.labeling.finding import sought
 from albl.labeling.ledger import Ledger
 from albl.labeling.model import ProjectModel
-from albl.labeling.pools import as_written, feature_columns, new_pool
+from albl.labeling.pools import as_written, feature_columns, measured, new_pool
 from albl.labeling.project import ROW, Project
 from albl.labeling.records import Lines, every_line
 from albl.labeling.reference_files import is_reference_file, reference_file
@@ -123,7 +123,7 @@ def predict(
 ) -> int:
     """Write the rows of `new` with predicted labels, and return their number."""
     _check_output(path, project.path, new)
-    known = feature_columns(project.settings.columns)
+    known = feature_columns(measured(project))
     model = ProjectModel(project)
     model.update()
     model.check_can_predict()

@@ -20,6 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from albl._data.given import TEXT_COLUMNS, as_frame, with_hours
 from albl.tables.dates import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
 from albl.tables.kinds import Column, convert, guess_column
+from albl.tables.percent import magnitude, other_unit
 from albl.tables.text import TextFeatures
 from albl.tables.values import best_readings, is_number
 from albl.tables.vectors import vector_width
@@ -60,8 +61,10 @@ def column_kinds(frame: pd.DataFrame) -> dict[Any, Column]:
 
 def _column(name: str, values: pd.Series) -> Column:
     values = values.infer_objects()
-    if types.is_numeric_dtype(values) or values.dtype.kind == "m":
+    if values.dtype.kind == "m":
         return Column(name, "number", ".¤")
+    if types.is_numeric_dtype(values):
+        return Column(name, "number", ".¤", largest=magnitude(values))
     if types.is_datetime64_any_dtype(values):
         return Column(name, "date", YEAR_FIRST)
     if isinstance(values.dtype, pd.CategoricalDtype):
@@ -101,11 +104,11 @@ class TableFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._join(inputs, blocks)
 
     def transform(self, X: pd.DataFrame) -> Any:
-        inputs = self._inputs(X)
+        inputs = self._inputs(X, is_later=True)
         pairs = zip(self.encoders_, inputs, strict=True)
         return self._join(inputs, [encoder.transform(values) for encoder, (_, values) in pairs])
 
-    def _inputs(self, X: pd.DataFrame) -> list[tuple[str, Any]]:
+    def _inputs(self, X: pd.DataFrame, is_later: bool = False) -> list[tuple[str, Any]]:
         """Return what each encoder takes: all numbers, all categories, and each text."""
         if not isinstance(X := as_frame(X, self.columns), pd.DataFrame):
             raise ValueError(f"rows must be a DataFrame like the pool, not {type(X).__name__}")
@@ -115,6 +118,8 @@ class TableFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 raise ValueError(f"the rows lack the column {name!r}")
             if column.kind == "number":
                 numbers.append(_numbers(X[name], column))
+                if is_later:
+                    _check_unit(X[name], numbers[-1], column)
             elif column.kind == "date":
                 numbers += _date_parts(X[name], column)
             elif column.kind == "category":
@@ -190,6 +195,15 @@ def _numbers(values: pd.Series, column: Column) -> NDArray[np.float64]:
     if np.isinf(numbers).any():
         raise ValueError(f"column {column.name!r} holds infinity")
     return numbers.clip(-1e100, 1e100)  # Their squares must stay finite.
+
+
+def _check_unit(values: pd.Series, numbers: NDArray[np.float64], column: Column) -> None:
+    is_plain = types.is_numeric_dtype(values) and not column.style.endswith("%")
+    if is_plain or not column.largest:
+        return
+    if odd := other_unit(values, pd.Series(numbers), column.style, column.largest):
+        at, cause = odd
+        raise ValueError(f"{str(values.iloc[at])!r} in column {column.name!r} {cause}")
 
 
 def _date_parts(values: pd.Series, column: Column) -> list[NDArray[np.float64]]:

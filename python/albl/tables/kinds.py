@@ -10,6 +10,7 @@ import pandas as pd
 from albl._data.given import TEXT_COLUMNS
 from albl.tables.dates import DAY_FIRST, DOTTED, MONTH_FIRST
 from albl.tables.header import check_one_header
+from albl.tables.percent import magnitude
 from albl.tables.spelling import fold
 from albl.tables.styles import choose_styles
 from albl.tables.table import Table
@@ -45,6 +46,7 @@ class Column:
         Whether ">200" is the number 200. In what earlier releases stored, it is an empty cell.
     largest
         The power of ten that no number exceeds, which tells fractions from percentages.
+        Earlier releases did not store it.
     """
 
     name: str
@@ -52,7 +54,7 @@ class Column:
     style: str = ""
     settled: bool = False
     bounds: bool = False
-    largest: float = 1.0
+    largest: float | None = None
 
 
 def guess_column(name: str, cells: pd.Series) -> Column:
@@ -78,7 +80,8 @@ def guess_column(name: str, cells: pd.Series) -> Column:
                 levels = not is_exact and distinct <= min(20, len(values) / 5)
                 if readable >= _READABLE_SHARE and not levels:
                     is_dotted = kind == "date" and _share(sample, DOTTED) > 0
-                    return Column(name, kind, style, is_dotted, bounds=kind == "number")
+                    largest = magnitude(reading) if kind == "number" else None
+                    return Column(name, kind, style, is_dotted, kind == "number", largest)
     words = sample.map(lambda text: len(_WORD.findall(text))).mean()
     if words >= 4:
         return Column(name, "text")

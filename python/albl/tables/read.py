@@ -51,6 +51,8 @@ def read_table(
         )
     table.cells = _cells(table, header, body, ragged=grid.named or not grid.delimiter)
     table.cells.columns = _distinct(table, list(table.cells.columns), expect)
+    shown = {header[at].strip() for at in grid.shown_as_percent if at < len(header)}
+    table.shown_as_percent = [name for name in table.cells.columns if name in shown]
     return table
 
 

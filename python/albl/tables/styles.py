@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from albl._messages import quoted
 from albl.tables.dates import DAY_FIRST, DOTTED, MONTH_FIRST, SHORT_YEAR_FIRST
+from albl.tables.percent import magnitude, other_unit
 from albl.tables.table import Table
 from albl.tables.values import best_readings, present, styles_for, without_bounds
 
@@ -43,30 +43,21 @@ def choose_styles(table: Table, columns: Sequence[Column], known: bool) -> list[
             )
         settled[column] = replace(column, style=style, settled=_shows_points(table, column, style))
         if column.kind == "number" and known:
-            _check_percent(table, column, found[style].abs())
+            _check_unit(table, column, found[style])
         elif column.kind == "number":
             if style.endswith("¤%") and _holds(table, column, r"^[^%]*[1-9][^%]*$"):
                 table.notes.append(f"column {column.name!r}: 12% counts as 0.12, but 12 as 12")
-            power = np.ceil(np.log10(np.nanmax([found[style].abs().max(), 1e-300])))
-            settled[column] = replace(settled[column], largest=10.0 ** min(int(power), 300))
+            settled[column] = replace(settled[column], largest=magnitude(found[style]))
     return [settled.get(column, column) for column in columns]
 
 
-def _check_percent(table: Table, column: Column, sizes: pd.Series) -> None:
-    """A spreadsheet stores 5% as 0.05, so those two may meet. But a bare 5 is another unit."""
-    sizes = sizes[sizes > 0]
-    cells = table.cells[column.name][sizes.index]
-    has_sign = cells.str.contains("%", regex=False)
-    if column.style.endswith("¤%"):
-        bare = sizes[~has_sign]
-        odd = bare if (bare % 1 == 0).all() else bare[bare > 2 * column.largest]
-        cause = "has no percent sign, unlike the numbers that the model knows"
-    else:
-        odd = sizes[has_sign & ("¤" in column.style and column.largest > 1)]
-        cause = "has a percent sign, but the model knows plain numbers that are no fractions"
-    if len(odd):
-        cell = quoted(cells[odd.index[0]])
-        raise table.error(odd.index[0], f"{cell} in column {column.name!r} {cause}")
+def _check_unit(table: Table, column: Column, numbers: pd.Series) -> None:
+    cells = table.cells[column.name][numbers.index]
+    is_fraction = column.name in table.shown_as_percent and column.style.endswith("¤%")
+    if not is_fraction and (odd := other_unit(cells, numbers, column.style, column.largest or 1)):
+        at, cause = odd
+        cell = quoted(table.cells.at[cells.index[at], column.name])
+        raise table.error(cells.index[at], f"{cell} in column {column.name!r} {cause}")
 
 
 def _shows_points(table: Table, column: Column, style: str) -> bool:

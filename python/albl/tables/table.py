@@ -23,6 +23,7 @@ class Grid:
     named: bool = False  # The format itself says that the first line is the header.
     aside: list[str] = field(default_factory=list)
     unsaved: set[int] = field(default_factory=set)  # Columns with formulas that have no value.
+    shown_as_percent: set[int] = field(default_factory=set)
     records: dict[int, str] = field(default_factory=dict)
 
 
@@ -46,6 +47,8 @@ class Table:
         Whether the format or a flag said where the header is.
     records
         The text of each reference as it came, by its first line.
+    shown_as_percent
+        The columns in which a spreadsheet shows 0.05 as 5%.
     """
 
     name: str
@@ -57,6 +60,7 @@ class Table:
     aside: list[str] = field(default_factory=list)
     header_given: bool = False
     records: dict[int, str] = field(default_factory=dict)
+    shown_as_percent: list[str] = field(default_factory=list)
 
     def find(self, name: str) -> str | None:
         """Return the column that is called `name`, apart from case and spaces."""

@@ -27,7 +27,7 @@ from albl.backends.interface import OWN_SHARE, Array, Doubles, Forms, Indices, P
 _QUANTILES = 65
 _WHITENING_FLOOR = 0.1  # Of the mean eigenvalue.
 _LEAST_RELATIVE_SPREAD = 0.05
-_NEIGHBOURS = 8, 20  # In a table, and in an embedding.
+_NEIGHBOURS = 12, 20  # In a table, and in an embedding.
 _ROWS_FOR_A_NEIGHBOUR = 15  # In a small pool, many neighbours would reach into other classes.
 _ROUNDS = 3
 _MOST_KEPT_CELLS = 2**24
@@ -151,7 +151,7 @@ def _smoothing(plain: Doubles, plan: Plan, backend: Backend) -> Forms:
     """Rows are drawn towards their neighbours, so that a label speaks for its whole cluster.
 
     A model that is handed on must hold no unlabelled row. So each anchor is a mean of several
-    rows, and there are too few anchors to solve for those.
+    rows, there are too few anchors to solve for those, and all else is made from the anchors.
     """
     # Copies of one row would fill each other's neighbourhoods.
     plain = plain[sorted({key: at for at, key in enumerate(row_keys(plain))}.values())]
@@ -164,23 +164,26 @@ def _smoothing(plain: Doubles, plan: Plan, backend: Backend) -> Forms:
         for _ in range(_ROUNDS):  # The small term keeps the axes defined where the rows are few.
             axes = np.linalg.qr(plain.T @ (plain @ axes) + 1e-3 * axes)[0]
         projection = np.ascontiguousarray(axes)
-    search = Forms(projection=projection, anchors=plain @ projection if projection.size else plain)
-    rough = backend.kernels.rough_rows(search.anchors)
 
-    def mean_around(rows: Doubles, values: Doubles, count: int) -> Doubles:
-        forms = search._replace(means=values.astype(np.float32), neighbours=min(count, size))
-        points = np.hstack([rows, rows])
+    def places(rows: Doubles) -> Doubles:
+        return rows @ projection if projection.size else rows
+
+    def smoothed(rows: Doubles, among: Doubles, values: Doubles, count: int) -> Doubles:
+        forms = Forms(projection=projection, anchors=places(among), means=_singles(values))
+        forms, points = forms._replace(neighbours=min(count, len(among))), np.hstack([rows, rows])
+        rough = backend.kernels.rough_rows(forms.anchors)
         backend.kernels.derive_forms(forms, rough, width, points, backend.threads)
-        return (points[:, width:] - OWN_SHARE * rows) / (1 - OWN_SHARE)
+        return points[:, width:]
 
-    seeds = plain[anchor_seeds(plain)]
-    once = OWN_SHARE * plain + (1 - OWN_SHARE) * mean_around(plain, plain, neighbours)
-    anchors = mean_around(seeds, plain, ROWS_IN_AN_ANCHOR)
-    wider = mean_around(seeds, once, max(neighbours, ROWS_IN_AN_ANCHOR))
-    return Forms(
-        projection=projection,
-        anchors=anchors @ projection if projection.size else anchors,
-        means=(OWN_SHARE * anchors + (1 - OWN_SHARE) * wider).astype(np.float32),
-        neighbours=math.ceil(neighbours / ROWS_PER_ANCHOR),
-        flattening=share,
-    )
+    seeds, count = plain[anchor_seeds(plain)], math.ceil(neighbours / ROWS_PER_ANCHOR)
+    around = smoothed(seeds, plain, plain, ROWS_IN_AN_ANCHOR)
+    means = anchors = (around - OWN_SHARE * seeds) / (1 - OWN_SHARE)
+    for _ in range(_ROUNDS - 1):
+        means = smoothed(anchors, anchors, means, count)
+    forms = Forms(projection=projection, anchors=places(anchors), means=_singles(means))
+    return forms._replace(neighbours=count, flattening=share)
+
+
+def _singles(values: Doubles) -> Array:
+    """A mean of singles often lies halfway between two. There the last bits must not decide."""
+    return (values * (1 + 1e-11)).astype(np.float32)

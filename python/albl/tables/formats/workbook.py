@@ -73,6 +73,8 @@ def _grid(path: Path, sheet: Any) -> Grid:
         for line, row in enumerate(_rows(sheet), start=1):
             stored = (cell for cell in row if cell.value is None and hasattr(cell, "column"))
             grid.unsaved.update(cell.column - 1 for cell in stored if cell.data_type == "n")
+            numbers = (cell for cell in row if isinstance(cell.value, int | float))
+            grid.shown_as_percent.update(c.column - 1 for c in numbers if "%" in c.number_format)
             cells = list(map(_shown, row))
             while cells and not cells[-1]:
                 cells.pop()
