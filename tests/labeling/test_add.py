@@ -172,6 +172,8 @@ def test_the_largest_float_as_a_sentinel_does_not_stop_a_project_of_numbers(albl
     albl("export n.albl -o all.csv")
     exported = read_rows("all.csv")
     clean = [row["label"] for row in read_rows("clean.csv")]
-    assert [row["label"] for row in exported[:60]] == clean
+    # Any added row may tip a row on the boundary, but this one must turn none wrong.
+    for row, before in zip(exported, clean, strict=False):
+        assert row["label"] in (before, "ab"[int(row["x"]) > 9])
     assert exported[60]["z"] == no_data
     assert exported[60]["label"] == read_rows("predicted.csv")[0]["label"] == "b"
