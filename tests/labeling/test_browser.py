@@ -68,6 +68,7 @@ def test_label_skip_undo_reload_and_resume(project, page):
         expect(page.locator("#guess")).to_contain_text("Guess:")
         waiting = page.locator("#row-id").inner_text()
 
+    page.wait_for_timeout(160)  # The last answer by a key was also "1", so this could be a bounce.
     page.keyboard.press("1")
     expect(page.get_by_role("alert")).to_contain_text("may not be saved")
     assert answers() == given
