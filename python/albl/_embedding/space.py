@@ -66,7 +66,10 @@ class Space:
         the better the more there are.
         """
         manner = (descriptions.mean(axis=0) - self.centre) * (1 - 1 / len(descriptions))
-        return self._smoothed(self.plain(descriptions - manner), 2 * self.neighbours)
+        plain = self.plain(descriptions - manner)
+        # In a small pool, the few anchors near a description would lead it astray.
+        share = max(2 * self.neighbours * ROWS_PER_ANCHOR / _MOST_NEIGHBOURS - 1, 0)
+        return self._scaled(plain + share * (self._smoothed(plain, 2 * self.neighbours) - plain))
 
     def closeness(self, descriptions: Vectors) -> Vectors:
         """Return how much more each is like its nearest rows than any two rows are alike."""
