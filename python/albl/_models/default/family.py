@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -86,27 +85,24 @@ class Family:
             guesses = space.read(centres, "likeness") @ guess
         fit, targets, factors = stage.fit(labeled, guesses, self._is_vague)
         trust = stage.trust(fit.errors, len(labeled))
-        mixture = self._mixture(stage, centres, fit, trust, guess * (trust @ factors))
-
+        factor, shift = float(trust @ factors), 0.0
         if guesses is not None and len(labeled) and (targets == targets[0]).all():
             # With one class, the kernels would only say that whatever is unfamiliar has another.
-            left = (targets - trust @ factors * guesses).sum(axis=0) / (len(labeled) + 1 / CONSTANT)
+            shift = (targets - factor * guesses).sum(axis=0) / (len(labeled) + 1 / CONSTANT)
             fit = fit._replace(token=os.urandom(16), coefficients=0 * fit.coefficients, step=None)
-            mixture = self._mixture(stage, centres, fit, trust, mixture.guess)
-            mixture = replace(mixture, intercepts=mixture.intercepts + left)
 
         def less(shares: Doubles, some: Indices | slice = slice(None)) -> Doubles:
             return np.asarray(targets - np.einsum("ml,mlc->lc", shares, fit.coefficients))[some].T
 
         return Trained(
-            mixture,
+            self._mixture(stage, centres, fit, trust, guess * factor, shift),
             stage,
             labeled.rows,
             fit,
             lambda some: less(trust[:, None] / fit.diagonals, some),
             # A ridge regression misses its own targets by the ridge times the coefficients.
             partial(less, (trust * stage.ridges.ridges)[:, None]),
-            float(trust @ factors) if len(labeled) or not self._is_vague else 0.0,
+            factor if len(labeled) or not self._is_vague else 0.0,
         )
 
     def _projected(self, stage: Stage, labeled: Labeled, settled: int) -> Trained:
@@ -128,10 +124,16 @@ class Family:
             self.room.claim(cache, size, is_needed=True)
 
     def _mixture(
-        self, stage: Stage, centres: Points, fit: Fit, trust: Doubles, guess: Doubles
+        self,
+        stage: Stage,
+        centres: Points,
+        fit: Fit,
+        trust: Doubles,
+        guess: Doubles,
+        shift: Doubles | float = 0.0,
     ) -> Mixture:
         sums = trust @ (np.ones(centres.size) @ fit.coefficients)
-        intercepts = CONSTANT * sums - _TIE_BREAK * np.arange(1, 1 + len(sums))
+        intercepts = CONSTANT * sums - _TIE_BREAK * np.arange(1, 1 + len(sums)) + shift
         space, names, kernels = self.geometry.space, stage.names, stage.kernels
         return Mixture(space, names, kernels, centres, fit.coefficients, trust, intercepts, guess)
 
