@@ -2,12 +2,17 @@
 
 import re
 from collections import Counter
+from typing import Literal
 
 import pandas as pd
 
 from albl._messages import listing, quoted
+from albl.tables.kinds import Column
 from albl.tables.spelling import fold
+from albl.tables.styles import numbers_in
 from albl.tables.table import Table
+from albl.tables.tags import listed, mixture_in
+from albl.tables.values import best_readings, present, styles_for
 
 SKIP = "?"
 LABEL, SOURCE, MARGIN = "label", "source", "margin"
@@ -17,11 +22,14 @@ DUPLICATE_OF = "duplicate_of"
 
 # As JSON or Python writes a list of no label or of one.
 _LIST = re.compile(r"""\[\s*(?:"([^"\\]*)"|'([^'\\]*)'|(-?\d+))?\s*\]""")
+_FEW_VALUES = 20
 
 
-def take_labels(table: Table, column: str) -> pd.Series:
+def take_labels(table: Table, column: str, task: str = "classes") -> pd.Series:
     """Remove the column from the table and return it, without any predictions of albl's own."""
-    labels, source = _out_of_lists(table, table.cells.pop(column)), table.find(SOURCE)
+    labels, source = table.cells.pop(column), table.find(SOURCE)
+    if task != "tags":
+        labels = _out_of_lists(table, labels)
     sources = set(map(fold, table.cells[source].unique())) - {""} if source else set()
     # People write their own words into an export's column, such as "checked".
     is_export = sources <= {GIVEN, PREDICTED} or (PREDICTED in sources and table.find(MARGIN))
@@ -64,3 +72,46 @@ def in_one_spelling(table: Table, labels: pd.Series) -> pd.Series:
         if len(spellings) > 1:
             table.notes.append(f"the labels {listing(spellings)} count as one class")
     return labels.map({one: spellings[0] for spellings in classes.values() for one in spellings})
+
+
+def read_numbers(table: Table, cells: pd.Series, *, typed: bool = False) -> pd.Series:
+    """Return the number in each cell, without the empty ones, the skips and the likes of "n/a".
+
+    `typed` says that people wrote them beside columns whose decimal mark need not be theirs.
+    """
+    given = present(cells)
+    if len(absent := cells[~cells.isin(["", SKIP])].drop(given.index)):
+        table.notes.append(
+            f"a cell such as {quoted(absent.iloc[0])} on line {absent.index[0]} holds no number, "
+            f"and counts as empty ({len(absent):,} of the labels)"
+        )
+    if given.empty:
+        return given.astype(float)
+    return numbers_in(table, given, Column(str(cells.name), "number"), alone=typed)
+
+
+def apparent_task(cells: pd.Series) -> Literal["tags", "number"] | None:
+    """Return the task of a column of labels that plainly holds no classes."""
+    given = present(cells)
+    texts = list(given.unique())
+    if any(len(listed(text) or ()) > 1 and text[0] != "(" for text in texts):
+        return "tags"
+    # A few labels may share no tag. Unlike paths in a tree, they then begin in many ways.
+    lengths, firsts = {t.count(";") for t in texts}, {t.partition(";")[0] for t in texts}
+    if mixture_in(texts, ";") or (len(lengths) > 2 and 2 * len(firsts) > len(texts)):
+        return "tags"
+    return "number" if len(texts) > 2 and _are_measurements(given) else None
+
+
+def _are_measurements(cells: pd.Series) -> bool:
+    """Classes may be numbered, or be ratings or codes. Those repeat, or count up from the start."""
+    readings = best_readings(cells, "number", styles_for(cells, "number"))
+    numbers = next(iter(readings.values())).dropna()
+    if len(numbers) < 0.9 * len(cells) or cells.str.match(r"0\d").any():
+        return False
+    distinct = numbers.nunique()
+    rarely_repeat = distinct > 0.7 * len(numbers)
+    if (numbers % 1 != 0).any():
+        return bool(distinct > _FEW_VALUES or rarely_repeat)
+    are_spread = numbers.max() - numbers.min() > 5 * distinct
+    return bool(are_spread and distinct > _FEW_VALUES * (1 if rarely_repeat else 5))

@@ -13,7 +13,7 @@ from albl._messages import quoted
 from albl.tables.dates import DAY_FIRST, DOTTED, MONTH_FIRST, SHORT_YEAR_FIRST
 from albl.tables.percent import magnitude, other_unit
 from albl.tables.table import Table
-from albl.tables.values import best_readings, present, styles_for, without_bounds
+from albl.tables.values import best_readings, parse, present, styles_for, without_bounds
 
 if TYPE_CHECKING:
     from albl.tables.kinds import Column
@@ -49,6 +49,47 @@ def choose_styles(table: Table, columns: Sequence[Column], known: bool) -> list[
                 table.notes.append(f"column {column.name!r}: 12% counts as 0.12, but 12 as 12")
             settled[column] = replace(settled[column], largest=magnitude(found[style]))
     return [settled.get(column, column) for column in columns]
+
+
+def numbers_in(table: Table, cells: pd.Series, column: Column, *, alone: bool) -> pd.Series:
+    """Read cells that must all be numbers. Unless `alone`, the table's columns may settle doubt."""
+    own = replace(table, cells=cells.to_frame(column.name))
+    found = _readings(own, column, known=False)
+    if any(reading.isna().any() for reading in found.values()):
+        return _in_either_mark(own, cells, next(iter(found)))
+    evident = _marks_in(table) if len(found) > 1 and table.delimiter and not alone else set()
+    style = _choose_style(own, column, found, evident, known=False)
+    if style.endswith("¤%"):
+        if len(bare := cells[~cells.str.contains("%") & (found[style] != 0)]):
+            cause = "has no percent sign, unlike the others in its column"
+            raise table.error(bare.index[0], f"{quoted(bare.iloc[0])} {cause}")
+        table.notes.append(f"column {column.name!r}: 12% counts as 0.12")
+    return found[style]
+
+
+def _in_either_mark(table: Table, cells: pd.Series, style: str) -> pd.Series:
+    """Read a column in which some people wrote 1.5 and others 1,5."""
+    marks = table.reading.decimal or ".,"
+    readings = [parse(cells, "number", mark + style[1:]) for mark in marks]
+    numbers = readings[0].fillna(readings[-1])
+    for is_bad, cause in (
+        (numbers.isna(), "is not a number"),
+        (numbers != readings[-1].fillna(numbers), "is ambiguous: others use both decimal marks"),
+    ):
+        if is_bad.any():
+            line = cells.index[is_bad][0]
+            raise table.error(line, f"{quoted(cells[line])} in column {cells.name!r} {cause}")
+    return numbers
+
+
+def _marks_in(table: Table) -> set[str]:
+    """Return the decimal marks of the columns that can be read in only one way."""
+    marks: set[str] = set()
+    for _, cells in table.cells.items():
+        found = best_readings(present(cells[:2_000]), "number", ".,")
+        if len(found) == 1 and cells.str.contains(r"[.,]\d").any():
+            marks.update(mark for mark, numbers in found.items() if numbers.notna().mean() > 0.9)
+    return marks
 
 
 def _check_unit(table: Table, column: Column, numbers: pd.Series) -> None:
