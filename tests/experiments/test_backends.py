@@ -48,3 +48,12 @@ def test_other_arrays_are_refused_by_name(capsys):
     Path("c.npz").write_text("no archive")
     assert main(["compare", "b.npz"]) == main(["compare", "c.npz"]) == 2
     assert re.search("(?s)X and y.*it has 'features'.*c.npz is no .npz", capsys.readouterr().err)
+
+
+def test_the_readmes_benchmark_runs_on_a_smaller_pool(capsys):
+    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    (command,) = re.findall("(?m)^albl (compare synthetic:.*)", readme)
+    assert main([*re.sub(r":\d+x", ":500x", command).split(), "--budget=5", "--jobs=1"]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert printed.startswith("The native backend was")
+    assert "Both asked for the same rows" in printed

@@ -85,6 +85,15 @@ def test_the_answer(over):
     assert "cannot show a difference" in answer(0.7, 0.8, 0.6, lines=1 if over == "seed" else 5)
 
 
+@pytest.mark.parametrize(("over", "more"), [("seed", "runs"), ("dataset", "data sets")])
+def test_an_open_answer_says_what_to_do_next(over, more):
+    def answer(*levels):
+        return verdict(curves_of(levels + NOISE, over, ["a", "b", "random"]), "accuracy", None)
+
+    assert f"More {more} may tell them apart; until then, use " in answer(0.7, 0.7, 0.6)
+    assert f"beat random rows; try more {more}" in answer(0.7, 0.7, 0.7)
+
+
 def test_latex_marks_the_best_and_escapes_names():
     first = curves_of([[0.7, 0.8], [0.72, 0.84]], "seed", ["a_1", "b&c"]).assign(dataset="50%")
     table = experiments.latex_table(pd.concat([first, first.assign(dataset="[x]")])).splitlines()

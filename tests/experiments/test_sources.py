@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.neighbors import KNeighborsClassifier
 
 from albl.experiments._sources import read
 
@@ -108,3 +109,22 @@ def test_pickled_labels_are_not_loaded(tmp_path, blobs):
 def test_an_unknown_name_lists_the_bundled_sets():
     with pytest.raises(FileNotFoundError, match=r"neither a file nor a bundled set .*vehicle"):
         read("vehicles")
+
+
+def test_a_synthetic_set_has_its_shape_and_is_always_the_same():
+    data = read("synthetic:2,000x7")
+    assert (data.X.shape, data.X.dtype) == ((2000, 7), np.float32)
+    assert data.digest == read("synthetic:2000x7").digest
+    near = KNeighborsClassifier().fit(data.X[:1000], labels(data)[:1000])
+    assert 0.7 < near.score(data.X[1000:], labels(data)[1000:]) < 0.99
+
+
+@pytest.mark.parametrize("name", ["synthetic", "synthetic:0x3", "synthetic:many"])
+def test_a_synthetic_set_needs_a_shape(name):
+    with pytest.raises(ValueError, match="rows and columns, as in synthetic:1000000x32"):
+        read(name)
+
+
+def test_a_synthetic_set_must_fit_into_memory():
+    with pytest.raises(MemoryError, match="more than is free"):
+        read(f"synthetic:{10**12}x1000")

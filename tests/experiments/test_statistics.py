@@ -1,3 +1,6 @@
+import html
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,3 +81,35 @@ def test_report_stands_alone_and_keeps_names_as_text(tmp_path):
     assert "<i>" not in page
     assert "<h2>心臓</h2>" in page
     assert "+10.0 [+10.0, +10.0]" in page
+
+
+def test_a_curve_that_falls_back_has_not_reached_the_mark():
+    scores = {"lucky": [[0.9, 0.6, 0.8, 0.9]], "fading": [[0.9, 0.9, 0.9, 0.7]]}
+    needed = labels_to_reach(curves_of(scores, queries=range(4)), 0.8)["queries"]
+    assert needed.tolist() == pytest.approx([2, np.nan], nan_ok=True)
+
+
+def test_between_its_steps_a_run_with_costs_keeps_its_score():
+    curves = curves_of({"a": [[0.5, 0.7, 0.9], [0.5, 0.5, 0.9]]}).assign(cost=[0, 1, 9, 0, 2, 4])
+    assert labels_to_reach(curves, 0.6)["cost"].item() == 1
+    assert labels_to_reach(curves, 0.8)["cost"].item() == 4
+
+
+def test_the_report_explains_its_tests_and_describes_each_figure(tmp_path):
+    scores = {"blend": [0.7, 0.8], "b": [0.6, 0.65], "random": [0.5, 0.7]}
+    curves = pd.concat(
+        curves_of(scores, dataset=name).assign(label_noise=noise)
+        for name in ("one", "two")
+        for noise in (0, 0.1)
+    )
+    curves["p_quire"] = np.where(curves["strategy"] == "blend", 0.25, np.nan)
+    write_report(curves, tmp_path / "report.html", baseline="random")
+    page = html.unescape((tmp_path / "report.html").read_text(encoding="utf-8"))
+    texts = re.findall('alt="(.*?)"', page)
+    assert len(set(texts)) == len(texts) == 2 + 2 * 2 * 2
+    assert "two, with 10% wrong answers. At the end: blend 75.0%, b 62.5%," in texts[-2]
+    assert texts[-1].endswith("quire 25%.")
+    assert "clear if a paired t-test" in page
+    assert "this far apart in 13.5% of such comparisons" in page  # exp(-4 / 2)
+    assert "called its experts" in page
+    assert "<dt>quire</dt>" in page

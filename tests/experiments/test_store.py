@@ -48,6 +48,11 @@ def test_every_change_makes_a_new_run(blobs, tmp_path):
         {"protocol": Protocol(budget=3, label_noise=0.1)},
         {"protocol": Protocol(budget=3, split=Split(range(60), range(60, 80)))},
         {"protocol": Protocol(budget=3, split=Split(range(60), range(61, 80)))},
+        {"protocol": Protocol(budget=3, batch_size=[1, 2])},
+        {"protocol": Protocol(budget=3, costs=[1] * 80)},
+        {"protocol": Protocol(budget=3, costs=[1] * 79 + [2])},
+        {"protocol": Protocol(budget=3, oracle=lambda rows, truth, rng: truth)},
+        {"protocol": Protocol(budget=3, oracle=lambda rows, truth, rng: 1 - truth)},
         {"scoring_estimator": SVC()},
         {"metrics": {"mine": lambda model, X, y: 1}},
         {"metrics": {"mine": lambda model, X, y: 2}},
@@ -167,3 +172,16 @@ def test_runs_of_the_first_release_stand_beside_new_ones(blobs, tmp_path, caplog
     assert runs.to_numpy().tolist() == [["heart", "default"], ["set", "mine"]]
     assert list(queries(store)["queries"]) == [1, 2, 3]
     assert "2 runs in" in caplog.text
+
+
+def test_runs_of_the_second_release_open_whole_under_their_keys():
+    store = FIXTURE.with_name("experiment-v1-0.2.0")
+    curves, log = load(store), queries(store)
+    for path in store.iterdir():
+        record = json.loads(path.read_text())
+        curve, asked = curves[curves["key"] == path.stem], log[log["key"] == path.stem]
+        assert set(curve["label_noise"]) == {record["protocol"]["label_noise"]}
+        assert curve["own_cost"].tolist() == record["curve"].pop("cost")
+        assert curve[list(record["curve"])].to_dict("list") == record["curve"]
+        assert asked[list(record["asked"])].to_dict("list") == record["asked"]
+    assert list(54 * summary(curves)["mean"]) == pytest.approx([19.5, 28])

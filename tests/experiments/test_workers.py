@@ -13,12 +13,14 @@ from albl.cli import main
 from albl.experiments import Protocol, RunsFailed, _dask, load, run
 from experiments.saboteurs import Dies, DiesOnce, Locked, Unloadable, Witness, traced
 
+TIMES = ["seconds", "cpu_seconds"]
+
 
 def experiment(data, armed, **where):
     strategies = {"albl": "albl", "uncertain": "uncertain", "fragile": DiesOnce(armed)}
     protocol = Protocol(budget=6, batch_size=2, label_noise=0.1)
     curves = run({"set": data}, strategies, seeds=3, protocol=protocol, **where)
-    return curves.drop(columns="seconds")
+    return curves.drop(columns=TIMES)
 
 
 def assert_same(first, second):
@@ -134,7 +136,7 @@ def test_a_killed_command_resumes(tmp_path, python, monkeypatch):
 
     assert main([*command, "--out=killed"]) == main([*command, "--out=whole"]) == 0
     after, whole = load("killed/runs"), load("whole/runs")
-    assert_same(after.drop(columns="seconds"), whole.drop(columns="seconds"))
+    assert_same(after.drop(columns=TIMES), whole.drop(columns=TIMES))
     assert_same(
         after[after["key"].isin(before["key"])].reset_index(drop=True)[list(before)], before
     )

@@ -20,8 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         metavar="DATA",
         help=f"a table ({FORMATS}), a LIBSVM, .npy or .npz file, a folder of such files, "
-        "or a bundled set: "
-        "breast, diabetes, heart, liver, sonar, vehicle",
+        "a bundled set (breast, diabetes, heart, liver, sonar, vehicle), "
+        "or made-up rows and columns, as in synthetic:1000000x32",
     )
     add("--label", metavar="COL", help="the table's column of classes (default: label)")
     add("--labels", type=Path, metavar="FILE", help="a .npy file with the classes of a .npy DATA")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from albl.experiments import _store
+from albl.experiments._conditions import identity_of
 from albl.experiments._plan import Run
 from albl.experiments._replay import Result
 
@@ -28,7 +29,9 @@ def backends_compared(experiment: Sequence[Run], store: Path) -> str:
 
 
 def _apart_from_backend(run: Run) -> tuple[object, ...]:
-    return tuple(value for name, value in run.identity().items() if name != "backend")
+    return tuple(
+        value for name, value in identity_of(run.description()).items() if name != "backend"
+    )
 
 
 def _speed(pairs: list[Pair]) -> str:

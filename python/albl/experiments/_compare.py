@@ -15,6 +15,8 @@ from sklearn.pipeline import Pipeline
 from albl._embedding.encoder import encoder_for
 from albl.experiments import _figures
 from albl.experiments._backends import backends_compared
+from albl.experiments._conditions import DEFAULT
+from albl.experiments._curves import by_condition, one_backend
 from albl.experiments._dataset import Dataset, prepare
 from albl.experiments._diagram import write_diagram
 from albl.experiments._latex import latex_table
@@ -23,12 +25,9 @@ from albl.experiments._page import Page
 from albl.experiments._plan import Run, plan
 from albl.experiments._protocol import Protocol, require_count
 from albl.experiments._ranks import average_ranks, mean_areas, wilcoxon_tests
-from albl.experiments._replay import DEFAULT
 from albl.experiments._report import Report
 from albl.experiments._runner import RunsFailed
 from albl.experiments._setting import describe
-from albl.experiments._statistics import by_condition
-from albl.experiments._tables import one_backend
 
 _FILES = ("curves.csv", "curves.png", "table.tex", "ranks.csv", "tests.csv", "ranks.png")
 _MODELS = (DEFAULT, "svm")
@@ -54,16 +53,14 @@ def plan_comparison(
     experiment = []
     for name, estimator in _models(estimators or [DEFAULT]).items():
         sets = [_features_for(estimator, data, standardize) for data in datasets]
-        for protocol in protocols:
-            try:
-                experiment += plan(
-                    *(sets, asking, range(seed, seed + runs), protocol, {name: estimator}),
-                    list(dict.fromkeys(backends)),
-                    scoring_estimator=scoring,
-                    metrics=_imported_metric(metric),
-                )
-            except TypeError as error:  # What was imported is no strategy, or no classifier.
-                raise ValueError(str(error)) from None
+        try:
+            experiment += plan(
+                *(sets, asking, range(seed, seed + runs), protocols, {name: estimator}, backends),
+                scoring_estimator=scoring,
+                metrics=_imported_metric(metric),
+            )
+        except TypeError as error:  # What was imported is no strategy, or no classifier.
+            raise ValueError(str(error)) from None
     return experiment
 
 
@@ -121,7 +118,7 @@ def _features_for(model: Any, data: Dataset, standardize: bool) -> Dataset:
         return data
     embedded = data.embedding.models if data.embedding else {}
     features = encoder_for(data.X, embedded, keeps_words=False).fit_transform(data.X)
-    return prepare(data.name, features, data.classes[data.codes])
+    return prepare(data.name, features, data.labels())
 
 
 def _models(names: Sequence[str]) -> dict[str, Any]:

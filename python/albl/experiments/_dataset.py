@@ -28,6 +28,16 @@ class Dataset:
     digest: str
     embedding: Embedding | None = None  # If there is one, X holds its vectors.
 
+    def labels(self, rows: Any = slice(None)) -> NDArray[Any]:
+        return np.asarray(self.classes[self.codes[rows]])
+
+    def as_label(self, answer: Any) -> Any:
+        """Return an answer as the data set would hold it."""
+        classes = self.classes.tolist()
+        if not np.isscalar(answer) or answer not in classes:
+            raise ValueError(f"{answer!r} is no class of the data set")
+        return classes[classes.index(answer)]
+
 
 def prepare(name: str, X: Any, y: Any, embedding: Embedding | None = None) -> Dataset:
     """Check ``X`` and ``y``, so that a fault is named once and by its row in the whole set."""

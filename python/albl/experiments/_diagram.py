@@ -10,9 +10,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from albl.experiments import _figures
-from albl.experiments._glossary import describe_condition
+from albl.experiments._conditions import describe_condition
+from albl.experiments._curves import by_condition
 from albl.experiments._ranks import average_ranks, clear_leads, mean_areas, ranks_of
-from albl.experiments._statistics import by_condition
 
 
 def write_diagram(
@@ -21,7 +21,7 @@ def write_diagram(
     """Write a critical-difference diagram, in the format of the suffix: .png, .pdf or .svg.
 
     A bar joins strategies of which no two differ at 5%, by Wilcoxon's test with Holm's correction.
-    Each estimator and batch size gets a panel.
+    Each estimator and protocol gets a panel.
     """
     average_ranks(curves, metric)  # Names what is missing.
     Path(path).write_bytes(diagram(curves, metric, Path(path).suffix[1:].lower() or "png"))

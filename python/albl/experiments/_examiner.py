@@ -27,6 +27,8 @@ class Examiner:
         self._encoded = learner.prepared(X)  # For a table, encoding costs several steps.
 
     def scores(self) -> dict[str, float]:
+        if not self._learner.labels:  # The oracle could tell none of the rows so far.
+            return dict.fromkeys([*USUAL_SCORES, *self._scorers], np.nan)
         try:
             predicted = self._learner.predict(self._encoded)
             model = self._learner.model if self._scorers else None

@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -15,14 +16,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from albl.experiments._glossary import describe_condition
+from albl.experiments._conditions import describe_condition
+from albl.experiments._curves import axis_of, by_condition, by_step, conditions
 from albl.experiments._metrics import scale_of
 from albl.experiments._ranks import paired_areas
 from albl.experiments._scores import ESTIMATES
-from albl.experiments._statistics import by_condition, conditions
 
 Panel = Callable[[Axes], None]
 
+AXES = {
+    "queries": "labels asked for",
+    "cost": "cost of the labels",
+    "percent": "% of the unlabelled pool asked for",
+}
+_TITLE_WIDTH = 60
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLORS = {
     "albl": "#D55E00",
@@ -91,6 +98,14 @@ def expert_columns(curves: pd.DataFrame) -> list[str]:
     return list(curves.filter(regex="^p_").dropna(axis="columns", how="all").columns)
 
 
+def experts_of(curves: pd.DataFrame) -> list[str]:
+    return [column.removeprefix("p_") for column in expert_columns(curves)]
+
+
+def blends_of(curves: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return {name: runs for name, runs in curves.groupby("strategy", sort=False) if experts_of(runs)}
+
+
 def comparison(curves: pd.DataFrame, metric: str) -> bytes:
     """Draw each condition's learning curves or, if there is one, also whom each blend trusted."""
     if curves["dataset"].nunique() > 1 or conditions(curves):
@@ -105,13 +120,11 @@ def comparison(curves: pd.DataFrame, metric: str) -> bytes:
 
 def panels_of(curves: pd.DataFrame, metric: str) -> list[Panel]:
     """Return one data set's learning curves, and then whom each blend trusted."""
-    experts = [column.removeprefix("p_") for column in expert_columns(curves)]
-    colors = colors_of([*curves["strategy"].unique(), *experts])
+    colors = colors_of([*curves["strategy"].unique(), *experts_of(curves)])
     panels: list[Panel] = [partial(learning_curves, curves=curves, metric=metric, colors=colors)]
-    for name, runs in curves.groupby("strategy", sort=False):
-        if expert_columns(runs):
-            title = f"{name}: probability of each expert"
-            panels.append(partial(probabilities, curves=runs, title=title, colors=colors))
+    for name, runs in blends_of(curves).items():
+        title = f"{name}: which expert chooses the row"
+        panels.append(partial(probabilities, curves=runs, title=title, colors=colors))
     return panels
 
 
@@ -121,7 +134,9 @@ def _mean_of_sets(curves: pd.DataFrame, metric: str, condition: dict[str, Any]) 
     if len(names) > 1 and len(paired := paired_areas(curves, metric)):  # Runs may have failed.
         curves = curves.merge(paired.index.to_frame(index=False))
         names = curves["dataset"].unique()
-    wide = curves.pivot(index="queries", columns=["strategy", "seed", "dataset"], values=metric)
+    wide = curves.pivot(
+        index=axis_of(curves), columns=["strategy", "seed", "dataset"], values=metric
+    )
     means = wide.ffill().T.groupby(["strategy", "seed"], sort=False).mean().stack().rename(metric)
     subject = names[0] if len(names) == 1 else f"mean of {len(names)} data sets"
     title = ", ".join(filter(None, [subject, describe_condition(condition)]))
@@ -133,37 +148,37 @@ def learning_curves(
     curves: pd.DataFrame,
     metric: str = "accuracy",
     colors: dict[str, Any] | None = None,
-    x: str = "queries",
+    x: str | None = None,
     titles: dict[str, str] | None = None,
     bands: bool = True,
 ) -> None:
     """Plot each strategy's mean, with a band of one standard error."""
-    colors = colors or colors_of(list(curves["strategy"].unique()))
+    colors, x = colors or colors_of(list(curves["strategy"].unique())), x or axis_of(curves)
     for name, runs in curves.groupby("strategy", sort=False):
         bold = name in ("albl", "auto")
-        _mean_line(axes, runs.groupby(x)[metric], name, colors[name], bold, bands or bold)
+        _mean_line(axes, by_step(runs, metric, x), name, colors[name], bold, bands or bold)
     dataset, scale = curves["dataset"].iloc[0], scale_of(metric)
     _finish(axes, titles[dataset] if titles else dataset, x, f"test {scale.title}", scale.is_share)
 
 
 def probabilities(
-    axes: Axes, curves: pd.DataFrame, colors: dict[str, Any], title: str = "", x: str = "queries"
+    axes: Axes, curves: pd.DataFrame, colors: dict[str, Any], title: str = "", x: str | None = None
 ) -> None:
-    columns = expert_columns(curves)
+    columns, x = expert_columns(curves), x or axis_of(curves)
     for column in columns:
         name = column.removeprefix("p_")
-        _mean_line(axes, curves.groupby(x)[column], name, colors[name])
+        _mean_line(axes, by_step(curves, column, x), name, colors[name])
     axes.set_ylim(0, min(1.02, max(2 / len(columns), 1.3 * axes.get_ylim()[1])))
     _finish(axes, title or curves["dataset"].iloc[0], x, "probability")
 
 
 def estimates(axes: Axes, curves: pd.DataFrame, x: str) -> None:
     """Plot the three rewards beside the test accuracy that they stand in for."""
-    _mean_line(axes, curves.groupby(x)["accuracy"], "test accuracy", "black", bold=True)
+    _mean_line(axes, by_step(curves, "accuracy", x), "test accuracy", "black", bold=True)
     for (column, name), blend in zip(
         ESTIMATES.items(), ("albl", "comb", "albl-train"), strict=True
     ):
-        _mean_line(axes, curves.groupby(x)[column], name, _COLORS[blend])
+        _mean_line(axes, by_step(curves, column, x), name, _COLORS[blend])
     _finish(axes, curves["dataset"].iloc[0], x, "accuracy or its estimate")
 
 
@@ -181,9 +196,9 @@ def ramp(count: int) -> list[Any]:
 
 
 def _mean_line(
-    axes: Axes, groups: Any, name: str, color: Any, bold: bool = False, band: bool = True
+    axes: Axes, steps: pd.DataFrame, name: str, color: Any, bold: bool = False, band: bool = True
 ) -> None:
-    mean, error = groups.mean(), groups.sem()
+    mean, error = steps.mean(axis="columns"), steps.sem(axis="columns")
     if band:
         axes.fill_between(
             mean.index, mean - error, mean + error, color=color, alpha=0.1, linewidth=0
@@ -194,9 +209,8 @@ def _mean_line(
 
 
 def _finish(axes: Axes, title: str, x: str, y: str, is_share: bool = True) -> None:
-    names = {"queries": "labels asked for", "percent": "% of the unlabelled pool asked for"}
-    axes.set(title=title, xlabel=names[x], ylabel=y)
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    axes.set(title=textwrap.fill(title, _TITLE_WIDTH), xlabel=AXES[x], ylabel=y)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=x != "cost", steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
     if is_share:
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}%")

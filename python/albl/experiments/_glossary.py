@@ -1,16 +1,15 @@
-"""A line of explanation for each strategy and each column of a report."""
+"""What a report's strategies, columns and tests mean, in plain words."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from albl.experiments._metrics import scale_of
-from albl.experiments._replay import DEFAULT
+from albl.experiments._statistics import LEVEL
 
 _STRATEGIES = {
-    "auto": "The library's default, which learns while it asks.",
-    "albl": "Hsu and Lin's bandit over random, uncertain, psds and quire, as published.",
-    "albl-train": "The same bandit as albl, rewarded by the accuracy on the labelled rows.",
-    "comb": "The same bandit as albl, rewarded by how evenly the predictions spread over classes.",
+    "auto": "The library's default. It blends simpler strategies, and favours those that help.",
+    "albl": "Hsu and Lin's blend, which favours the strategies whose rows the model gets right.",
+    "albl-train": "The same blend as albl, guided by the score on the labelled rows.",
+    "comb": "The same blend as albl, guided by how evenly the predictions spread over classes.",
     "random": "Draws rows by chance. It shows what you get without active learning.",
     "uncertain": "Asks for the row nearest the decision boundary (margin sampling).",
     "quire": "Asks for a row that is both uncertain and representative of the unlabelled ones.",
@@ -27,16 +26,47 @@ _STRATEGIES = {
 }
 _COLUMNS = {
     "runs": "How often it was run, on the same splits as the others. Brackets hold 95% intervals.",
-    "mean ": "The {score} on the test set, averaged over all labels asked for. {reading}",
+    "mean ": "The {score} on the test set, averaged over the whole budget. {reading}",
     "last": "The {score} after the last label.",
     "against ": "The difference in the mean, run by run. Its interval holds for this pair alone.",
-    "labels to match": "How many labels it needs to reach the baseline's last score.",
+    "labels to match": "From how many labels on it stays at least as good as the baseline's last.",
+    "cost to match": "From what cost on it stays at least as good as the baseline's last.",
     "stand-ins": "Rows per run that were drawn at random because the strategy had no model yet.",
     "ms/query ": "Milliseconds per label on this backend, with set-up and training.",
     "average rank": "Its place among the strategies, averaged over the data sets. 1 is best.",
-    "won/tied/lost ": "Data sets on which it is ahead of, level with or behind the baseline.",
-    "clearly behind": "The strategies that beat it across the data sets, by the tests.",
+    "won/tied/lost ": (
+        "The data sets on which it is clearly ahead of the baseline, not clearly different, or "
+        "clearly behind. A difference is clear if a paired t-test of the runs finds it at the 5% "
+        "level, so a lead that may be chance counts as a tie."
+    ),
+    "clearly behind": "The strategies that clearly beat it across the data sets (Wilcoxon's test).",
 }
+EXPERTS = (
+    "A blend does not choose rows itself. For each question it draws one of several simpler "
+    "strategies, called its experts, and lets that one choose. The figures of experts show each "
+    "one's chance of being drawn, which the blend raises when that expert's rows seem to help."
+)
+BARS = (
+    "A bar joins strategies that cannot be told apart: no two of them differ at the 5% level, by "
+    "Wilcoxon's signed-rank test with Holm's correction for the number of pairs."
+)
+BANDS = (
+    "Bands in the figures are one standard error. On one data set, the answer rests on paired "
+    "t-tests of the runs at the 5% level, with Holm's correction for all pairs."
+)
+
+
+def friedman(p_value: float) -> str:
+    odds = "less than 0.1%" if p_value < 0.001 else f"{round(100 * p_value, 1):g}%"
+    reading = (
+        "That is rare, so at least some of them really differ."
+        if p_value < 1 - LEVEL
+        else "That is not rare, so these data sets do not show that any of them differ."
+    )
+    return (
+        "If all the strategies were equally good, chance alone would put their average ranks this "
+        f"far apart in {odds} of such comparisons (Friedman's test, p = {p_value:.2g}). {reading}"
+    )
 
 
 def strategies(names: Iterable[str], own: Mapping[str, str]) -> dict[str, str]:
@@ -55,13 +85,3 @@ def columns(names: Iterable[str], metric: str) -> dict[str, str]:
         for start, text in _COLUMNS.items()
         if name.startswith(start)
     }
-
-
-def describe_condition(condition: Mapping[str, Any]) -> str:
-    """Return, for example, "the default model, batches of 10"."""
-    parts = []
-    if model := condition.get("estimator"):
-        parts.append("the default model" if model == DEFAULT else str(model))
-    if size := condition.get("batch_size"):
-        parts.append("single questions" if size == 1 else f"batches of {size}")
-    return ", ".join(parts)

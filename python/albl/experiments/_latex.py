@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from albl.experiments._glossary import describe_condition
+from albl.experiments._conditions import describe_condition
+from albl.experiments._curves import by_condition
 from albl.experiments._metrics import scale_of
 from albl.experiments._ranks import average_ranks, mean_areas, paired_areas, ranks_of
-from albl.experiments._statistics import by_condition
 
 _SPECIAL = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -16,7 +16,7 @@ _SPECIAL = str.maketrans(
 
 
 def latex_table(curves: pd.DataFrame, metric: str = "accuracy") -> str:
-    """Return a ``tabular`` of data sets by strategies, for each estimator and batch size.
+    """Return a ``tabular`` of data sets by strategies, for each estimator and protocol.
 
     A cell holds the mean area and its standard error; a line's best is bold. The last line holds
     the average ranks. It needs the package booktabs.

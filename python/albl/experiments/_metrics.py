@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import get_scorer, get_scorer_names, roc_auc_score
 
+from albl.experiments._conditions import IDENTITY
 from albl.experiments._scores import USUAL_SCORES
 
 Scorer = Callable[[Any, Any, Any], float]
 
 _OTHER_COLUMNS = (
-    *("dataset", "estimator", "batch_size", "strategy", "backend", "seed", "key"),
-    *("queries", "labels", "seconds", "stand_ins"),
+    *(*IDENTITY, "key"),
+    *("queries", "cost", "labels", "seconds", "cpu_seconds", "stand_ins"),
 )
 
 

@@ -1,7 +1,7 @@
 """One self-contained HTML page of text, tables and figures. All text is escaped."""
 
 import base64
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from html import escape
 from importlib import resources
@@ -63,10 +63,11 @@ class Page:
         lines = (f"<dt>{escape(term)}</dt><dd>{escape(text)}</dd>" for term, text in terms.items())
         self._parts.append(f"<dl>{''.join(lines)}</dl>")
 
-    def figures(self, pngs: Sequence[bytes], description: str) -> None:
-        """Add pictures that stand side by side where there is room."""
-        sources = (f"data:image/png;base64,{base64.b64encode(png).decode()}" for png in pngs)
-        self._figure("".join(f'<img src="{one}" alt="{escape(description)}">' for one in sources))
+    def figures(self, pngs: Mapping[str, bytes]) -> None:
+        """Add pictures, each under its alt text. They stand side by side where there is room."""
+        encoded = {escape(alt): base64.b64encode(png).decode() for alt, png in pngs.items()}
+        images = (f'<img src="data:image/png;base64,{x}" alt="{a}">' for a, x in encoded.items())
+        self._figure("".join(images))
 
     def failures(self, failures: pd.DataFrame | None) -> None:
         if failures is not None:

@@ -74,7 +74,7 @@ def _runs(data: Dataset, runs: int, fixed_split: int | None) -> list[Run]:
         pair = [_CLASSES[name]() for name in PAIRS[data.name]]
         others[PAIR_BLEND] = ALBL(pair)
         others |= {name: FixedComb(pair, weights=weights) for name, weights in RATIOS.items()}
-    common = (runs, _protocol(data, fixed_split), named_estimators(SVC(C=1, gamma="auto")))
+    common = (runs, [_protocol(data, fixed_split)], named_estimators(SVC(C=1, gamma="auto")))
     return [
         *plan([data], {"albl": "albl"}, *common, with_estimates=data.name in ESTIMATED),
         *plan([data], others, *common),

@@ -72,7 +72,7 @@ def _add_figure(
     png = _figures.grid(panels)
     path.write_bytes(png)
     page.heading(heading)
-    page.figures([png], heading)
+    page.figures({f"{heading}, on {', '.join(curves['dataset'].unique())}": png})
 
 
 def _figure_1(page: Page, curves: pd.DataFrame, out: Path) -> None:

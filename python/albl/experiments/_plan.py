@@ -12,11 +12,12 @@ import sklearn
 from sklearn.base import BaseEstimator
 
 import albl
+from albl.experiments._conditions import DEFAULT
 from albl.experiments._dataset import Dataset
 from albl.experiments._keys import fingerprint
 from albl.experiments._metrics import scorers
-from albl.experiments._protocol import Protocol, for_each_seed, require_count, split
-from albl.experiments._replay import DEFAULT, Settings, for_learner
+from albl.experiments._protocol import Protocol, as_record, for_each_seed, require_count, split
+from albl.experiments._replay import Settings, for_learner
 
 
 @dataclass(frozen=True)
@@ -31,24 +32,18 @@ class Run:
     def key(self) -> str:
         return fingerprint((self.data.digest, self.settings, np, scipy, sklearn))
 
-    def identity(self) -> dict[str, Any]:
-        return {
-            "dataset": self.data.name,
-            "estimator": self.estimator_name,
-            "batch_size": self.settings.protocol.batch_size,
-            "strategy": self.strategy_name,
-            "backend": self.settings.backend,
-            "seed": self.settings.seed,
-        }
-
     def description(self) -> dict[str, Any]:
         """Return what the run's file says of it."""
         settings = self.settings
-        given = settings.protocol.split
-        return self.identity() | {
+        return {
+            "dataset": self.data.name,
+            "strategy": self.strategy_name,
+            "backend": settings.backend,
+            "seed": settings.seed,
             "albl": albl.__version__,
             "data": self.data.digest,
-            "protocol": vars(settings.protocol) | {"split": given and fingerprint(given)},
+            "protocol": as_record(settings.protocol),
+            "batch_size": settings.protocol.batch_size,
             "estimator": repr(settings.estimator),
             "estimator_name": self.estimator_name,
             "scoring_estimator": repr(settings.scoring_estimator),
@@ -89,7 +84,7 @@ def plan(
     datasets: Sequence[Dataset],
     strategies: Mapping[str, Any],
     seeds: int | Iterable[int],
-    protocol: Protocol,
+    protocols: Sequence[Protocol],
     estimators: Mapping[str, Any],
     backends: Sequence[str] = ("native",),
     *,
@@ -98,13 +93,17 @@ def plan(
     with_estimates: bool = False,
 ) -> list[Run]:
     """List the runs, and refuse now what would make all of them fail."""
-    protocols = for_each_seed(protocol, _seeds(seeds))
-    if not (datasets and strategies and protocols and estimators and backends):
+    seeds, backends = _seeds(seeds), list(dict.fromkeys(backends))
+    if not (datasets and strategies and seeds and protocols and estimators and backends):
         raise ValueError(
-            "an experiment needs at least one data set, strategy, seed, estimator and backend"
+            "an experiment needs at least one data set, strategy, seed, protocol, estimator and "
+            "backend"
         )
-    for data in datasets:
-        _check_data(data, protocols)
+    if not all(isinstance(protocol, Protocol) for protocol in protocols):
+        raise ValueError("protocol takes a Protocol, or a list of them")
+    by_seed = [for_each_seed(protocol, seeds) for protocol in protocols]
+    for data, of_seeds in product(datasets, by_seed):
+        _check_data(data, of_seeds)
     for strategy, backend in product(strategies.values(), backends):
         albl.ActiveLearner(np.eye(2), strategy=strategy, backend=backend)
     for estimator in (*estimators.values(), scoring_estimator):
@@ -119,9 +118,10 @@ def plan(
     )
     return [
         Run(data, name, model, settings(strategy, for_learner(estimator), rules, backend, seed))
-        for data, (model, estimator), (name, strategy), backend, (seed, rules) in product(
-            datasets, estimators.items(), strategies.items(), backends, protocols.items()
+        for of_seeds, data, (model, estimator), (name, strategy), backend in product(
+            by_seed, datasets, estimators.items(), strategies.items(), backends
         )
+        for seed, rules in of_seeds.items()
     ]
 
 
@@ -140,5 +140,5 @@ def _check_data(data: Dataset, protocols: Mapping[int, Protocol]) -> None:
         split(data, protocol, seed)
         if protocol.standardize and not isinstance(data.X, np.ndarray):
             raise ValueError(f"data set {data.name!r}: standardize needs a dense array")
-        if protocol.split is None:
+        if protocol.split is None and protocol.costs is None:
             break  # Drawn splits are all of one size.

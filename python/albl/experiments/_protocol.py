@@ -1,13 +1,18 @@
 """How a data set becomes a pool, a test set and first labels."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
+from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from albl.experiments._conditions import is_share
 from albl.experiments._dataset import Dataset
+from albl.experiments._keys import fingerprint
+from albl.experiments._oracle import Oracle, check_oracle, oracle_name
 from albl.experiments._split import Split
 
 
@@ -18,11 +23,17 @@ class Protocol:
     Parameters
     ----------
     budget : int or float
-        Labels to ask for. A float up to 1.0 is a share of the unlabelled pool.
-    batch_size : int
-        Labels asked for between two fits of the model.
+        Labels to ask for or, with ``costs``, the cost to spend. A float up to 1.0 is a share of
+        the unlabelled pool, or of its cost.
+    batch_size : int or sequence of int
+        Labels asked for between two fits of the model. A sequence's last entry repeats.
     label_noise : float
         The chance that an answer names a wrong class. First labels and the test set stay true.
+    oracle : function of (rows, truth, rng)
+        Returns the answers for these rows of the data set, with None for "can't tell". Such a row
+        is skipped, and is paid for. First labels and the test set stay true.
+    costs : array
+        What each row of the data set costs to ask for. First labels are free.
     first_labels : int
         Random rows of each class that are labelled at the start; 0 is a cold start.
     test_share : float
@@ -37,8 +48,10 @@ class Protocol:
     """
 
     budget: int | float = 100
-    batch_size: int = 1
+    batch_size: int | Sequence[int] = 1
     label_noise: float = 0.0
+    oracle: Oracle | None = None
+    costs: ArrayLike | None = None
     first_labels: int = 1
     test_share: float = 0.2
     max_test: int = 10_000
@@ -47,9 +60,12 @@ class Protocol:
     split: Split | Sequence[Split] | Mapping[int, Split] | None = None
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.budget, float) and 0 < self.budget <= 1):
+        if self.costs is not None:
+            object.__setattr__(self, "costs", _as_costs(self.costs))
+            object.__setattr__(self, "budget", _as_amount(self.budget))
+        elif not is_share(self.budget):
             require_count("budget", self.budget)
-        require_count("batch_size", self.batch_size)
+        object.__setattr__(self, "batch_size", _as_sizes(self.batch_size))
         require_count("first_labels", self.first_labels, least=0)
         require_count("max_test", self.max_test)
         if self.max_pool is not None:
@@ -58,6 +74,10 @@ class Protocol:
             raise ValueError(f"label_noise must be at least 0 and below 1, not {self.label_noise}")
         if not 0 < self.test_share < 1:
             raise ValueError(f"test_share must be between 0 and 1, not {self.test_share}")
+        if self.oracle is not None:
+            check_oracle(self.oracle)
+            if self.label_noise:
+                raise ValueError("label_noise cannot go with oracle, which gives all the answers")
         if self.split is not None:
             self._check_split()
 
@@ -71,6 +91,44 @@ class Protocol:
         splits = given if isinstance(given, Iterable) else [given]
         if not all(isinstance(one, Split) for one in splits):
             raise ValueError("split takes a Split(pool, test), or one for each seed")
+
+
+def _as_sizes(given: Any) -> int | tuple[int, ...]:
+    sizes = given.tolist() if isinstance(given, np.ndarray) else given
+    sizes = sizes if isinstance(sizes, Sequence) and not isinstance(sizes, str) else [sizes]
+    if not sizes:
+        raise ValueError("batch_size needs at least one size")
+    for size in sizes:
+        require_count("batch_size", size)
+    return tuple(map(int, sizes)) if len(set(sizes)) > 1 else int(sizes[0])
+
+
+def _as_amount(budget: Any) -> int | float:
+    if isinstance(budget, bool) or not isinstance(budget, Real) or not 0 < float(budget) < math.inf:
+        raise ValueError(f"budget must be a number above 0, not {budget!r}")
+    return int(budget) if isinstance(budget, Integral) else float(budget)
+
+
+def _as_costs(given: ArrayLike) -> NDArray[np.float64]:
+    try:
+        costs = np.array(given, np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"costs must be numbers, one for each row: {error}") from None
+    if costs.ndim != 1:
+        raise ValueError(f"costs must have one number for each row, not the shape {costs.shape}")
+    for row in np.flatnonzero(~(np.isfinite(costs) & (costs > 0)))[:1]:
+        raise ValueError(f"costs must be finite and above 0, but row {row} has {costs[row]}")
+    costs.flags.writeable = False
+    return costs
+
+
+def as_record(protocol: Protocol) -> dict[str, Any]:
+    """Return the keywords for a run's file, with a name for what JSON cannot hold."""
+    return vars(protocol) | {
+        "oracle": None if protocol.oracle is None else oracle_name(protocol.oracle),
+        "costs": None if protocol.costs is None else fingerprint(protocol.costs)[:6],
+        "split": protocol.split and fingerprint(protocol.split),
+    }
 
 
 def for_each_seed(protocol: Protocol, seeds: Sequence[int]) -> dict[int, Protocol]:
@@ -102,7 +160,7 @@ class Setup:
     pool: NDArray[np.intp]
     first: NDArray[np.intp]
     answers: NDArray[np.int32]
-    budget: int
+    budget: float
 
 
 def split(data: Dataset, protocol: Protocol, seed: int) -> Setup:
@@ -122,8 +180,7 @@ def split(data: Dataset, protocol: Protocol, seed: int) -> Setup:
         test, pool, first = order[:n_test], order[n_test:][: protocol.max_pool], None
     if first is None:
         first = _first_of_each_class(pool, data.codes, protocol.first_labels)
-    unlabeled = len(pool) - len(first)
-    if unlabeled == 0:
+    if len(pool) == len(first):
         raise ValueError(
             f"data set {data.name!r}: with {n_classes} classes in {n_rows} rows, "
             "the first labels leave no row to ask for"
@@ -134,11 +191,29 @@ def split(data: Dataset, protocol: Protocol, seed: int) -> Setup:
     answers = data.codes.copy()
     answers[wrong] = (answers[wrong] + rng.integers(1, n_classes, wrong.sum())) % n_classes
 
-    budget = protocol.budget
-    if isinstance(budget, float):
-        budget = max(1, round(budget * unlabeled))
     pool = given.pool if isinstance(given, Split) else np.sort(pool)
-    return Setup(np.sort(test), pool, np.sort(first), answers, min(int(budget), unlabeled))
+    budget = _budget(data, protocol, pool[~np.isin(pool, first)])
+    return Setup(np.sort(test), pool, np.sort(first), answers, budget)
+
+
+def _budget(data: Dataset, protocol: Protocol, unlabeled: NDArray[np.intp]) -> float:
+    """Return the labels to ask for, or the cost to spend."""
+    budget = protocol.budget
+    if protocol.costs is None:
+        count = max(1, round(budget * len(unlabeled))) if is_share(budget) else int(budget)
+        return min(count, len(unlabeled))
+    if len(costs := np.asarray(protocol.costs)) != len(data.codes):
+        raise ValueError(
+            f"data set {data.name!r} has {len(data.codes)} rows, and there are {len(costs)} costs"
+        )
+    total, cheapest = costs[unlabeled].sum(), costs[unlabeled].min()
+    if is_share(budget):
+        return float(max(budget * total, cheapest))
+    if budget < cheapest:
+        raise ValueError(
+            f"data set {data.name!r}: a budget of {budget} buys no row; the cheapest is {cheapest}"
+        )
+    return float(min(budget, total))
 
 
 def _first_of_each_class(

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from albl.experiments._curves import axis_of, by_condition, checked
 from albl.experiments._metrics import scale_of
-from albl.experiments._statistics import LEVEL, area_under_curve, by_condition, check, holm
+from albl.experiments._statistics import LEVEL, area_under_curve, holm
 
 _DIGITS = 12  # Sums in another order must not break a tie.
 
@@ -43,9 +44,10 @@ def paired_areas(curves: pd.DataFrame, metric: str) -> pd.DataFrame:
     """Return one condition's areas, a column for each strategy, where all have equal runs."""
     areas = area_under_curve(curves, metric)
     table = areas.pivot(index=["dataset", "seed"], columns="strategy", values="area")
-    lengths = curves.groupby(["dataset", "seed", "strategy"])["queries"].max().unstack()
-    alike = lengths.nunique(axis="columns").reindex(table.index) == 1
-    return table.loc[alike, curves["strategy"].unique()].dropna()
+    if axis_of(curves) == "queries":  # On one budget of cost, runs end at different points.
+        lengths = curves.groupby(["dataset", "seed", "strategy"])["queries"].max().unstack()
+        table = table[lengths.nunique(axis="columns").reindex(table.index) == 1]
+    return table[curves["strategy"].unique()].dropna()
 
 
 def mean_areas(curves: pd.DataFrame, metric: str) -> pd.DataFrame:
@@ -99,7 +101,7 @@ def clear_leads(areas: pd.DataFrame, metric: str) -> set[tuple[str, str]]:
 def _for_each_condition(
     curves: pd.DataFrame, metric: str, statistic: Callable[[pd.DataFrame], pd.DataFrame]
 ) -> pd.DataFrame:
-    check(curves, metric)
+    checked(curves, metric)
     tables = []
     for condition, runs in by_condition(curves):
         if (areas := mean_areas(runs, metric)).empty:

@@ -1,10 +1,11 @@
 """One run: a learner asks, the data set's labels answer, and the test set scores each step."""
 
 import copy
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,15 +15,18 @@ from sklearn.preprocessing import StandardScaler
 from albl import Random
 from albl._data.frames import rows_of
 from albl._inner_learner import InnerLearner
+from albl.backends.interface import Indices
+from albl.experiments._budget import Budget
+from albl.experiments._conditions import DEFAULT
 from albl.experiments._dataset import Dataset
 from albl.experiments._examiner import Examiner
 from albl.experiments._metrics import Scorer
+from albl.experiments._oracle import answers_of
 from albl.experiments._protocol import Protocol, Setup, split
 from albl.experiments._scores import ESTIMATES, estimates
 
 Columns = dict[str, list[Any]]
 
-DEFAULT = "default"
 _COPY_ROWS, _COPY_VALUES = 100_000, 10_000_000
 
 
@@ -53,102 +57,135 @@ def for_learner(estimator: Any) -> Any:
     return None if isinstance(estimator, str) and estimator == DEFAULT else estimator
 
 
+class _Clock:
+    """The learner's time so far: on the wall, and on all of the process's threads together."""
+
+    def __init__(self) -> None:
+        self.times = {"seconds": 0.0, "cpu_seconds": 0.0}
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        wall, cpu = perf_counter(), process_time()
+        yield
+        self.times["cpu_seconds"] += process_time() - cpu
+        self.times["seconds"] += perf_counter() - wall
+
+
 def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | None) -> Result:
     protocol = settings.protocol
     setup = split(data, protocol, settings.seed)
-    X, X_test, rows = _pool_and_test(data, protocol, setup)
+    X, X_test, origin = _pool_and_test(data, protocol, setup)
+    is_first, is_test = np.isin(origin, setup.first), np.isin(origin, setup.test)
+    costs = None if protocol.costs is None else np.asarray(protocol.costs)[origin]
+    budget = Budget(setup.budget, protocol.batch_size, ~(is_first | is_test), costs)
     embedding: Any = data.embedding  # The learner takes it, though its signature does not say so.
     new_learner = partial(
         InnerLearner,
         X,
-        budget=rows.budget,
+        budget=budget.expected_labels(),
         embed=embedding,
         backend=settings.backend,
         n_jobs=n_jobs,
         memory_limit=memory_limit,
         random_state=settings.seed,
     )
-    strategy, start = _own_copy(settings.strategy), perf_counter()
-    learner = scored = new_learner(strategy=strategy, estimator=settings.estimator)
-    if len(rows.test):
-        learner.skip(rows.test)
-    seconds = perf_counter() - start
+    strategy, clock = _own_copy(settings.strategy, "strategy"), _Clock()
+    with clock.running():
+        learner = scored = new_learner(strategy=strategy, estimator=settings.estimator)
+        if is_test.any():
+            learner.skip(np.flatnonzero(is_test))
     if settings.scoring_estimator is not None:
         scored = new_learner(strategy="random", estimator=for_learner(settings.scoring_estimator))
     examiner = Examiner(scored, X_test, data.codes[setup.test], data.classes, settings.scorers)
+    answer = _answering(data, settings, setup)
 
-    points, pool_predictions = [], {}
-    step_of: dict[int, int] = {}  # Of each row asked for.
-    batch, queries, start = rows.first, 0, perf_counter()
+    points, lines, pool_predictions = [], [], {}
+    batch, labels, known = np.flatnonzero(is_first), data.labels(origin[is_first]).tolist(), 0
     while True:
-        labels = data.classes[rows.answers[batch]]
-        if len(batch):
-            learner.tell(batch, labels)
+        spent, (size, candidates) = budget.spent(), budget.next_batch()
         # Scoring comes after the next question, so that a fit that both need is timed.
-        size = min(protocol.batch_size, rows.budget - queries)
-        following = learner.ask(size) if size else batch[:0]
-        seconds += perf_counter() - start
+        with clock.running():
+            known += _tell(learner, batch, labels)
+            wanted = learner.ask(size, candidates=candidates) if size else batch[:0]
         if len(batch):
             if scored is not learner:
-                scored.tell(batch, labels)
-            counts = {"queries": queries, "labels": len(rows.first) + queries}
-            points.append(counts | examiner.scores() | {"seconds": seconds})
+                _tell(scored, batch, labels)
+            points.append(spent | {"labels": known} | examiner.scores() | clock.times)
             if settings.with_estimates:
-                pool_predictions[queries] = np.searchsorted(data.classes, learner.predict())
-        if not len(following):
+                pool_predictions[budget.queries] = np.searchsorted(data.classes, learner.predict())
+        if not len(batch := budget.pay(wanted)):
             break
-        batch, queries, start = following, queries + len(following), perf_counter()
-        step_of |= dict.fromkeys(batch.tolist(), queries)
+        if len(batch) < len(wanted):
+            learner.forget(wanted[len(batch) :])
+        labels = answer(origin[batch])
+        lines += [(budget.queries, *told) for told in zip(batch.tolist(), labels, strict=True)]
 
-    curve, history = pd.DataFrame(points), learner.history
-    draws = history[history["new"]].set_index("row").loc[list(step_of)]
-    asked = _asked(draws, settings.strategy).assign(queries=list(step_of.values()))
-    steps = asked.groupby("queries")
-    so_far = steps["stand_in"].sum().cumsum()
-    curve["stand_ins"] = so_far.reindex(curve["queries"], fill_value=0).to_numpy()
+    curve, asked = (
+        pd.DataFrame(points),
+        pd.DataFrame(lines, None, ["queries", "row", "label"], object),
+    )
+    _add_draws(curve, asked, learner.history, settings.strategy)
     if settings.with_estimates:
+        first, answers = np.flatnonzero(is_first), setup.answers[origin]
         curve[list(ESTIMATES)] = estimates(
-            history, rows.first, rows.answers, pool_predictions, len(data.classes)
+            learner.history, first, answers, pool_predictions, len(data.classes)
         )
-    if (trust := draws.filter(regex="^p_")).shape[1] > 1:
-        curve[trust.columns] = trust.reindex(curve["queries"].map(steps["row"].last())).to_numpy()
-    if X is not data.X:
-        asked["row"] = setup.pool[asked["row"]]
-    asked = asked[["queries", "row", "label", "expert", "stand_in"]]
+    asked["row"] = origin[asked["row"].to_numpy(int)]
     return Result(dict(curve.to_dict("list")), dict(asked.to_dict("list")))
 
 
-def _own_copy(strategy: Any) -> Any:
+def _own_copy(thing: Any, name: str) -> Any:
     try:
-        return copy.deepcopy(strategy)
+        return copy.deepcopy(thing)
     except TypeError as error:
-        raise TypeError(f"each run copies the strategy as if to pickle it: {error}") from error
+        raise TypeError(f"each run copies the {name} as if to pickle it: {error}") from error
 
 
-def _asked(draws: pd.DataFrame, strategy: Any) -> pd.DataFrame:
-    """Mark the rows that chance drew because the strategy could not be asked yet."""
+def _answering(data: Dataset, settings: Settings, setup: Setup) -> Callable[[Indices], list[Any]]:
+    """Return what answers for rows of the data set."""
+    if settings.protocol.oracle is None:
+        return lambda rows: list(data.classes[setup.answers[rows]].tolist())
+    rng = np.random.default_rng(settings.seed).spawn(2)[1]  # The first stream draws the split.
+    return partial(answers_of, _own_copy(settings.protocol.oracle, "oracle"), data, rng=rng)
+
+
+def _tell(learner: InnerLearner, rows: Indices, answers: list[Any]) -> int:
+    """Pass the answers on, and return how many of them are labels."""
+    is_label = np.array([answer is not None for answer in answers], bool)
+    if is_label.any():
+        learner.tell(rows[is_label], [answer for answer in answers if answer is not None])
+    if not is_label.all():
+        learner.skip(rows[~is_label])
+    return int(is_label.sum())
+
+
+def _add_draws(
+    curve: pd.DataFrame, asked: pd.DataFrame, history: pd.DataFrame, strategy: Any
+) -> None:
+    """Add who chose each row, and what each expert's probability was at each step."""
+    # A row for which the budget did not suffice is in the history, and may have been drawn again.
+    draws = history[history["new"]].drop_duplicates("row", keep="last").set_index("row")
+    draws = draws.loc[asked["row"]].set_index(asked["queries"])
+    # Chance stands in for a strategy that cannot be asked yet.
     is_chance = strategy == "random" if isinstance(strategy, str) else type(strategy) is Random
-    outside_mix = (draws["expert"] == "random") & draws["probability"].isna()
-    return draws[["label", "expert"]].assign(stand_in=outside_mix & (not is_chance)).reset_index()
+    stand_in = (draws["expert"] == "random") & draws["probability"].isna() & (not is_chance)
+    asked["expert"], asked["stand_in"] = draws["expert"].to_numpy(), stand_in.to_numpy()
+    so_far = stand_in.groupby("queries").sum().cumsum()
+    curve["stand_ins"] = so_far.reindex(curve["queries"], fill_value=0).to_numpy()
+    if (trust := draws.filter(regex="^p_")).shape[1] > 1:
+        curve[trust.columns] = trust.groupby("queries").last().reindex(curve["queries"]).to_numpy()
 
 
-def _pool_and_test(data: Dataset, protocol: Protocol, rows: Setup) -> tuple[Any, Any, Setup]:
-    """Return the learner's X, the test set, and the setup in positions of that X."""
+def _pool_and_test(data: Dataset, protocol: Protocol, rows: Setup) -> tuple[Any, Any, Indices]:
+    """Return the learner's X, the test set, and where each row of that X is in the data set."""
     X_test = rows_of(data.X, rows.test)
     large = len(rows.pool) > _COPY_ROWS or data.X.size > _COPY_VALUES
     whole = len(rows.pool) + len(rows.test) == len(data.codes)
     if large and whole and not (protocol.standardize or protocol.split):
         # Workers share one X. The test rows stay in it, and the learner skips them.
-        return data.X, X_test, rows
+        return data.X, X_test, np.arange(len(data.codes))
     X = rows_of(data.X, rows.pool)
     if protocol.standardize:
         scaler = StandardScaler().fit(X)
         X, X_test = scaler.transform(X), scaler.transform(X_test)
-    within_pool = replace(
-        rows,
-        test=rows.test[:0],
-        pool=np.arange(len(rows.pool)),
-        first=np.flatnonzero(np.isin(rows.pool, rows.first)),
-        answers=rows.answers[rows.pool],
-    )
-    return X, X_test, within_pool
+    return X, X_test, rows.pool

@@ -7,19 +7,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from albl.experiments import _figures, _glossary
+from albl.experiments import _alt_text, _figures, _glossary
+from albl.experiments._conditions import describe_condition
+from albl.experiments._curves import by_condition, checked, one_backend
 from albl.experiments._diagram import diagram
 from albl.experiments._page import Page
 from albl.experiments._ranks import friedman_of, mean_areas
-from albl.experiments._statistics import by_condition, check
-from albl.experiments._tables import one_backend, rank_table, score_table
+from albl.experiments._tables import rank_table, score_table
 from albl.experiments._verdict import verdict
 
 _MOST_UNFOLDED = 6
-_BARS = (
-    "A bar joins strategies of which no two differ at the 5% level, by Wilcoxon's signed-rank test "
-    "with Holm's correction."
-)
 
 
 def write_report(
@@ -51,9 +48,8 @@ class Report:
     ) -> None:
         self._curves, self._metric, self._baseline = curves, metric, baseline
         self._strategies = _glossary.strategies(curves["strategy"].unique(), own or {})
-        scored = one_backend(curves)
-        check(scored, metric, baseline)
-        self._runs = _by_title(scored)
+        checked(curves, metric, baseline)
+        self._runs = _by_title(one_backend(curves))
         self._answers = [
             _under(title, verdict(runs, metric, baseline)) for title, runs in self._runs.items()
         ]
@@ -92,35 +88,47 @@ class Report:
     def add_results(self, page: Page) -> None:
         for title, table in self._ranks.items():
             self._add_ranks(page, title, table)
+        many = len(self._scores) > _MOST_UNFOLDED
         for name, of_set in self._curves.groupby("dataset", sort=False):
-            with page.section(str(name), folded=len(self._scores) > _MOST_UNFOLDED):
+            with page.section(str(name), folded=many):
                 for title, runs in _by_title(one_backend(of_set)).items():
                     page.cards(self._scores[name][title], title)
-                    many = len(self._scores) > _MOST_UNFOLDED
-                    panels = _figures.panels_of(runs, self._metric)[: 1 if many else None]
-                    figures = [_figures.grid([panel], size=(5.5, 4.6)) for panel in panels]
-                    page.figures(figures, f"Learning curves on {name}")
+                    self._add_figures(page, runs, _with(str(name), title), with_experts=not many)
         page.heading("The strategies")
         page.definitions(self._strategies)
+        if (experts := _figures.experts_of(self._curves)) and not many:
+            page.heading("The experts")
+            page.text(_glossary.EXPERTS)
+            page.definitions(_glossary.strategies(experts, {}))
         page.heading("The columns")
         scores = [table for of_set in self._scores.values() for table in of_set.values()]
         columns = [column for table in (*self._ranks.values(), *scores) for column in table]
         page.definitions(_glossary.columns(columns, self._metric))
-        page.text(
-            "Bands in the figures are one standard error. On one data set, the answer rests on "
-            "paired t-tests of the runs at the 5% level, with Holm's correction for all pairs."
-        )
+        page.text(_glossary.BANDS)
+
+    def _add_figures(
+        self, page: Page, runs: pd.DataFrame, subject: str, with_experts: bool
+    ) -> None:
+        texts = _alt_text.of_panels(runs, self._metric, subject)
+        panels = list(zip(texts, _figures.panels_of(runs, self._metric), strict=True))
+        shown = panels if with_experts else panels[:1]
+        page.figures({text: _figures.grid([panel], size=(5.5, 4.6)) for text, panel in shown})
 
     def _add_ranks(self, page: Page, title: str, table: pd.DataFrame) -> None:
         runs = self._runs[title]
         areas = mean_areas(runs, self._metric)
-        page.heading(f"Across {len(areas)} data sets" + f", with {title}" * bool(title))
+        sets = _with(f"{len(areas)} data sets", title)
+        page.heading(f"Across {sets}")
         page.cards(table)
+        page.definitions(_glossary.columns(table.filter(like="won/"), self._metric))
         if len(table) > 2:
-            page.figures([diagram(runs, self._metric)], "Critical-difference diagram")
-            page.text(_BARS)
-            p_value = friedman_of(areas)["p_value"].item()
-            page.text(f"Friedman's test of whether any strategies differ gives p = {p_value:.2g}.")
+            page.figures({_alt_text.of_diagram(table, sets): diagram(runs, self._metric)})
+            page.text(_glossary.BARS)
+            page.text(_glossary.friedman(friedman_of(areas)["p_value"].item()))
+
+
+def _with(subject: str, title: str) -> str:
+    return f"{subject}, with {title}" if title else subject
 
 
 def _under(title: str, sentence: str) -> str:
@@ -128,4 +136,4 @@ def _under(title: str, sentence: str) -> str:
 
 
 def _by_title(curves: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    return {_glossary.describe_condition(one): runs for one, runs in by_condition(curves)}
+    return {describe_condition(one): runs for one, runs in by_condition(curves)}

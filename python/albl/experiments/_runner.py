@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from albl.datasets import load
 from albl.experiments import _store
+from albl.experiments._conditions import CONDITIONS, Identity, identity_columns, identity_of
 from albl.experiments._dataset import Dataset, prepare
 from albl.experiments._plan import Run, are_several, named_estimators, named_strategies, plan
 from albl.experiments._protocol import Protocol, require_count
@@ -42,7 +43,7 @@ class RunsFailed(RuntimeError):
         count = len(self.failures)
         lines = [
             f"  {run['strategy']} on {run['dataset']}, "
-            + "".join(f"{name} {run[name]}, " for name in _store.CONDITIONS if name in run)
+            + "".join(f"{name} {run[name]}, " for name in CONDITIONS if name in run)
             + f"seed {run['seed']}: {run['error']}"
             for run in self.failures.head(_FAILURES_SHOWN).to_dict("records")
         ]
@@ -55,11 +56,11 @@ def run(
     strategies: str | Iterable[Any] | Mapping[str, Any],
     *,
     seeds: int | Iterable[int] = 10,
-    protocol: Protocol | None = None,
+    protocol: Protocol | Sequence[Protocol] | None = None,
     estimator: Any = None,
     scoring_estimator: Any = None,
     metrics: str | Iterable[Any] | Mapping[str, Any] = (),
-    backend: str = "native",
+    backend: str | Sequence[str] = "native",
     store: str | os.PathLike[str] | None = None,
     n_jobs: int | None = None,
     scheduler: str | None = None,
@@ -75,7 +76,8 @@ def run(
     strategies : what ``ActiveLearner`` takes, in a list or in a mapping from a name
     seeds : int or iterable of int
         The seeds, or how many, counted from 0.
-    protocol : Protocol, optional
+    protocol : Protocol or list of Protocol, optional
+        The curves have a column for each keyword in which several protocols differ.
     estimator
         As for ``ActiveLearner``; or several, in a list or in a mapping from a name. The curves
         then have the column ``estimator``.
@@ -85,7 +87,7 @@ def run(
     metrics : names, or a mapping from a name to a function of ``(model, X, y)``
         More columns: ``"roc_auc"``, ``"log_loss"``, or scorers as scikit-learn has them.
     backend
-        As for ``ActiveLearner``.
+        As for ``ActiveLearner``; or several in a list, to compare their times.
     store : path, optional
         A folder that keeps each finished run. Runs found there are not repeated.
     n_jobs : int, optional
@@ -100,7 +102,8 @@ def run(
     DataFrame
         A line for each step of each run: ``dataset``, ``strategy``, ``backend``, ``seed``,
         ``queries``, ``labels``, ``accuracy``, ``balanced_accuracy``, ``macro_f1``, the ``metrics``,
-        ``seconds``, ``stand_ins`` and, for blends, ``p_<expert>``.
+        ``seconds``, ``cpu_seconds``, ``stand_ins`` and, for blends, ``p_<expert>``. With costs
+        there is also ``cost``.
 
     Raises
     ------
@@ -111,9 +114,9 @@ def run(
         _prepared(datasets),
         named_strategies(strategies),
         seeds,
-        protocol or Protocol(),
+        _as_list(Protocol() if protocol is None else protocol),
         named_estimators(estimator),
-        [backend],
+        _as_list(backend),
         scoring_estimator=scoring_estimator,
         metrics=metrics,
     )
@@ -138,6 +141,9 @@ def execute(
     """
     if n_jobs is not None:
         require_count("the number of jobs", n_jobs)
+    records = [one.description() for one in runs]  # Now, since an oracle may change as it runs.
+    identities = list(map(identity_of, records))
+    _check_distinct(identities)
     results: dict[int, Result | Failure] = {}
     if store is not None:
         Path(store).mkdir(parents=True, exist_ok=True)
@@ -155,16 +161,27 @@ def execute(
                 index = left[position]
                 results[index] = result
                 if store is not None and not isinstance(result, Failure):
-                    _store.save(Path(store), keys[index], runs[index].description(), result)
+                    _store.save(Path(store), keys[index], records[index], result)
                 bar.update()
 
-    ended = [(one.identity(), results[index]) for index, one in enumerate(runs)]
-    names = _store.identity_columns([who for who, _ in ended], always=columns)
+    ended = [(who, results[index]) for index, who in enumerate(identities)]
+    names = identity_columns(identities, always=columns)
     curves = _store.tidy([(who, end.curve) for who, end in ended if isinstance(end, Result)], names)
     failures = [who | asdict(result) for who, result in ended if isinstance(result, Failure)]
     if failures:
         raise RunsFailed(curves, pd.DataFrame(failures)[[*names, "error", "traceback"]])
     return curves
+
+
+def _check_distinct(identities: Sequence[Identity]) -> None:
+    if len({tuple(who.values()) for who in identities}) < len(identities):
+        raise ValueError(
+            "two protocols are the same, or differ only in their given splits; run them apart"
+        )
+
+
+def _as_list(things: Any) -> list[Any]:
+    return list(things) if are_several(things) else [things]
 
 
 def _bar(total: int, shown: bool) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -16,12 +16,13 @@ from albl import ActiveLearner, Find, _checks
 from albl._files import replacing
 from albl._messages import listing, printable, quoted
 from albl.backends.interface import Mask
+from albl.experiments._conditions import DEFAULT
 from albl.experiments._dataset import Dataset
 from albl.experiments._figures import grid
 from albl.experiments._output import execute_into, write_csv
 from albl.experiments._plan import Run
 from albl.experiments._protocol import Protocol
-from albl.experiments._replay import DEFAULT, Result, Settings
+from albl.experiments._replay import Result, Settings
 from albl.experiments._runner import RunsFailed
 from albl.tables.spelling import fold
 
@@ -68,7 +69,7 @@ def compare_find(
     for data in (data for data in datasets if data.name in set(curves["dataset"])):
         find, runs = finds[data.name], curves[curves["dataset"] == data.name].groupby("seed")
         replays = [_replay_of(run) for _, run in runs]
-        total = int(np.count_nonzero(data.classes[data.codes] == find.label))
+        total = int(np.count_nonzero(data.labels() == find.label))
         results = pd.DataFrame(_result(one, len(data.codes), total, how) for one in replays)
         tables.append(pd.DataFrame({"dataset": data.name, "seed": list(runs.groups)}).join(results))
         lines += _summary(data, find, total, results, _batch_size(data, how))
@@ -86,7 +87,7 @@ class Search(Settings):
 
     def replay(self, data: Dataset, n_jobs: int, memory_limit: int | None) -> Result:
         """Read on until stopping was advised, and the recall was really reached."""
-        labels, protocol = data.classes[data.codes], self.protocol
+        labels, protocol = data.labels(), self.protocol
         is_sought, rng = labels == self.strategy.label, np.random.default_rng(self.seed)
         embed: Any = data.embedding
         learner = ActiveLearner(
@@ -108,7 +109,7 @@ class Search(Settings):
                 stopped = len(read)
             if stopped and is_sought[read].sum() >= needed:
                 break
-            rows = learner.ask(protocol.batch_size)
+            rows = learner.ask(cast(int, protocol.batch_size))
         count = np.arange(1, len(read) + 1)
         curve = {"queries": (count - first).clip(0), "labels": count}
         curve |= {"found": is_sought[read].cumsum(), "may_stop": count >= stopped}

@@ -22,12 +22,12 @@ def describe(datasets: Sequence[Dataset], experiment: Sequence[Run]) -> str:
     protocol = settings.protocol
     setups = [split(data, protocol, settings.seed) for data in datasets]
     sizes = dict.fromkeys(run.settings.protocol.batch_size for run in experiment)
-    batches = f" in batches of {' or '.join(map(str, sizes))}" * (max(sizes) > 1)
+    batches = f" in batches of {' or '.join(map(str, sizes))}" * (list(sizes) != [1])
     noise = f", {100 * protocol.label_noise:g}% of them wrong" * (protocol.label_noise > 0)
     first = {0: "no labels", 1: "one label of each class"}.get(
         protocol.first_labels, f"{protocol.first_labels} labels of each class"
     )
-    budget, scoring = _span(setup.budget for setup in setups), settings.scoring_estimator
+    budget, scoring = _span(int(setup.budget) for setup in setups), settings.scoring_estimator
     return (
         f"{_describe_data(datasets)}\n"
         f"Each run holds out {_span(len(setup.test) for setup in setups)} rows, "

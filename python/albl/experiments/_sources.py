@@ -23,6 +23,7 @@ from albl._embedding.pretrained import Choice
 from albl._embedding.setup import Embedding
 from albl._messages import listing, printable
 from albl.experiments._dataset import Dataset, prepare
+from albl.experiments._synthetic import EXAMPLE, is_synthetic, synthetic
 from albl.tables.kinds import Column, read_columns, typed_frame
 from albl.tables.labels import SKIP, in_one_spelling, take_labels
 from albl.tables.options import UNGUIDED, Reading
@@ -113,6 +114,8 @@ def read(
         raise ValueError(f"--labels goes with a .npy file; {source} holds its own labels")
     if kind == "bundled":
         return prepare(source, *datasets.load(source))
+    if kind == "synthetic":
+        return prepare(source, *synthetic(source))
     embedding = None
     if _suffix(path) == ".npz":
         X, y = _npz(path, labels)
@@ -138,9 +141,10 @@ def _kind(source: str) -> str:
     if not path.is_file():
         if source in datasets.NAMES:
             return "bundled"
-        raise FileNotFoundError(
-            f"{source} is neither a file nor a bundled set ({', '.join(datasets.NAMES)})"
-        )
+        if is_synthetic(source):
+            return "synthetic"
+        names = ", ".join([*datasets.NAMES, EXAMPLE])
+        raise FileNotFoundError(f"{source} is neither a file nor a bundled set ({names})")
     suffix = _suffix(path)
     if suffix in (".npy", ".npz"):
         return "npy"

@@ -1,6 +1,5 @@
 """What a table of learning curves says about the strategies on each data set."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,33 +7,21 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from albl.experiments._metrics import is_metric, scale_of
-from albl.experiments._store import CONDITIONS
+from albl.experiments._curves import axis_of, by_step, checked, conditions, keys
+from albl.experiments._metrics import scale_of
 
 LEVEL = 0.95
 
 
-def conditions(curves: pd.DataFrame) -> list[str]:
-    """Name the columns, if any, across whose values strategies are never pooled or paired."""
-    return [name for name in CONDITIONS if name in curves]
-
-
-def by_condition(curves: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-    names = conditions(curves)
-    for values, runs in curves.groupby(names, sort=False) if names else [((), curves)]:
-        yield dict(zip(names, values, strict=True)), runs
-
-
-def keys(curves: pd.DataFrame, *more: str) -> list[str]:
-    return ["dataset", *conditions(curves), *more]
-
-
 def area_under_curve(curves: pd.DataFrame, metric: str = "accuracy") -> pd.DataFrame:
-    """Return each run's mean score over the labels that it asked for, as the column ``area``."""
-    check(curves, metric)
-    run = keys(curves, "strategy", "seed")
+    """Return each run's mean score over the labels that it asked for, as the column ``area``.
+
+    A batch counts by its size or, where there are costs, by its cost.
+    """
+    curves = checked(curves, metric)
+    run, axis = keys(curves, "strategy", "seed"), axis_of(curves)
     ordered = curves.sort_values("queries", kind="stable")
-    width = ordered["queries"] - ordered.groupby(run)["queries"].shift(fill_value=0)
+    width = ordered[axis] - ordered.groupby(run)[axis].shift(fill_value=0)
     width = width.where(ordered[metric].notna())
     parts = ordered[run].assign(width=width, area=width * ordered[metric])
     sums = parts.groupby(run, sort=False).sum()
@@ -50,7 +37,7 @@ def summary(
     ``baseline`` there are also ``difference``, ``difference_low`` and ``difference_high``, paired
     by seed. Intervals are Student's, and NaN for a single run.
     """
-    check(curves, metric, baseline)
+    curves = checked(curves, metric, baseline)
     areas, line, pair = (
         area_under_curve(curves, metric),
         keys(curves, "strategy"),
@@ -75,21 +62,27 @@ def summary(
 def labels_to_reach(
     curves: pd.DataFrame, level: float | str, metric: str = "accuracy"
 ) -> pd.DataFrame:
-    """Return the ``queries`` after which each mean curve first reaches ``level``; NaN if never.
+    """Return the ``queries`` from which each mean curve stays at ``level`` or better; NaN if none.
 
     ``level`` is a score, or the name of a strategy, which stands for its last mean score on each
-    data set.
+    data set. Where there are costs, the column is ``cost``.
     """
-    check(curves, metric, level if isinstance(level, str) else None)
-    line = keys(curves, "strategy")
-    means = curves.groupby([*line, "queries"])[metric].mean().reset_index()
-    goal: Any = level
-    if isinstance(level, str):
-        of_level = means.assign(goal=means[metric].where(means["strategy"] == level))
-        goal = of_level.groupby(keys(curves))["goal"].transform("last")
-    there = scale_of(metric).sign * (means[metric] - goal) >= -1e-12
-    reached = means[there].groupby(line)["queries"].min()
-    return curves[line].drop_duplicates(ignore_index=True).join(reached, on=line)
+    curves = checked(curves, metric, level if isinstance(level, str) else None)
+    line, axis, sign = keys(curves, "strategy"), axis_of(curves), scale_of(metric).sign
+    means = {
+        names: by_step(runs, metric, axis).mean(axis="columns")
+        for names, runs in curves.groupby(line, sort=False)
+    }
+    lines = []
+    for names, mean in means.items():
+        if isinstance(level, str):
+            of_level = means.get((*names[:-1], level))
+            goal = np.nan if of_level is None else of_level.iloc[-1]
+        else:
+            goal = level
+        there = sign * (mean - goal) >= -1e-12 * abs(goal)
+        lines.append((*names, mean.index[there.iloc[::-1].cummin().iloc[::-1]].min()))
+    return pd.DataFrame(lines, columns=[*line, axis])
 
 
 def win_tie_loss(curves: pd.DataFrame, strategy: str, metric: str = "accuracy") -> pd.DataFrame:
@@ -131,17 +124,3 @@ def holm(p_values: ArrayLike) -> NDArray[np.float64]:
     order = np.argsort(p)
     adjusted = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
     return np.asarray(adjusted[np.argsort(order)])
-
-
-def check(curves: pd.DataFrame, metric: str, strategy: str | None = None) -> None:
-    names = list(curves["strategy"].unique())
-    if strategy is not None and strategy not in names:
-        raise ValueError(f"no curves of {strategy!r}; the strategies are {', '.join(names)}")
-    if metric not in (metrics := [column for column in curves if is_metric(str(column))]):
-        raise ValueError(f"unknown metric {metric!r}; the curves have {', '.join(metrics)}")
-    twice = curves[curves.duplicated(keys(curves, "strategy", "seed", "queries"))]
-    for dataset, strategy, seed in twice[["dataset", "strategy", "seed"]].head(1).to_numpy():
-        raise ValueError(
-            f"{strategy} on {dataset} with seed {seed} appears more than once; "
-            "select one backend and one set of settings first"
-        )

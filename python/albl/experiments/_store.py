@@ -4,21 +4,20 @@ import json
 import logging
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from albl._files import replacing
-from albl.experiments._replay import DEFAULT, Columns, Result
+from albl.experiments._conditions import Identity, identity_columns, identity_of
+from albl.experiments._metrics import is_metric
+from albl.experiments._replay import Columns, Result
 from albl.experiments._scores import USUAL_SCORES
 
 FORMAT = 1
-IDENTITY = ["dataset", "estimator", "batch_size", "strategy", "backend", "seed"]
-CONDITIONS = ["estimator", "batch_size"]  # Columns only where runs differ in them.
-
-Identity = dict[str, Any]
+_FIRST_COLUMNS = ("queries", "labels", "seconds", "stand_ins")  # Of a curve, beside its metrics.
 
 
 class _Damaged(ValueError):
@@ -77,11 +76,6 @@ def queries(store: str | os.PathLike[str]) -> pd.DataFrame:
     return tidy(logged, names, ["queries", "row", "label", "expert", "stand_in"])
 
 
-def identity_columns(identities: Sequence[Identity], always: Iterable[str] = ()) -> list[str]:
-    constant = {name for name in CONDITIONS if len({who[name] for who in identities}) == 1}
-    return [name for name in IDENTITY if name not in constant.difference(always)]
-
-
 def tidy(
     runs: Sequence[tuple[Identity, Columns]],
     names: Sequence[str],
@@ -100,7 +94,8 @@ def _read_all(store: str | os.PathLike[str]) -> tuple[list[tuple[Identity, Resul
         raise FileNotFoundError(f"no stored runs in {store}")
     runs = [_read(path) for path in paths]
     names = [*identity_columns([who for who, _ in runs]), "key"]
-    return sorted(runs, key=lambda run: [run[0][name] for name in names]), names
+    runs.sort(key=lambda run: [(isinstance(run[0][name], str), run[0][name]) for name in names])
+    return runs, names
 
 
 def _read(path: Path) -> tuple[Identity, Result]:
@@ -108,16 +103,18 @@ def _read(path: Path) -> tuple[Identity, Result]:
         record = json.loads(path.read_bytes())
         if record["format"] <= FORMAT:
             curve = {
-                name: [math.nan if x is None else x for x in values]
+                _column(name, record): [math.nan if x is None else x for x in values]
                 for name, values in record["curve"].items()
             }
-            unnamed = DEFAULT if record["estimator"] == "None" else record["estimator"]
-            record["estimator"] = record.get("estimator_name", unnamed)
-            record["batch_size"] = record["protocol"]["batch_size"]
-            identity = {name: record[name] for name in IDENTITY} | {"key": path.stem}
-            return identity, Result(curve, record.get("asked", {}))
+            return identity_of(record) | {"key": path.stem}, Result(curve, record.get("asked", {}))
     except (ValueError, KeyError, TypeError, AttributeError):
         raise _Damaged(f"{path} is damaged, or is not a stored run") from None
     raise ValueError(
         f"{path} has format {record['format']}, and this release reads up to {FORMAT}; upgrade albl"
     )
+
+
+def _column(name: str, record: dict[str, Any]) -> str:
+    """Up to 0.2.0, a user's metric could have a name that now means something else."""
+    is_free = name in _FIRST_COLUMNS or name.startswith("p_") or is_metric(name)
+    return name if is_free or "costs" in record["protocol"] else f"own_{name}"

@@ -4,9 +4,10 @@ import math
 
 import pandas as pd
 
+from albl.experiments._curves import axis_of, one_backend
 from albl.experiments._metrics import Scale, scale_of
 from albl.experiments._ranks import clear_leads, mean_areas, ranks_of
-from albl.experiments._statistics import keys, labels_to_reach, summary, win_tie_loss
+from albl.experiments._statistics import labels_to_reach, summary, win_tie_loss
 
 
 def score_table(curves: pd.DataFrame, metric: str, baseline: str | None) -> pd.DataFrame:
@@ -24,8 +25,9 @@ def score_table(curves: pd.DataFrame, metric: str, baseline: str | None) -> pd.D
     if baseline is not None:
         gains = differences(scores, scale)
         table[f"against {baseline}"] = gains.where(scores.index != baseline, "")
-        needed = labels_to_reach(scored, baseline, metric).set_index("strategy")["queries"]
-        table["labels to match"] = needed.map(lambda n: "-" if math.isnan(n) else f"{n:.0f}")
+        axis = axis_of(scored)
+        needed = labels_to_reach(scored, baseline, metric).set_index("strategy")[axis]
+        table[f"{'cost' if axis == 'cost' else 'labels'} to match"] = needed.map(_amount)
     _add_stand_ins(table, scored)
     for backend, runs in curves.groupby("backend", sort=False):
         totals = runs.groupby(["strategy", "seed"])[["seconds", "queries"]].last()
@@ -51,12 +53,6 @@ def rank_table(curves: pd.DataFrame, metric: str, baseline: str | None) -> pd.Da
     return table.reset_index()
 
 
-def one_backend(curves: pd.DataFrame) -> pd.DataFrame:
-    """Keep each run once: backends ask for the same rows, and differ in time only."""
-    first = curves.groupby(keys(curves, "strategy", "seed"))["backend"].transform("first")
-    return curves[curves["backend"] == first]
-
-
 def differences(scores: pd.DataFrame, scale: Scale) -> pd.Series:
     return _with_interval(scores[["difference", "difference_low", "difference_high"]], scale, "+")
 
@@ -67,6 +63,10 @@ def _with_interval(scores: pd.DataFrame, scale: Scale, plus: str = "") -> pd.Ser
         return ("-", mean, mean, f"{mean} [{low}, {high}]")[values.count()]
 
     return scores.apply(cell, axis="columns")
+
+
+def _amount(spent: float) -> str:
+    return "-" if math.isnan(spent) else f"{spent:.0f}" if spent >= 1000 else f"{spent:.4g}"
 
 
 def _at_the_end(curves: pd.DataFrame, column: str) -> pd.Series:

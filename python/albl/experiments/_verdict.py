@@ -10,6 +10,8 @@ from albl.experiments._metrics import scale_of
 from albl.experiments._ranks import clear_leads, mean_areas, paired_areas, ranks_of
 from albl.experiments._statistics import LEVEL, holm, t_test
 
+_TOO_FEW_SETS = "So few data sets cannot show a difference; add more, or go by each set's table."
+
 
 def verdict(curves: pd.DataFrame, metric: str, baseline: str | None) -> str:
     """Say which strategy to use under one condition, or that none is clearly ahead."""
@@ -41,7 +43,7 @@ def _answer(curves: pd.DataFrame, areas: pd.DataFrame, metric: str, baseline: st
         lead = f"has the best average rank on {len(areas)} data sets"
         # Wilcoxon's smallest p is that of a strategy that wins on every data set.
         can_differ = 2 / 2 ** len(areas) * comb(areas.shape[1], 2) < 1 - LEVEL
-        too_few = "So few data sets cannot show a difference; see each of them." * (not can_differ)
+        too_few = "" if can_differ else _TOO_FEW_SETS
     if better := [name for name in others if (name, leader) in leads]:
         return (
             f"The tests disagree: {leader} {lead}, but it loses to {_listed(better, len(others))} "
@@ -54,9 +56,15 @@ def _answer(curves: pd.DataFrame, areas: pd.DataFrame, metric: str, baseline: st
         f"No strategy is clearly ahead: {leader} {lead}, "
         f"but cannot be told apart from {_listed(level, len(others))}."
     )
-    if baseline in others and baseline not in level:
-        return f"{answer} It is clearly ahead of {baseline}."
-    return f"{answer} {too_few}".strip()
+    more = "runs" if len(areas) == 1 else "data sets"
+    if too_few:
+        advice = too_few
+    elif "random" in (leader, *level) and all(behind != "random" for _, behind in leads):
+        advice = f"Nothing has been shown to beat random rows; try more {more}, or another budget."
+    else:
+        advice = f"More {more} may tell them apart; until then, use {leader}."
+    beats_baseline = baseline in others and baseline not in level
+    return f"{answer} {advice}" + f" It is clearly ahead of {baseline}." * beats_baseline
 
 
 def _leads_by_runs(runs: pd.DataFrame, sign: int) -> set[tuple[str, str]]:
