@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from albl._models.default.classifier import Classifier
+    from albl._models.number.regressor import Regressor
     from albl.blending import ALBL, Auto, FixedComb
     from albl.labeling.opened import open_project
     from albl.learner import ActiveLearner
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
         PSDS,
         Advice,
         Badge,
+        Best,
         Committee,
         CoreSet,
         Coverage,
@@ -34,6 +36,7 @@ __all__ = [
     "Advice",
     "Auto",
     "Badge",
+    "Best",
     "Classifier",
     "Committee",
     "CoreSet",
@@ -47,6 +50,7 @@ __all__ = [
     "ProbCover",
     "Quire",
     "Random",
+    "Regressor",
     "TypiClust",
     "Uncertain",
     "open_project",
@@ -59,6 +63,7 @@ _HOMES = {
     **dict.fromkeys(["ALBL", "Auto", "FixedComb"], "blending"),
     "ActiveLearner": "learner",
     "Classifier": "_models.default.classifier",
+    "Regressor": "_models.number.regressor",
     "open_project": "labeling.opened",
 }
 

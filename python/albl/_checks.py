@@ -1,18 +1,16 @@
-"""Turns what users pass into rows, labels and counts, or says what is wrong with it."""
+"""Turns what users pass into rows and counts, or says what is wrong with it."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from albl._labels.labeled import Label
 from albl.backends.interface import Array, Indices
 
 A = TypeVar("A", bound=Array)
 _FEW_ROWS = 8
-_KINDS = {str: "strings", int: "integers", bool: "booleans"}
 
 
 def read_only(array: A) -> A:
@@ -39,7 +37,7 @@ def as_seed(random_state: object) -> int:
 
 def as_rows(rows: Any, name: str, size: int | None = None) -> Indices:
     """Return positions in a pool of this size."""
-    array = _as_vector(rows, name, dtype=None)
+    array = as_vector(rows, name, dtype=None)
     if array.dtype.kind not in "iu":
         for value in array.tolist():
             if isinstance(value, bool | np.bool_):
@@ -56,54 +54,10 @@ def as_rows(rows: Any, name: str, size: int | None = None) -> Indices:
     return array.astype(np.int64)
 
 
-def as_labels(values: Any, name: str) -> list[Label]:
-    array = _as_vector(values, name, dtype=object)
-    # Asking pandas costs more than the rest of a small call.
-    if not _KINDS.keys() >= set(map(type, array)) and pd.isna(array).any():
-        raise ValueError(f"{name} has a missing label; for a row without one, use skip or forget")
-    return [_as_label(value) for value in array.tolist()]
-
-
-def as_classes(classes: Any) -> list[Label]:
-    labels = as_labels(classes, "classes")
-    check_classes(labels, None)
-    if len(set(labels)) < 2:
-        raise ValueError(f"classes must list at least two labels, not {labels}")
-    return list(dict.fromkeys(labels))
-
-
 def in_order(given: Any) -> Any:
     if isinstance(given, set | frozenset) and len(given) > 1:
         raise TypeError("a set has no order in which to pair rows with labels; pass lists")
     return given
-
-
-def as_answers(rows: Indices, labels: Any) -> dict[int, Label]:
-    positions, values = rows.tolist(), as_labels(in_order(labels), "labels")
-    check_not_blank(values, "labels")
-    if len(positions) != len(values):
-        raise ValueError(f"rows has length {len(positions)}, but labels has length {len(values)}")
-    answers: dict[int, Label] = {}
-    for row, label in zip(positions, values, strict=True):
-        if answers.setdefault(row, label) != label:
-            raise ValueError(f"row {row} has two labels, {answers[row]!r} and {label!r}")
-    return answers
-
-
-def known_labels(y: Any, size: int) -> dict[int, Label]:
-    """Return the entries of ``y`` that are not missing."""
-    is_plain = type(y) in (np.ndarray, np.memmap) and y.dtype.kind in "biuf"
-    array = _as_vector(y, "y", dtype=None if is_plain else object)
-    if len(array) != size:
-        raise ValueError(f"y has length {len(array)}, but X has {size} rows")
-    rows = np.flatnonzero(~pd.isna(array))
-    given = zip(rows.tolist(), map(_as_label, array[rows].tolist()), strict=True)
-    return {row: label for row, label in given if not _is_blank(label)}
-
-
-def check_not_blank(labels: Iterable[Label], name: str) -> None:
-    if any(map(_is_blank, labels)):
-        raise ValueError(f"{name} has an empty label; for a row without one, use skip or forget")
 
 
 def check_paired(labels: Any, X: Any, rows: Any = slice(None)) -> None:
@@ -125,25 +79,11 @@ def check_paired(labels: Any, X: Any, rows: Any = slice(None)) -> None:
         )
 
 
-def check_classes(labels: Collection[Label], classes: Collection[Label] | None) -> None:
-    """Refuse labels of mixed types, and those outside ``classes`` if it is given."""
-    examples = {type(label): label for label in (*(classes or ()), *labels)}
-    if len(examples) > 1:
-        kinds = " and ".join(f"{_KINDS[kind]} ({label!r})" for kind, label in examples.items())
-        raise ValueError(f"labels must be of one type, but there are mixed types: {kinds}")
-    if classes is not None and (unknown := set(labels).difference(classes)):
-        raise ValueError(f"label {min(unknown)!r} is not among the classes {list(classes)}")
-
-
-def _is_blank(label: Label) -> bool:
-    return isinstance(label, str) and not label.strip()
-
-
 def _only_counts(index: pd.Index) -> bool:
     return isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)
 
 
-def _as_vector(values: Any, name: str, dtype: Any) -> Array:
+def as_vector(values: Any, name: str, dtype: Any) -> Array:
     if type(values) is np.ndarray and values.ndim == 1:
         return np.asarray(values, dtype)
     if isinstance(values, Mapping):
@@ -156,21 +96,3 @@ def _as_vector(values: Any, name: str, dtype: Any) -> Array:
     if array.shape[1:] not in ((), (1,)):
         raise ValueError(f"{name} must have one dimension, but its shape is {array.shape}")
     return array.reshape(-1)
-
-
-def _as_label(value: object) -> Label:
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    if isinstance(value, str):
-        if value.endswith("\0"):  # NumPy's strings would drop it.
-            raise ValueError(f"label {value!r} ends in a NUL character")
-        return str.__str__(value)
-    is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
-    if is_whole or isinstance(value, Integral):
-        number: int = int(value)  # type: ignore[call-overload]
-        if abs(number) < 2**63:
-            return number
-    raise ValueError(
-        f"label {value!r} of type {type(value).__name__} is not a class: "
-        "labels are strings, 64-bit integers or booleans"
-    )

@@ -16,8 +16,9 @@ from albl._labels.status import Askable
 from albl._models.base import Model, Trainer
 from albl._scan.pool_scan import PoolScan
 from albl._scan.scanner import Criterion
+from albl._tasks import Task
 from albl.backends import Backend
-from albl.backends.interface import Doubles, Indices
+from albl.backends.interface import Array, Doubles, Indices
 from albl.backends.threads import blas_threads
 
 T = TypeVar("T")
@@ -32,12 +33,13 @@ class Engine:
         scan: PoolScan,
         backend: Backend,
         seed: int,
+        task: type[Task],
         described: Collection[Label] = (),
     ) -> None:
         """The trainer needs no label to predict the classes that are ``described``."""
         self._described = described
         self.pool, self.trainer, self.backend, self.seed = pool, trainer, backend, seed
-        self.labeled = Labeled.of({})
+        self.labeled = Labeled.of({}, task)
         self.model: Model | None = None
         self._scan = scan
         self._caches: dict[Hashable, Any] = {}
@@ -62,7 +64,8 @@ class Engine:
     def train(self, labeled: Labeled) -> Model | None:
         """Return a model of any labels, or None if they are too few. The state stays as it is."""
         labeled = labeled.including(self._described)
-        return self.trainer.train(labeled, self.model) if len(labeled.classes) > 1 else None
+        is_enough = labeled.varies or (self._described and len(labeled.classes) > 1)
+        return self.trainer.train(labeled, self.model) if is_enough else None
 
     def learn(self, labeled: Labeled) -> None:
         self.labeled, self.model = labeled, self.train(labeled)
@@ -71,15 +74,15 @@ class Engine:
     def fitted(self) -> Model:
         if self.model is not None:
             return self.model
-        known = len(self.labeled.classes)
+        needs, known = self.labeled.task.needs, min(len(self.labeled), 1)
         raise NotFittedError(
-            f"there is no model yet: it needs labels of two classes, and has {known}"
-            if known < 2
-            else "there is no model yet: the estimator needs more labels"
+            "there is no model yet: the estimator needs more labels"
+            if self.labeled.varies
+            else f"there is no model yet: it needs {needs}, and has {known}"
         )
 
-    def predictions(self) -> Indices:
-        """Return the class of every row of the pool."""
+    def predictions(self) -> Array:
+        """Return the code of every row of the pool."""
         return self._scan.predictions(self.fitted.margins)
 
     def margins(self) -> Doubles:

@@ -4,6 +4,7 @@ import copy
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Self
@@ -11,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from albl import _checks, _saving
+from albl import _answers, _checks, _saving
 from albl._data.encoding import Encoding
 from albl._labels.labeled import Label
 from albl._state.accuracy import Accuracy
@@ -35,16 +36,18 @@ class ActiveLearner:
         must not change while the learner lives. Rows are positions in it, whatever its index.
     y
         Labels that are known already, one entry per row; None, NaN or "" is "unlabelled".
+    task
+        "classes" for one class a row; "tags" for any collection of names a row; or "number".
     strategy
         "auto", "albl", "albl-train", "comb", "uncertain", "quire", "psds", "doubt",
         "coverage" or "random"; or an object such as ``ALBL([Uncertain(), Quire(), Mine()])``.
     estimator
         None for the default model, "svm" for the library's own SVM, or any scikit-learn
-        classifier, which is cloned.
+        classifier or regressor, which is cloned.
     budget
         The number of labels that the bandit plans for. Asking goes on past it.
     classes
-        The only labels to accept. By default, classes appear as they are told. With embedded
+        The only classes or tags to accept. By default, they appear as they are told. With embedded
         text, their names give a model before any label; so does ``{label: description}``.
     embed
         True, or a pretrained model's name or folder: texts, and cells that are ``pathlib.Path``s
@@ -64,6 +67,7 @@ class ActiveLearner:
         X: Any,
         y: Any = None,
         *,
+        task: str = "classes",
         strategy: Any = "auto",
         estimator: Any = None,
         budget: int = 100,
@@ -76,14 +80,14 @@ class ActiveLearner:
     ) -> None:
         descriptions = classes if isinstance(classes, Mapping) else {}
         labels = list(classes) if isinstance(classes, Mapping) else classes
-        setup = Setup.checked(strategy, estimator, budget, labels, random_state)
-        _checks.check_not_blank(setup.classes or (), "classes")
+        setup = Setup.checked(strategy, estimator, budget, labels, random_state, task)
+        _answers.check_not_blank(setup.classes or (), "classes")
         described = {label: descriptions.get(label) for label in setup.classes or ()}
         setup = replace(setup, encoding=_encoding(X, embed, described))
         self._state = LearnerState(X, setup, Resources(backend, n_jobs, memory_limit))
         if y is not None:
             _checks.check_paired(y, X)
-            self._state.tell(_checks.known_labels(y, self._size))
+            self._state.tell(self._state.known_labels(y, self._size))
 
     def ask(self, n: int = 1, *, candidates: Any = None) -> Indices:
         """Return up to ``n`` distinct rows to label, which become pending.
@@ -103,8 +107,9 @@ class ActiveLearner:
 
     def tell(self, rows: Any, labels: Any) -> None:
         """Give labels for any rows, asked for or not. Telling a row again corrects it."""
-        positions = self._rows(_checks.in_order(rows))
-        answers = _checks.as_answers(positions, labels)
+        positions, setup = self._rows(_checks.in_order(rows)), self._state.setup
+        is_one = isinstance(rows, Integral)
+        answers = _answers.as_answers(positions, labels, setup.task, setup.classes, is_one)
         # Two columns of one table of answers have that table's index.
         if not (isinstance(rows, pd.Series) and rows.index.equals(getattr(labels, "index", None))):
             _checks.check_paired(labels, self._state.engine.pool.given, positions)
@@ -129,18 +134,20 @@ class ActiveLearner:
         return np.arange(first, self._size, dtype=np.int64)
 
     def rename(self, mapping: Mapping[Label, Label]) -> None:
-        """Rename classes everywhere, audits included. Two names mapped to one are merged."""
+        """Rename classes or tags everywhere, audits included. Two that get one name are merged."""
+        if self._state.setup.task == "number":
+            raise TypeError("numbers have no names to change; to correct one, tell its row again")
         if not isinstance(mapping, Mapping):
             raise TypeError(f"rename takes a mapping from old names to new ones, not {mapping!r}")
-        old, new = (_checks.as_labels(list(x), "mapping") for x in (mapping, mapping.values()))
-        _checks.check_not_blank(new, "mapping")
+        old, new = (_answers.as_labels(list(x), "mapping") for x in (mapping, mapping.values()))
+        _answers.check_not_blank(new, "mapping")
         known = self._state.known_classes
         if unknown := [name for name in old if name not in known]:
             raise ValueError(f"there is no class {unknown[0]!r}; the classes are {sorted(known)}")
         self._state.rename(dict(zip(old, new, strict=True)))
 
     @property
-    def labels(self) -> Mapping[int, Label]:
+    def labels(self) -> Mapping[int, Any]:
         """The label of each labelled row, in the order of telling."""
         return MappingProxyType(dict(self._state.status.labels))
 
@@ -166,7 +173,9 @@ class ActiveLearner:
 
     @property
     def classes_(self) -> Array:
-        """The classes that the model knows, sorted."""
+        """The classes or tags that the model knows, sorted."""
+        if self._state.setup.task == "number":
+            raise AttributeError("numbers have no classes_")
         return _checks.read_only(self._state.engine.fitted.labeled.classes)
 
     def predict(self, X: Any = None) -> Array:
@@ -174,8 +183,8 @@ class ActiveLearner:
         engine = self._state.engine
         margins = engine.fitted.margins
         with engine.working():
-            codes = engine.predictions() if X is None else margins.classes(engine.pool.new_rows(X))
-        return self.classes_[codes]
+            codes = engine.predictions() if X is None else margins.predict(engine.pool.new_rows(X))
+        return engine.fitted.labeled.task.labels(codes)
 
     def predict_proba(self, X: Any = None) -> Doubles:
         """Return the probabilities of new rows, or of the pool: a column for each of classes_."""
@@ -184,8 +193,17 @@ class ActiveLearner:
         with engine.working():
             return model.probabilities(engine.pool.whole if X is None else engine.pool.new_rows(X))
 
+    def predict_interval(self, X: Any = None, level: float = 0.9) -> tuple[Doubles, Doubles]:
+        """Return the bounds between which this share of the rows' numbers should lie."""
+        engine = self._state.engine
+        model = engine.fitted
+        with engine.working():
+            return model.interval(
+                engine.pool.whole if X is None else engine.pool.new_rows(X), level
+            )
+
     def margins(self, X: Any = None) -> Doubles:
-        """Return the distances from the decision boundary of new rows, or of the whole pool."""
+        """Return how sure the model is of new rows, or of the whole pool. The lowest is least."""
         engine = self._state.engine
         margins = engine.fitted.margins
         with engine.working():
@@ -215,7 +233,7 @@ class ActiveLearner:
         return self._state.audits.accuracy()
 
     def stopping_advice(self) -> StoppingAdvice:
-        """Say whether predictions have settled or, under ``Find``, whether enough is found.
+        """Say whether predictions have settled or, under ``Find`` and ``Best``, enough is found.
 
         It never keeps you from asking.
         """

@@ -1,30 +1,54 @@
 """The labels at one moment, as arrays."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from albl._tasks import Task
 from albl._tasks.classes import Classes
+from albl._tasks.number import Number
+from albl._tasks.tags import Tags
 from albl.backends.interface import Array, Doubles, Indices, Mask
 
-Label: TypeAlias = str | int | bool
+Label: TypeAlias = str | int | bool  # The name of a class or a tag.
+Answer: TypeAlias = Label | frozenset[Label] | float  # A row's label, in any task.
+
+TASKS: dict[str, type[Task]] = {task.name: task for task in (Classes, Tags, Number)}
+
+
+def names_in(answers: Iterable[Answer]) -> set[Any]:
+    """Return the classes or tags that these labels have. Numbers have none."""
+    distinct = set(answers)
+    sets = [answer for answer in distinct if isinstance(answer, frozenset)]
+    return set().union(*sets) if sets else {one for one in distinct if type(one) is not float}
+
+
+def renamed(answer: Any, names: Mapping[Label, Label]) -> Any:
+    if isinstance(answer, frozenset):
+        return frozenset(names.get(old, old) for old in answer)
+    return names.get(answer, answer)
+
+
+def from_json(answer: Any) -> Any:
+    return frozenset(answer) if isinstance(answer, list) else answer
 
 
 @dataclass(frozen=True, eq=False)
 class Labeled:
     rows: Indices  # In the order in which they were first told.
     task: Task
-    codes: Indices
+    codes: Array
     chosen: Sequence[int] = ()  # The rows that a strategy picked. Some may lack a label.
 
     @classmethod
-    def of(cls, labels: Mapping[int, Label], chosen: Sequence[int] = ()) -> Self:
+    def of(
+        cls, labels: Mapping[int, Answer], task: type[Task] = Classes, chosen: Sequence[int] = ()
+    ) -> Self:
         rows = np.fromiter(labels, np.int64, len(labels))
-        return cls(rows, *Classes.coding(labels.values()), chosen)
+        return cls(rows, *task.coding(labels.values()), chosen)
 
     def __post_init__(self) -> None:
         self.rows.flags.writeable = False  # Strategies get it, and caches keep it.
@@ -40,7 +64,7 @@ class Labeled:
         """Return the same labels, among classes of which some may have no row."""
         if not classes:
             return self
-        task, codes = Classes.coding(self.labels.tolist(), classes)
+        task, codes = self.task.coding(self.labels.tolist(), classes)
         return replace(self, task=task, codes=codes)
 
     def thinned(self, most: int) -> Self:
@@ -48,7 +72,7 @@ class Labeled:
         if len(self) <= most:
             return self
         firsts = np.unique(self.task.strata(self.codes), return_index=True)[1]
-        return self._only(np.union1d(np.arange(0, len(self), -(-len(self) // most)), firsts))
+        return self.only(np.union1d(np.arange(0, len(self), -(-len(self) // most)), firsts))
 
     def earliest(self, most: int) -> Self:
         """Return about this many of the labels: the same share of each stratum, from its start.
@@ -61,9 +85,9 @@ class Labeled:
         strata = self.task.strata(self.codes)
         order, counts = np.argsort(strata, kind="stable"), np.bincount(strata)
         places = np.arange(len(self)) - (counts.cumsum() - counts)[strata[order]]
-        return self._only(np.sort(order[places * len(self) < most * counts[strata[order]]]))
+        return self.only(np.sort(order[places * len(self) < most * counts[strata[order]]]))
 
-    def _only(self, kept: Indices) -> Self:
+    def only(self, kept: Indices | Mask | slice) -> Self:
         return type(self)(self.rows[kept], self.task, self.codes[kept])
 
     @property
@@ -72,7 +96,17 @@ class Labeled:
 
     @property
     def labels(self) -> Array:
-        return self.classes[self.codes]
+        return self.task.labels(self.codes)
+
+    @cached_property
+    def varies(self) -> bool:
+        """Whether two of the labels differ."""
+        return bool((self.codes != self.codes[:1]).any())
+
+    @property
+    def key(self) -> bytes:
+        """What tells these labels from others."""
+        return self.rows.tobytes() + self.task.key(self.codes)
 
     @cached_property
     def targets(self) -> Doubles:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from albl._labels.labeled import Label
+from albl._labels.labeled import Answer, from_json
 from albl.backends.interface import Indices, Mask
 
 _GUESSES = 32
@@ -15,7 +15,7 @@ _GUESSES = 32
 class RowStatus:
     def __init__(self, size: int) -> None:
         # Dictionaries keep the order in which rows came.
-        self.labels: dict[int, Label] = {}
+        self.labels: dict[int, Answer] = {}
         self.pending: dict[int, None] = {}
         self.skipped: dict[int, None] = {}
         self.confirmed: dict[int, None] = {}  # Told their present label more than once.
@@ -25,7 +25,7 @@ class RowStatus:
         self.pending[row] = None
         self.open[row] = False
 
-    def tell(self, labels: Mapping[int, Label]) -> None:
+    def tell(self, labels: Mapping[int, Answer]) -> None:
         for row, label in labels.items():
             self.pending.pop(row, None)
             self.skipped.pop(row, None)
@@ -68,7 +68,7 @@ class RowStatus:
         }
 
     def restore(self, state: Mapping[str, Any], size: int) -> None:
-        self.labels = dict(zip(state["rows"], state["labels"], strict=True))
+        self.labels = dict(zip(state["rows"], map(from_json, state["labels"]), strict=True))
         self.pending = dict.fromkeys(state["pending"])
         self.skipped = dict.fromkeys(state["skipped"])
         self.confirmed = dict.fromkeys(state.get("confirmed", ()))

@@ -10,6 +10,7 @@ from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
 from albl._models.scaling import default_weights
 from albl._rbf.kernel import Rbf
+from albl._rbf.process import Process
 from albl._recent import Recent
 from albl._scan.scanner import Margins
 from albl._tasks import Verdict
@@ -25,10 +26,13 @@ class Model(ABC):
     labeled: Labeled
     margins: Margins  # Scores and classifies any rows, here or on a worker.
     leans_on_descriptions = False  # If so, it is a fair guide even while the labels are few.
-    emphasis: tuple[
-        float, ...
-    ] = ()  # On each part of the features, for the trainer's ``nearness``.
+    emphasis: tuple[float, ...] = ()  # On each part of the features, for ``nearness``.
     kernel: Rbf | None = None  # The one whose block ``margins`` sweeps. QUIRE then shares it.
+
+    @property
+    def process(self) -> Process | None:
+        """Its own, if doubt is a matter of variance and not of a boundary."""
+        return None
 
     @abstractmethod
     def _own_predictions(self) -> Array:
@@ -42,6 +46,9 @@ class Model(ABC):
     @abstractmethod
     def probabilities(self, segment: Segment) -> Doubles:
         """Return rows x classes, or raise a TypeError if this kind of model has none."""
+
+    def interval(self, segment: Segment, level: float) -> tuple[Doubles, Doubles]:
+        raise TypeError("only numbers have intervals; for classes and tags, use predict_proba")
 
     @abstractmethod
     def _as_estimator(self) -> Any: ...
@@ -57,7 +64,7 @@ class Model(ABC):
         return kept.get(self.margins.token, lambda: self._verdict(sample))
 
     def _verdict(self, sample: Segment) -> Verdict:
-        return Verdict(self.margins.classes(sample), self.margins.scores(sample))
+        return Verdict(self.margins.predict(sample), self.margins.scores(sample))
 
     def leads(self, sample: Segment) -> Doubles:
         """Return the margins, or a better measure of how far each prediction can be trusted."""
@@ -77,6 +84,7 @@ class Trainer(ABC):
 
     needs_blas_threads = False  # Whether the heavy work happens outside the backend's kernels.
     least_shortlisted = 20_000  # Of more available rows, "auto" reads only a shortlist.
+    can_scan = True  # Whether a question can afford to score every row.
 
     def __init__(self, pool: Pool, backend: Backend) -> None:
         self._pool, self._backend = pool, backend
@@ -101,7 +109,7 @@ class Trainer(ABC):
 
     @abstractmethod
     def train(self, labeled: Labeled, current: Model | None) -> Model | None:
-        """Return a model of two or more classes, or None if it needs more labels.
+        """Return a model of labels that vary, or None if it needs more labels.
 
         ``current`` only saves work. The labels may also be earlier ones, or corrected.
         """

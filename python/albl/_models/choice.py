@@ -1,31 +1,63 @@
-"""Which trainer serves an ``estimator`` argument."""
+"""Which trainer serves a task and an ``estimator`` argument."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from albl._data.pool import Pool
 from albl._labels.labeled import Label
+from albl._memory import Room
 from albl._models.base import Trainer
+from albl._models.default.trainer import FamilyTrainer
 from albl._models.default_svm import DefaultSvm
 from albl._models.estimators import checked_clone
-from albl._models.given_estimator import GivenEstimator
+from albl._models.given_estimator import GivenEstimator, GivenTagger
+from albl._models.number.given import GivenRegressor
+from albl._models.number.model import NumberTrainer
 from albl._models.svm import GivenSvc, is_rbf_svc
 from albl.backends import Backend
+from albl.backends.interface import Array
 
 
-def checked_estimator(estimator: Any, pool: Pool, seed: int) -> Any:
-    """Return None or "svm" as they are, and a seeded clone of a classifier."""
-    if isinstance(estimator, str) and estimator != "svm":
+def checked_estimator(estimator: Any, pool: Pool, seed: int, task: str) -> Any:
+    """Return None or "svm" as they are, and a seeded clone of a user's own."""
+    kind = "regressor" if task == "number" else "classifier"
+    if not isinstance(estimator, str):
+        return None if estimator is None else checked_clone(estimator, pool, seed, task)
+    if estimator != "svm":
         raise ValueError(
-            f"unknown estimator {estimator!r}; pass None, 'svm' or a scikit-learn classifier"
+            f"unknown estimator {estimator!r}; pass None, 'svm' or a scikit-learn {kind}"
         )
-    is_own = not (estimator is None or isinstance(estimator, str))
-    return checked_clone(estimator, pool, seed) if is_own else estimator
+    if task != "classes":
+        raise ValueError(
+            f"estimator='svm' is for classes; for task={task!r}, pass None or a scikit-learn {kind}"
+        )
+    return estimator
 
 
-def trainer_for(
-    estimator: Any, pool: Pool, classes: list[Label] | None, backend: Backend
+def default_trainer(
+    pool: Pool,
+    backend: Backend,
+    room: Room,
+    task: str,
+    scans_pool: bool = False,
+    descriptions: Sequence[tuple[Label, Array]] = (),
+) -> FamilyTrainer:
+    kind = NumberTrainer if task == "number" else FamilyTrainer
+    return kind(pool, backend, room, task, scans_pool, descriptions)
+
+
+def given_trainer(
+    estimator: Any,
+    pool: Pool,
+    classes: list[Label] | None,
+    backend: Backend,
+    task: str,
+    scans_pool: bool,
 ) -> Trainer:
-    """Return the trainer of any but the default model."""
+    if task == "number":
+        return GivenRegressor(estimator, pool, backend, scans_pool)
+    if task == "tags":
+        return GivenTagger(estimator, pool, backend)
     if isinstance(estimator, str):
         return DefaultSvm(pool, backend)
     if is_rbf_svc(estimator):

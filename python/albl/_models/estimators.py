@@ -1,4 +1,4 @@
-"""Checking and fitting the user's scikit-learn classifier."""
+"""Checking and fitting the user's scikit-learn estimator."""
 
 import logging
 import warnings
@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 
 from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Label, Labeled
 from albl._models.feeds import Feed, feeds_for
 from albl._models.numbered import NumberedLabels
+from albl._models.tagger import Tagger
+from albl._tasks.classes import Classes
 from albl.backends.interface import Array, Doubles
 
 _TRIAL_ROWS = 200
@@ -20,14 +22,22 @@ ROWS_PER_CALL = 2**14
 _AS_GIVEN = Feed()
 
 
-def checked_clone(estimator: Any, pool: Pool, seed: int) -> Any:
+def checked_clone(estimator: Any, pool: Pool, seed: int, task: str) -> Any:
     """Return a clone whose unset seeds are set, so that a run can be repeated and resumed."""
     if isinstance(estimator, type):
         raise TypeError(f"estimator must be an instance: write {estimator.__name__}()")
     name = type(estimator).__name__
-    if not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
-        raise TypeError(f"estimator must be a scikit-learn classifier, and {name} is not one")
-    if not (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")):
+    kind, is_kind = (
+        ("regressor", is_regressor) if task == "number" else ("classifier", is_classifier)
+    )
+    if not (isinstance(estimator, BaseEstimator) and is_kind(estimator)):
+        is_other = (
+            task != "number" and isinstance(estimator, BaseEstimator) and is_regressor(estimator)
+        )
+        hint = "; for numbers, pass task='number'" * is_other
+        raise TypeError(f"estimator must be a scikit-learn {kind}, and {name} is not one{hint}")
+    has_scores = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
+    if not (has_scores or task == "number"):
         raise TypeError(f"estimator {name} has neither predict_proba nor decision_function")
     own = clone(estimator)
     for key, value in own.get_params().items():
@@ -38,7 +48,8 @@ def checked_clone(estimator: Any, pool: Pool, seed: int) -> Any:
             own.set_params(**{key: "ovr"})  # A margin needs a value per class.
     # scikit-learn checks parameters only in fit, with an error that is of both these types.
     # Any other failure may come from the made-up labels.
-    error = _trial(own, pool, feeds_for(pool)[0], np.arange(2), rows=10)
+    tried = Tagger(own) if task == "tags" else own
+    error = _trial(tried, pool, feeds_for(pool)[0], _made_up(tried, None), rows=10)
     if isinstance(error, ValueError) and isinstance(error, TypeError):
         raise ValueError(f"estimator is invalid: {error}") from error
     return own
@@ -70,7 +81,7 @@ def feed_for(estimator: Any, pool: Pool, declared: list[Label] | None) -> Feed:
         return feeds[0]
     # A table's few gaps decide whether an estimator can take it.
     gaps = pool.raw.isna().to_numpy().argmax(axis=0)
-    classes = np.array(declared or [0, 1])
+    classes = _made_up(estimator, declared)
     for feed in feeds:
         if _trial(estimator, pool, feed, classes, _TRIAL_ROWS, np.unique(gaps)) is None:
             if feed.is_encoded and feed != feeds[0]:
@@ -89,11 +100,16 @@ def fit_if_ready(
     declared: list[Label] | None,
 ) -> Any | None:
     """Return a fitted clone, or None if the estimator needs more labels, as 5-NN does with two."""
+    has_classes = isinstance(labeled.task, Classes)
+    y = labeled.labels if has_classes else labeled.codes
     try:
-        return _fit_and_try(estimator, examples, labeled.labels[labeled.by_row])
+        return _fit_and_try(estimator, examples, y[labeled.by_row])
     except (ValueError, IndexError) as error:
-        classes = np.array(declared) if declared else labeled.classes
-        is_early = np.bincount(labeled.codes, minlength=len(classes)).min() < _TRIAL_ROWS // 2
+        classes = _made_up(estimator, declared or labeled.classes.tolist())
+        counts = np.bincount(
+            labeled.task.strata(labeled.codes), minlength=len(classes) * has_classes
+        )
+        is_early = counts.min() < _TRIAL_ROWS // 2
         if is_early and _trial(estimator, pool, feed, classes, _TRIAL_ROWS, labeled.rows) is None:
             return None
         hint = (
@@ -131,13 +147,24 @@ def probabilities_of(fitted: Any, segment: Segment, feed: Feed = _AS_GIVEN) -> D
     return np.concatenate([np.empty((0, len(fitted.classes_))), *parts])
 
 
+def _made_up(estimator: Any, classes: list[Label] | None) -> Array:
+    """Return labels that a trial can repeat."""
+    if isinstance(estimator, Tagger):
+        return np.array([[1, 0], [0, 1], [1, 1]])
+    return np.arange(1.0, 8.0) if is_regressor(estimator) else np.array(classes or [0, 1])
+
+
 def _fit_and_try(estimator: Any, X: Any, y: Array) -> Any:
+    first = X.iloc[:1] if isinstance(X, pd.Series) else X[:1]
+    if isinstance(estimator, Tagger) or is_regressor(estimator):
+        with np.errstate(all="ignore"):
+            (fitted := clone(estimator).fit(X, y)).predict(first)
+        return fitted
     with np.errstate(all="ignore"):  # One label per class gives many a variance of 0 / 0.
         try:
             fitted = fit_quietly(clone_for(estimator, y), X, y)
         except ValueError:  # XGBoost, for one, takes only the labels 0 to k - 1.
             fitted = fit_quietly(NumberedLabels(clone_for(estimator, y)), X, y)
-        first = X.iloc[:1] if isinstance(X, pd.Series) else X[:1]
         fitted.predict(first)
         margins_of(fitted, first)
     if unknown := set(np.asarray(getattr(fitted, "classes_", ())).tolist()).difference(y.tolist()):
@@ -155,7 +182,8 @@ def _trial(
     sample = np.concatenate([spread, including]).astype(np.int64)
     try:
         with warnings.catch_warnings(action="ignore"):
-            _fit_and_try(estimator, feed(pool.take(sample)), np.resize(classes, len(sample)))
+            y = classes[np.arange(len(sample)) % len(classes)]
+            _fit_and_try(estimator, feed(pool.take(sample)), y)
     except Exception as error:
         return error
     return None

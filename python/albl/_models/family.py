@@ -12,7 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from albl._models.default import classifier, members
-from albl._models.default.classifier import TablePipeline as TablePipeline
+from albl._models.default.estimator import NUMPY
+from albl._models.default.estimator import TablePipeline as TablePipeline
 from albl._models.default.mixture import Mixture as NewMixture
 from albl._models.default.space import Space
 from albl._rbf.kernel import Rbf
@@ -115,8 +116,8 @@ def _space(old: Any, width: int) -> Space:
         # A narrow sparse pool was cleaned so that its zeros stayed zeros.
         origin = plain["_mean"] + plain["_is_sparse"] * cleaning(np.zeros((1, len(table))))[0]
         weights = plain["_roots"] ** 2
-        scaling = Rbf(weights, origin * (not is_sparse), is_sparse, classifier.NUMPY, cleaning)
-    return Space(classifier.NUMPY, table, scaling, _forms(own), span, words, places)
+        scaling = Rbf(weights, origin * (not is_sparse), is_sparse, NUMPY, cleaning)
+    return Space(NUMPY, table, scaling, _forms(own), span, words, places)
 
 
 def _forms(own: dict[str, dict[str, Any]]) -> Forms:

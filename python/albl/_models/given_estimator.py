@@ -1,4 +1,4 @@
-"""Any classifier of the user's, trained and called on the rows as they were given."""
+"""Any estimator of the user's, trained and called on the rows as they were given."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -21,58 +21,55 @@ from albl._models.estimators import (
     probabilities_of,
 )
 from albl._models.feeds import Feed
+from albl._models.tagger import Tagger
 from albl._scan.scanner import Margins
 from albl.backends import Backend
-from albl.backends.interface import Array, Doubles, Indices
+from albl.backends.interface import Array, Doubles
 
 
 class EstimatorMargins(Margins):
-    def __init__(self, fitted: Any, feed: Feed, classes: Array, rows_per_call: int) -> None:
+    def __init__(self, fitted: Any, feed: Feed, labeled: Labeled, rows_per_call: int) -> None:
         super().__init__()
-        self._fitted, self._feed = fitted, feed
-        self._classes, self._rows_per_call = classes, rows_per_call
+        self.fitted, self.feed, self._rows_per_call = fitted, feed, rows_per_call
+        self._names, self._no_codes = labeled.classes, labeled.codes[:0]
+
+    def codes(self, X: Any) -> Array:
+        return np.asarray(self._names.searchsorted(self.fitted.predict(X)))
+
+    def margins(self, X: Any) -> Doubles:
+        return margins_of(self.fitted, X)
 
     def scores(self, segment: Segment) -> Doubles:
-        return self._in_parts(lambda X: margins_of(self._fitted, X), segment)
+        return np.concatenate([np.empty(0), *self._in_parts(self.margins, segment)])
 
-    def classes(self, segment: Segment) -> Indices:
-        codes = self._in_parts(
-            lambda X: self._classes.searchsorted(self._fitted.predict(X)), segment
-        )
-        return codes.astype(np.int64)
+    def predict(self, segment: Segment) -> Array:
+        return np.concatenate([self._no_codes, *self._in_parts(self.codes, segment)])
 
-    def _in_parts(self, method: Callable[[Any], Array], segment: Segment) -> Doubles:
-        results = (method(self._feed(part)) for part in segment.parts(self._rows_per_call))
-        return np.concatenate([np.empty(0), *results])
+    def _in_parts(self, method: Callable[[Any], Array], segment: Segment) -> list[Array]:
+        return [method(self.feed(part)) for part in segment.parts(self._rows_per_call)]
 
 
 class EstimatorModel(Model):
     def __init__(
-        self,
-        fitted: Any,
-        labeled: Labeled,
-        examples: Any,
-        margins: Margins,
-        feed: Feed,
-        first_step: Any,
+        self, own: EstimatorMargins, labeled: Labeled, examples: Any, first_step: Any
     ) -> None:
-        self.labeled, self.margins = labeled, margins
-        self._fitted, self._examples = fitted, examples
-        self._feed, self._first_step = feed, first_step
+        self.labeled, self.examples, self._first_step = labeled, examples, first_step
+        self.margins = self.own_margins = own
 
     def _own_predictions(self) -> Array:
-        predicted = self._fitted.predict(self._examples)[self.labeled.by_row.argsort()]
-        return np.asarray(self.labeled.classes.searchsorted(predicted))
+        return self.own_margins.codes(self.examples)[self.labeled.by_row.argsort()]
 
     def probabilities(self, segment: Segment) -> Doubles:
-        return probabilities_of(self._fitted, segment, self._feed)
+        return probabilities_of(self.own_margins.fitted, segment, self.own_margins.feed)
 
     def _as_estimator(self) -> Any:
-        return make_pipeline(self._first_step, self._fitted) if self._first_step else self._fitted
+        fitted = self.own_margins.fitted
+        return make_pipeline(self._first_step, fitted) if self._first_step else fitted
 
 
 class GivenEstimator(Trainer):
     needs_blas_threads = True
+    _margins_type, _model_type = EstimatorMargins, EstimatorModel
 
     def __init__(
         self, estimator: Any, pool: Pool, classes: list[Label] | None, backend: Backend
@@ -93,8 +90,30 @@ class GivenEstimator(Trainer):
         if fitted is None:
             return None
         step = min(ROWS_PER_CALL, TILE_CELLS // self._pool.features.cells_per_row + 1)
-        margins: Margins = EstimatorMargins(fitted, self._feed, labeled.classes, step)
+        own = self._margins_type(fitted, self._feed, labeled, step)
+        model = self._model_type(own, labeled, examples, self._feed.first_step(self._pool))
         if self._pool.encoder is None:
-            margins = linear.direct(fitted, margins, taken)
-        first_step = self._feed.first_step(self._pool)
-        return EstimatorModel(fitted, labeled, examples, margins, self._feed, first_step)
+            model.margins = linear.direct(fitted, own, taken)
+        return model
+
+
+class _TaggerMargins(EstimatorMargins):
+    def __init__(self, fitted: Any, feed: Feed, labeled: Labeled, rows_per_call: int) -> None:
+        super().__init__(fitted, feed, labeled, rows_per_call)
+        fitted.classes_ = labeled.classes
+
+    def codes(self, X: Any) -> Array:
+        return np.asarray(self.fitted.predict(X), bool)
+
+    def margins(self, X: Any) -> Doubles:
+        """Return that of the most doubtful tag."""
+        has_chances, fitted = hasattr(self.fitted, "predict_proba"), self.fitted
+        leads = 2 * fitted.predict_proba(X) - 1 if has_chances else fitted.decision_function(X)
+        return np.asarray(np.nan_to_num(np.abs(leads).min(axis=1), nan=0.0, posinf=1e38))
+
+
+class GivenTagger(GivenEstimator):
+    _margins_type = _TaggerMargins
+
+    def __init__(self, estimator: Any, pool: Pool, backend: Backend) -> None:
+        super().__init__(Tagger(estimator), pool, None, backend)

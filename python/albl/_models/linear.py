@@ -14,7 +14,7 @@ from albl._data.features import CELLS_IN_CACHE, Features
 from albl._data.segment import Segment
 from albl._scan.columns import SINGLE_EPS
 from albl._scan.scanner import Margins, Scanner
-from albl.backends.interface import Array, Doubles, Indices, Singles
+from albl.backends.interface import Array, Doubles, Singles
 
 # Exactly these: a subclass may predict in its own way.
 _LINEAR = (
@@ -38,8 +38,8 @@ class LinearMargins(Margins):
         self._weights, self._intercepts = weights, intercepts
         self._has_softmax, self._own = has_softmax, own
 
-    def classes(self, segment: Segment) -> Indices:
-        return self._own.classes(segment)
+    def predict(self, segment: Segment) -> Array:
+        return self._own.predict(segment)
 
     def scores(self, segment: Segment) -> Doubles:
         features, scores = segment.features, np.empty(segment.size)

@@ -28,6 +28,7 @@ def to_bytes(state: LearnerState, *, with_fingerprint: bool = True) -> bytes:
     return document.encode(
         {
             "pool": {"rows": pool.size, "fingerprint": digest, "asked": asked},
+            "task": setup.task,
             "strategy": strategies.describe(setup.strategy),
             "estimator": _name_of(setup.estimator),
             "budget": setup.budget,
@@ -56,6 +57,7 @@ def from_bytes(
         budget=saved["budget"],
         classes=saved["classes"],
         seed=saved["seed"],
+        task=saved.get("task", "classes"),
     )
     setup = replace(setup, encoding=encoding_of(X, saved.get("embedding")))
     state, pool = LearnerState(X, setup, resources), saved["pool"]

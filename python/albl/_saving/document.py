@@ -12,8 +12,14 @@ _VERSION = 3
 
 def encode(contents: dict[str, Any]) -> bytes:
     document = {"format": _FORMAT, "version": _VERSION, **contents}
-    text = json.dumps(document, separators=(",", ":"), allow_nan=False)
+    text = json.dumps(document, separators=(",", ":"), allow_nan=False, default=_listed)
     return gzip.compress(text.encode(), compresslevel=1, mtime=0)
+
+
+def _listed(tags: object) -> list[Any]:
+    if not isinstance(tags, frozenset):
+        raise TypeError(f"{tags!r} cannot be saved")
+    return sorted(tags)
 
 
 def decode(data: bytes) -> dict[str, Any]:

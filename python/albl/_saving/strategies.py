@@ -6,13 +6,14 @@ from typing import Any
 from albl.blending import ALBL, Auto, FixedComb
 from albl.blending._experts import STRATEGIES, expert_names
 from albl.blending._named import resolve
-from albl.strategies import Find
+from albl.strategies import Best, Find
 
 _BUILT_IN: dict[str, Any] = {
     "auto": Auto,
     "albl": ALBL,
     "fixedcomb": FixedComb,
     "find": Find,
+    "best": Best,
     **STRATEGIES,
 }
 
@@ -54,5 +55,7 @@ def outline(description: dict[str, Any]) -> str:
     name = {"train": "albl-train", "cem": "comb"}.get(settings.get("reward"), name)
     if "label" in settings:
         return f"{name}({settings['label']!r})"
+    if "lowest" in settings:
+        return f"{name}({'lowest' if settings['lowest'] else 'highest'})"
     experts = settings.get("experts")
     return f"{name}({', '.join(map(outline, experts))})" if experts else name

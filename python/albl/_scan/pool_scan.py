@@ -11,7 +11,7 @@ from albl._labels.status import Askable
 from albl._scan import select
 from albl._scan.scanner import Criterion, Margins, Scanner
 from albl.backends import Backend
-from albl.backends.interface import Doubles, Indices
+from albl.backends.interface import Array, Doubles, Indices
 
 T = TypeVar("T")
 
@@ -56,7 +56,7 @@ class PoolScan:
     def scores(self, criterion: Criterion) -> Doubles:
         return np.concatenate(self._on_each(partial(Scanner.scores, criterion=criterion)))
 
-    def predictions(self, margins: Margins) -> Indices:
+    def predictions(self, margins: Margins) -> Array:
         return np.concatenate(self._on_each(margins.predictions))
 
     def _on_each(self, work: Callable[[Scanner], T]) -> list[T]:

@@ -8,7 +8,7 @@ from albl._rbf.decision import DecisionFunction
 from albl._scan import select
 from albl._scan.scanner import Margins, Scanner
 from albl._scan.sweeper import Sweeper
-from albl.backends.interface import UNSURE, Doubles, Indices, Singles
+from albl.backends.interface import UNSURE, Array, Doubles, Indices, Singles
 
 
 class RbfMargins(Margins):
@@ -19,7 +19,7 @@ class RbfMargins(Margins):
     def scores(self, segment: Segment) -> Doubles:
         return self._classify(segment)[1]
 
-    def classes(self, segment: Segment) -> Indices:
+    def predict(self, segment: Segment) -> Array:
         return self._classify(segment)[0]
 
     def announce(self, scanner: Scanner) -> None:
@@ -32,12 +32,12 @@ class RbfMargins(Margins):
 
     def predictions(self, scanner: Scanner) -> Indices:
         if not (sweeper := Sweeper.of(scanner, self.centres)):
-            return self.classes(scanner.segment)
+            return self.predict(scanner.segment)
         swept = sweeper.margins(self)
         classes = swept.predicted.astype(np.int64)
         unsure = np.flatnonzero(classes == UNSURE)
         classes[unsure] = select.in_batches(
-            lambda rows: self.classes(scanner.segment.take(rows)), unsure
+            lambda rows: self.predict(scanner.segment.take(rows)), unsure
         )
         return classes
 

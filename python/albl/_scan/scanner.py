@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from albl._data.segment import Segment
 from albl._scan import select
 from albl.backends import Backend
-from albl.backends.interface import Doubles, Indices, Mask, Singles
+from albl.backends.interface import Array, Doubles, Indices, Mask, Singles
 
 T = TypeVar("T")
 
@@ -33,20 +33,20 @@ class Criterion(ABC):
 
 
 class Margins(Criterion):
-    """The criterion whose scores are a model's margins. It knows the classes too."""
+    """The criterion whose scores are a model's margins. It predicts too."""
 
     @abstractmethod
-    def classes(self, segment: Segment) -> Indices:
-        """Return each row's position in the model's classes."""
+    def predict(self, segment: Segment) -> Array:
+        """Return each row's code in the model's task."""
 
     def screen(self, segment: Segment) -> tuple[Doubles, Doubles]:
         """Return a lower and an upper bound on each score. A model may have cheap ones."""
         scores = self.scores(segment)
         return scores, scores
 
-    def predictions(self, scanner: "Scanner") -> Indices:
-        """Return ``classes`` of a whole segment, from the scanner's caches if they help."""
-        return self.classes(scanner.segment)
+    def predictions(self, scanner: "Scanner") -> Array:
+        """Return ``predict`` of a whole segment, from the scanner's caches if they help."""
+        return self.predict(scanner.segment)
 
 
 class Scanner:

@@ -2,10 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from albl._labels.labeled import Label
+import numpy as np
+from scipy.special import gammaincinv
+
+from albl._labels.labeled import Answer, Label, names_in
 from albl._messages import listing
 from albl._state.shares import Interval, Z
 
@@ -52,10 +56,12 @@ class OfClass:
 
 @dataclass(frozen=True)
 class Accuracy:
-    """The share of ``n`` audited rows that the model had right, and its 95% Wilson interval.
+    """How the model did on ``n`` audited rows, with a 95% interval.
 
     Attributes
     ----------
+    measure
+        "accuracy" for classes, the micro "F1" for tags, and the absolute "mean error" for numbers.
     covered, added
         The rows were drawn from the pool's first ``covered``. It says nothing of those ``added``.
     labels, labels_since
@@ -65,9 +71,10 @@ class Accuracy:
     rows
         The audited rows.
     by_confidence
-        What is left if rows below a confidence go to a person. Empty without probabilities.
+        What is left if rows below a confidence go to a person. Only for classes with
+        probabilities.
     by_class
-        Each class's precision, recall and share, also of a class that the audit did not meet.
+        Each class's or tag's precision, recall and share, also of one that the audit did not meet.
     earlier
         The results of the audits before it, newest first.
     """
@@ -85,6 +92,7 @@ class Accuracy:
     by_confidence: tuple[Kept, ...] = field(default=(), repr=False, compare=False)
     by_class: tuple[OfClass, ...] = field(default=(), repr=False, compare=False)
     earlier: tuple["Accuracy", ...] = field(default=(), repr=False, compare=False)
+    measure: str = field(default="accuracy", repr=False)
 
     @property
     def repeat_after(self) -> int:
@@ -95,8 +103,9 @@ class Accuracy:
         return max(0, max(20, self.labels // 4) - self.labels_since)
 
     def __str__(self) -> str:
-        interval = f"95% interval {self.low:.0%} to {self.high:.0%}"
-        text = f"{self.estimate:.0%} ({interval}, {self.n} rows)"
+        estimate, low, high = map(_WRITERS[self.measure], (self.estimate, self.low, self.high))
+        name = f"{self.measure} " * (self.measure != "accuracy")
+        text = f"{name}{estimate} (95% interval {low} to {high}, {self.n} rows)"
         if self.added:
             text += f" of the first {self.covered:,} rows, not of the {self.added:,} added since"
         if self.labels:
@@ -115,10 +124,13 @@ def by_confidence(confidences: Sequence[float], hits: Sequence[bool]) -> tuple[K
 
 
 def by_class(
-    given: Sequence[Label], predicted: Sequence[Label], shares: Mapping[Label, Interval]
+    given: Sequence[Answer], predicted: Sequence[Answer], shares: Mapping[Label, Interval]
 ) -> tuple[OfClass, ...]:
-    right = Counter(label for label, guess in zip(given, predicted, strict=True) if label == guess)
-    had, said = Counter(given), Counter(predicted)
+    right, had, said = Counter[Label](), Counter[Label](), Counter[Label]()
+    for label, guess in zip(given, predicted, strict=True):
+        had.update(true := names_in([label]))
+        said.update(guessed := names_in([guess]))
+        right.update(true & guessed)
     return tuple(
         OfClass(
             label, Share.of(right[label], said[label]), Share.of(right[label], had[label]), share
@@ -127,8 +139,51 @@ def by_class(
     )
 
 
-def wilson(right: int, n: int) -> tuple[float, float, float]:
+def wilson(right: float, n: float) -> tuple[float, float, float]:
     centre = (right + Z**2 / 2) / (n + Z**2)
     reach = Z * math.sqrt(right * (n - right) / n + Z**2 / 4) / (n + Z**2)
     low, high = centre - reach if right else 0.0, centre + reach if right < n else 1.0
     return right / n, low, high
+
+
+def _accuracy(given: Sequence[Any], predicted: Sequence[Any]) -> tuple[float, float, float]:
+    return wilson(sum(a == b for a, b in zip(given, predicted, strict=True)), len(given))
+
+
+def _f1(given: Sequence[Any], predicted: Sequence[Any]) -> tuple[float, float, float]:
+    """A row's tags are not independent. Their spread tells as how many trials they count."""
+    pairs = [(2 * len(a & b), len(a) + len(b)) for a, b in zip(given, predicted, strict=True)]
+    right, sizes = np.array(pairs).T
+    if not (total := sizes.sum()):
+        return 1.0, 0.0, 1.0  # No tag was missed, and none was there to find.
+    estimate, trials = right.sum() / total, total**2 / (sizes @ sizes)
+    if variance := np.square(right - estimate * sizes).sum() / total**2:
+        trials = min(estimate * (1 - estimate) / variance, total / 2)
+    return float(estimate), *map(float, wilson(estimate * trials, trials)[1:])  # type: ignore[return-value]
+
+
+def _mean_error(given: Sequence[Any], predicted: Sequence[Any]) -> tuple[float, float, float]:
+    """Errors are skewed, so their mean is taken as gamma; upwards, with one more large one."""
+    errors = np.abs(np.subtract(given, predicted))
+    if not (largest := float(errors.max())) or len(errors) < 2:
+        return largest, 0.0, math.inf if len(errors) < 2 else 0.0
+
+    def quantile(values: Any, level: float) -> float:
+        shape = values.mean() ** 2 * len(values) / (values.var(ddof=1) + 1e-12)
+        return float(largest * values.mean() * gammaincinv(shape, level) / shape)
+
+    low, high = quantile(errors / largest, 0.025), quantile(np.append(errors / largest, 1), 0.975)
+    return float(errors.mean()), low, high
+
+
+Estimator = Callable[[Sequence[Any], Sequence[Any]], tuple[float, float, float]]
+MEASURES: dict[str, tuple[str, Estimator]] = {
+    "classes": ("accuracy", _accuracy),
+    "tags": ("F1", _f1),
+    "number": ("mean error", _mean_error),
+}
+_WRITERS: dict[str, Callable[[float], str]] = {
+    "accuracy": "{:.0%}".format,
+    "F1": "{:.2f}".format,
+    "mean error": lambda error: f"{float(f'{error:.3g}'):,g}",
+}

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from albl._labels.labeled import Label
+from albl._labels.labeled import Answer, Label, from_json, names_in, renamed
 from albl._labels.status import RowStatus
-from albl._state.accuracy import Accuracy, by_class, by_confidence, wilson
+from albl._state.accuracy import MEASURES, Accuracy, by_class, by_confidence
 from albl._state.frozen import Frozen
 from albl._state.shares import Chances, shares
 from albl.backends.interface import Indices
@@ -27,7 +27,7 @@ class _Audit:
     unlabelled: int = 0
     expected: Chances = ()
     chances: dict[int, Chances] = field(default_factory=dict)
-    predictions: dict[int, Label] = field(default_factory=dict)
+    predictions: dict[int, Answer] = field(default_factory=dict)
     confidences: dict[int, float] = field(default_factory=dict)
     before: dict[int, str] = field(default_factory=dict)  # "pending" or "skipped", if it was.
 
@@ -38,8 +38,8 @@ _BY_ROW = ("predictions", "confidences", "chances", "before")
 class Audits:
     """An audit is open while one of its rows is pending."""
 
-    def __init__(self, status: RowStatus) -> None:
-        self._status = status
+    def __init__(self, status: RowStatus, task: str) -> None:
+        self._status, self._task = status, task
         self._audits: list[_Audit] = []
 
     def draw(
@@ -83,7 +83,8 @@ class Audits:
         if unlabelled + len(audit.chances) != audit.unlabelled:
             if len(rows) < len(audit.chances):
                 return
-            audit.given = list(Counter(self._status.labels.values()).items())
+            given = self._status.labels.values() if self._task != "number" else ()
+            audit.given = list(Counter(given).items())
             audit.unlabelled = unlabelled + len(self._waiting())
             audit.expected, audit.chances = (), {}
         share = len(rows) / max(len(rows) + len(audit.chances), 1)
@@ -117,16 +118,16 @@ class Audits:
 
     @property
     def classes(self) -> set[Label]:
-        return {label for audit in self._audits for label in audit.predictions.values()}
+        return names_in(label for audit in self._audits for label in audit.predictions.values())
 
     def rename(self, names: Mapping[Label, Label]) -> None:
-        def renamed(chances: Chances) -> Chances:
-            return [[names.get(old, old), chance] for old, chance in chances]
+        def moved(chances: Chances) -> Chances:
+            return [[renamed(old, names), chance] for old, chance in chances]
 
         for audit in self._audits:
-            audit.given, audit.expected = renamed(audit.given), renamed(audit.expected)
-            audit.chances = {row: renamed(chances) for row, chances in audit.chances.items()}
-            audit.predictions = {row: names.get(old, old) for row, old in audit.predictions.items()}
+            audit.given, audit.expected = moved(audit.given), moved(audit.expected)
+            audit.chances = {row: moved(chances) for row, chances in audit.chances.items()}
+            audit.predictions = {row: renamed(old, names) for row, old in audit.predictions.items()}
 
     def accuracy(self) -> Accuracy | None:
         finished = (audit for audit in reversed(self._audits) if not self._is_open(audit))
@@ -142,14 +143,16 @@ class Audits:
         hits = [label == guess for label, guess in zip(given, predicted, strict=True)]
         confidences = [audit.confidences[row] for row in rows if row in audit.confidences]
         of_pool = shares(
-            {*labels.values(), *predicted},
+            names_in([*labels.values(), *predicted]),
             audit.given,
             audit.unlabelled,
             audit.expected,
             [(labels[row], audit.chances[row]) for row in rows if row in audit.chances],
         )
+        measure, estimated = MEASURES[self._task]
         return Accuracy(
-            *wilson(sum(hits), len(hits)),
+            *estimated(given, predicted),
+            measure=measure,
             n=len(hits),
             covered=audit.covered,
             added=len(self._status.open) - audit.covered,
@@ -178,3 +181,6 @@ class Audits:
         self._audits = [
             _Audit(**audit | {name: dict(audit[name]) for name in _BY_ROW}) for audit in state
         ]
+        for audit in self._audits:
+            audit.predictions = {row: from_json(one) for row, one in audit.predictions.items()}
+            audit.given = [[from_json(label), count] for label, count in audit.given]

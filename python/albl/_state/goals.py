@@ -1,4 +1,4 @@
-"""What the labels are for: a classifier, or all rows of one class."""
+"""What the labels are for: a model, all rows of one class, or the row of the best number."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,28 +7,30 @@ import pandas as pd
 
 from albl._data.pool import Pool
 from albl._engine import Engine
-from albl._labels.labeled import Label
+from albl._labels.labeled import Answer, Label
 from albl._labels.status import RowStatus
 from albl._memory import Room
 from albl._models.base import Trainer
-from albl._models.choice import trainer_for
-from albl._models.default.trainer import FamilyTrainer
+from albl._models.choice import default_trainer, given_trainer
 from albl._models.finder.model import Finder
+from albl._state import record
 from albl._state.recall import Trail
 from albl._state.setup import Setup
 from albl._state.stopping import Stopping, StoppingAdvice
 from albl.backends import Backend
 from albl.blending import Auto
-from albl.strategies import Find, Random
+from albl.strategies import Best, Find, Random
 
 Notes = dict[str, Any]
 
 
-def goal_of(setup: Setup) -> "Classifying":
-    return Seeking(setup, setup.find) if setup.find else Classifying(setup)
+def goal_of(setup: Setup) -> "Modelling":
+    if isinstance(setup.strategy, Best):
+        return Optimising(setup, setup.strategy)
+    return Seeking(setup, setup.find) if setup.find else Modelling(setup)
 
 
-class Classifying:
+class Modelling:
     """A goal picks the encoder, the trainer and the advice on stopping. Its state is in notes."""
 
     def __init__(self, setup: Setup) -> None:
@@ -46,12 +48,14 @@ class Classifying:
 
     def trainer(self, pool: Pool, backend: Backend, room: int) -> tuple[Trainer, list[Label]]:
         """Return the trainer, and the classes that it can predict without a label."""
-        setup = self._setup
+        setup, task = self._setup, self._setup.task
+        scans_pool = not isinstance(setup.strategy, Auto | Best | Random)
         if setup.estimator is not None:
-            return trainer_for(setup.estimator, pool, setup.classes, backend), []
-        scans_pool = not isinstance(setup.strategy, Auto | Random)
+            return given_trainer(
+                setup.estimator, pool, setup.classes, backend, task, scans_pool
+            ), []
         descriptions = setup.encoding.descriptions
-        trainer = FamilyTrainer(pool, backend, Room(room), scans_pool, descriptions)
+        trainer = default_trainer(pool, backend, Room(room), task, scans_pool, descriptions)
         return trainer, [label for label, _ in descriptions]
 
     def advice(
@@ -64,7 +68,7 @@ class Classifying:
                 status.open_count + len(status.pending), {*declared, *self.named_classes}
             )
 
-    def check_labels(self, labels: Iterable[Label]) -> None:
+    def check_labels(self, labels: Iterable[Answer]) -> None:
         """Refuse labels that the goal has no use for."""
 
     def asked_from_all(self, rows: list[int], status: RowStatus, notes: Notes) -> None:
@@ -74,7 +78,19 @@ class Classifying:
         """Take note of rows that are about to be forgotten."""
 
 
-class Seeking(Classifying):
+class Optimising(Modelling):
+    def __init__(self, setup: Setup, best: Best) -> None:
+        super().__init__(setup)
+        self._lowest = best.lowest
+
+    def advice(
+        self, engine: Engine, status: RowStatus, notes: Notes, declared: Iterable[Label]
+    ) -> StoppingAdvice:
+        with engine.working():
+            return record.advice(engine, status, self._lowest)
+
+
+class Seeking(Modelling):
     def __init__(self, setup: Setup, find: Find) -> None:
         super().__init__(setup)
         self._find = find
@@ -98,7 +114,7 @@ class Seeking(Classifying):
     ) -> StoppingAdvice:
         return Trail(notes, status).advice(self._find.label, self._find.recall)
 
-    def check_labels(self, labels: Iterable[Label]) -> None:
+    def check_labels(self, labels: Iterable[Answer]) -> None:
         """The sought label could never come up among those of another type, as 1 among "0"."""
         sought = self._find.label
         for label in labels:

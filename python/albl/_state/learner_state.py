@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from albl import _checks, _cluster, _memory, backends
+from albl import _answers, _cluster, _memory, backends
 from albl._data.growth import joined
 from albl._data.pool import Pool
 from albl._engine import Engine
-from albl._labels.labeled import Label, Labeled
+from albl._labels.labeled import TASKS, Answer, Label, Labeled, names_in, renamed
 from albl._labels.status import Askable, RowStatus
 from albl._models.choice import checked_estimator
 from albl._scan.pool_scan import LocalScanners, PoolScan
 from albl._scan.sweeper import BYTES_PER_ROW
 from albl._state.audits import Audits
 from albl._state.frozen import Frozen
-from albl._state.goals import Classifying, goal_of
+from albl._state.goals import Modelling, goal_of
 from albl._state.setup import Resources, Setup
 from albl._state.shares import MOST_PREDICTED
 from albl._state.stopping import StoppingAdvice
@@ -33,14 +33,15 @@ from albl.strategies._inner_view import InnerView
 class LearnerState:
     def __init__(self, X: Any, setup: Setup, resources: Resources) -> None:
         self.resources = resources
+        self.policy = _named.start(setup.strategy, setup.budget, setup.task)
         self._backend = backends.load(resources.backend, thread_count(resources.n_jobs))
         self._memory_limit = _memory.limit(resources.memory_limit)
         pool = X if isinstance(X, Pool) else self._pool_of(X, setup)
-        self.setup = replace(setup, estimator=checked_estimator(setup.estimator, pool, setup.seed))
+        estimator = checked_estimator(setup.estimator, pool, setup.seed, setup.task)
+        self.setup = replace(setup, estimator=estimator)
         self.engine = self._engine_for(pool)
         self.status = RowStatus(pool.size)
-        self.policy = _named.start(setup.strategy, setup.budget)
-        self.audits = Audits(self.status)
+        self.audits = Audits(self.status, setup.task)
         self._rng = np.random.default_rng(setup.seed)
         self._notes: dict[str, Any] = {}
         self.declared: list[Label] = []  # A project's classes. Unlike the setup's, they bar none.
@@ -64,7 +65,7 @@ class LearnerState:
         search = self.engine.cache("search", lambda: make(pool.given, pool.encoder))
         return search(text, unlabelled, count)
 
-    def tell(self, answers: Mapping[int, Label]) -> None:
+    def tell(self, answers: Mapping[int, Answer]) -> None:
         with self._step():
             before = self.engine.model
             self._record(answers)
@@ -85,11 +86,15 @@ class LearnerState:
     def add(self, X: Any, y: Any) -> None:
         first = self.engine.pool.size
         pool = self._pool_of(joined(self.engine.pool, X), self.setup)
-        known = {} if y is None else _checks.known_labels(y, pool.size - first)
+        known = self.known_labels(y, pool.size - first)
         with self._step():
             self.engine = self._engine_for(pool)
             self.status.resize(pool.size)
             self._record({first + row: label for row, label in known.items()})
+
+    def known_labels(self, y: Any, size: int) -> dict[int, Answer]:
+        setup = self.setup
+        return {} if y is None else _answers.known_labels(y, size, setup.task, setup.classes)
 
     def audit(self, count: int) -> Indices:
         model, asked = self.engine.fitted, [draw.row for draw in self.policy.draws]
@@ -111,10 +116,12 @@ class LearnerState:
 
     @property
     def known_classes(self) -> set[Label]:
-        return {*self.status.labels.values(), *self._goal.named_classes, *self.audits.classes}
+        return (
+            names_in(self.status.labels.values()) | self._goal.named_classes | self.audits.classes
+        )
 
     def rename(self, names: Mapping[Label, Label]) -> None:
-        _checks.check_classes([names.get(old, old) for old in self.known_classes], None)
+        _answers.check_classes([names.get(old, old) for old in self.known_classes], None)
         with self._step():
             before, self.setup = self.setup, self.setup.renamed(names)
             if self.setup.strategy is not before.strategy:  # It names a class.
@@ -123,7 +130,7 @@ class LearnerState:
                 self.engine = self._engine_for(self.engine.pool)
             self.audits.rename(names)
             labels = self.status.labels
-            labels.update({row: names[old] for row, old in labels.items() if old in names})
+            labels.update({row: renamed(old, names) for row, old in labels.items()})
             self._learn()
 
     def drop_description(self, label: Label) -> None:
@@ -157,7 +164,7 @@ class LearnerState:
             self._learn()
 
     @property
-    def _goal(self) -> Classifying:
+    def _goal(self) -> Modelling:
         return goal_of(self.setup)
 
     def _pool_of(self, X: Any, setup: Setup) -> Pool:
@@ -175,21 +182,21 @@ class LearnerState:
         else:
             scanners = LocalScanners(pool.segments(), backend, room)
         scan = PoolScan(scanners, setup.seed)
-        return Engine(pool, trainer, scan, backend, setup.seed, described)
+        return Engine(pool, trainer, scan, backend, setup.seed, TASKS[setup.task], described)
 
     def _view(self, askable: Askable) -> InnerView:
         declared = self.setup.classes or self.declared
         return InnerView(self.engine, askable, self._rng, self._notes, declared)
 
-    def _record(self, answers: Mapping[int, Label]) -> None:
+    def _record(self, answers: Mapping[int, Answer]) -> None:
         self.status.tell(answers)
-        _checks.check_classes(self.status.labels.values(), self.setup.classes)
+        _answers.check_classes(self.status.labels.values(), self.setup.classes)
         self._goal.check_labels(answers.values())
         self._learn()
 
     def _learn(self) -> None:
         chosen = [draw.row for draw in self.policy.draws if draw.expert != "random"]
-        self.engine.learn(Labeled.of(self.status.labels, chosen))
+        self.engine.learn(Labeled.of(self.status.labels, TASKS[self.setup.task], chosen))
 
     def _withdraw(self, rows: list[int]) -> None:
         self.policy.withdraw(rows)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import hypergeom
 
-from albl._labels.labeled import Label
+from albl._labels.labeled import Answer, Label
 from albl._labels.status import RowStatus
 from albl._state.stopping import StoppingAdvice
 from albl.backends.interface import Indices, Mask
@@ -119,7 +119,7 @@ class Trail:
         return _Test(is_find, among, out_of_reach, strays, unread), passed_over
 
 
-def _finds_from_elsewhere(labels: Mapping[int, Label], label: Label, asked: list[int]) -> Indices:
+def _finds_from_elsewhere(labels: Mapping[int, Answer], label: Label, asked: list[int]) -> Indices:
     """Return how many sought rows that were not asked for were told after each asked one."""
     places = {row: place for place, row in enumerate(labels)}
     others = sorted(places[row] for row in labels.keys() - asked if labels[row] == label)

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-from albl import _checks
+from albl import _answers, _checks
 from albl._data.encoding import Encoding
-from albl._labels.labeled import Label
+from albl._labels.labeled import TASKS, Label
 from albl.blending import _named
 from albl.strategies import Find
 
@@ -20,16 +20,22 @@ class Setup:
     budget: int
     classes: list[Label] | None
     seed: int
+    task: str
     encoding: Encoding = field(default_factory=Encoding)
 
     @classmethod
-    def checked(cls, strategy: Any, estimator: Any, budget: Any, classes: Any, seed: Any) -> Self:
+    def checked(
+        cls, strategy: Any, estimator: Any, budget: Any, classes: Any, seed: Any, task: Any
+    ) -> Self:
+        if task not in list(TASKS):
+            raise ValueError(f"unknown task {task!r}; choose from {', '.join(TASKS)}")
         return cls(
             _named.resolve(strategy),
             estimator,
             _checks.as_count(budget, "budget", least=1),
-            None if classes is None else _checks.as_classes(classes),
+            None if classes is None else _answers.as_classes(classes, task),
             _checks.as_seed(seed),
+            task,
         )
 
     def __post_init__(self) -> None:
@@ -42,7 +48,7 @@ class Setup:
 
     def renamed(self, names: Mapping[Label, Label]) -> Self:
         classes = self.classes and list(dict.fromkeys(names.get(old, old) for old in self.classes))
-        if classes and len(classes) < 2:
+        if classes and len(classes) < 2 and self.task == "classes":
             raise ValueError(f"that would leave only one of the classes {self.classes}")
         strategy, encoding = self.strategy, self.encoding.renamed(names)
         if self.find and self.find.label in names:

@@ -1,4 +1,4 @@
-"""Each class's share of the pool, from an audit and the model together.
+"""Each class's or tag's share of the pool, from an audit and the model together.
 
 The model's mean chance over the unlabelled rows is corrected by its mean error on the audited ones.
 That is unbiased whatever the model, and the better the model, the narrower is the interval.
@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from albl._labels.labeled import Label
+from albl._labels.labeled import Answer, Label, names_in
 from albl.backends.interface import Array, Doubles
 
 MOST_PREDICTED = 20_000  # Of more unlabelled rows, a sample gives the mean chances.
 Z = 1.959963984540054  # The normal distribution's 97.5% point.
 _UNSEEN_ERRORS = 2.8  # An audit that should find this many finds none in 6% of cases.
 
-Chances = Sequence[Sequence[Any]]  # Pairs of a class and its chance, as JSON keeps them.
+Chances = Sequence[Sequence[Any]]  # Pairs of a label and its chance, as JSON keeps them.
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def shares(
     given: Chances,
     unlabelled: int,
     expected: Chances,
-    audited: Sequence[tuple[Label, Chances]],
+    audited: Sequence[tuple[Answer, Chances]],
 ) -> dict[Label, Interval]:
     """``given`` counts the labels before the audit. ``expected`` is the rest's mean chance."""
     classes = sorted(classes, key=lambda label: (isinstance(label, str), label))
@@ -47,7 +47,8 @@ def shares(
     def line(chances: Chances) -> Doubles:
         values = np.zeros(len(classes) + 1)
         for label, chance in chances:
-            values[column.get(label, -1)] += chance
+            for name in names_in([label]):
+                values[column.get(name, -1)] += chance
         return values[:-1]
 
     found = np.array([line([[label, 1]]) for label, _ in audited] or [line(())])

@@ -6,7 +6,7 @@ import numpy as np
 
 from albl._engine import Engine
 from albl._memory import Room
-from albl._models.default.trainer import FamilyTrainer
+from albl._models.choice import default_trainer
 from albl._scan import select
 from albl.backends.interface import Indices
 
@@ -16,7 +16,8 @@ def suspects(engine: Engine, confirmed: Collection[int], count: int) -> Indices:
     labeled = engine.fitted.labeled
     objections = engine.fitted.objections()
     if objections is None:
-        judge = engine.cache(suspects, lambda: FamilyTrainer(engine.pool, engine.backend, Room(0)))
+        terms = engine.pool, engine.backend, Room(0), labeled.task.name
+        judge = engine.cache(suspects, lambda: default_trainer(*terms))
         objections = judge.train(labeled, None).objections()
     is_open = ~np.isin(labeled.rows, list(confirmed))
     return select.best(labeled.rows[is_open], -objections[is_open], count, engine.seed)[0]

@@ -5,7 +5,10 @@ outputs x rows, back into predictions, margins and chances, and it scores predic
 """
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple, Self
+from collections.abc import Callable, Collection
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
 
 from albl.backends import Backend
 from albl.backends.interface import Array, Doubles, Indices, Mask
@@ -17,7 +20,22 @@ class Verdict(NamedTuple):
 
 
 class Task(ABC):
-    names: Array  # What the codes stand for, sorted.
+    name: ClassVar[str]
+    needs: ClassVar[str]  # What a model needs at the least, in words.
+    names: Array  # The classes or tags that the codes stand for, sorted.
+
+    @classmethod
+    @abstractmethod
+    def coding(cls, labels: Collection[Any], others: Collection[Any] = ()) -> tuple[Self, Array]:
+        """Return the task of these labels and of other names that have none, and the codes."""
+
+    @abstractmethod
+    def labels(self, codes: Array) -> Array:
+        """Return a label for each row."""
+
+    def key(self, codes: Array) -> bytes:
+        """Return what tells these labels from others, whichever further names there are."""
+        return self.labels(codes).tobytes()
 
     @abstractmethod
     def within(self, codes: Array) -> tuple[Self, Array]:
@@ -30,6 +48,14 @@ class Task(ABC):
     @abstractmethod
     def targets(self, codes: Array) -> Doubles:
         """Return rows x outputs."""
+
+    def signs(self, codes: Array) -> Doubles:
+        """Return targets from -1 to 1."""
+        return np.where(self.targets(codes) > 0, 1.0, -1.0)
+
+    def fitted(self, codes: Array, held_out: Callable[[Indices], Doubles]) -> Self:
+        """Return the task as one model reads its values, given those of any held-out labels."""
+        return self
 
     @abstractmethod
     def verdict(self, values: Doubles, backend: Backend) -> Verdict:
@@ -44,6 +70,22 @@ class Task(ABC):
         """Return how far each row's verdict has moved since an earlier model's."""
 
     @abstractmethod
+    def objections(self, held_out: Doubles, codes: Array) -> Doubles:
+        """Return how far the other labels speak against each label."""
+
+
+class Naming(Task):
+    """A task whose labels are made of names, each of which has a chance."""
+
+    @abstractmethod
+    def codes_of(self, names: Collection[Any]) -> Array:
+        """Return the codes of rows that each have just one of these names."""
+
+    @abstractmethod
+    def indicators(self, codes: Array) -> Doubles:
+        """Return rows x names, with 1 where the row has the name."""
+
+    @abstractmethod
     def calibration(
         self, held_out: Doubles, codes: Array, is_random: Mask, of_pool: Doubles
     ) -> Doubles:
@@ -55,7 +97,3 @@ class Task(ABC):
     @abstractmethod
     def probabilities(self, values: Doubles, calibration: Doubles) -> Doubles:
         """Return rows x names."""
-
-    @abstractmethod
-    def objections(self, held_out: Doubles, codes: Array) -> Doubles:
-        """Return how far the other labels speak against each label."""

@@ -6,22 +6,32 @@ from typing import Any, Self
 
 import numpy as np
 
-from albl._tasks import Task, Verdict, slopes
+from albl._tasks import Naming, Verdict, slopes
 from albl.backends import Backend
 from albl.backends.interface import Array, Doubles, Indices, Mask
 
 
 @dataclass(frozen=True, eq=False)
-class Classes(Task):
+class Classes(Naming):
+    name, needs = "classes", "labels of two classes"
+
     names: Array
 
     @classmethod
     def coding(cls, labels: Collection[Any], others: Collection[Any] = ()) -> tuple[Self, Indices]:
-        """Return the task of these labels and of other classes that have none, and the codes."""
         names = sorted({*labels, *others})
         code_of = {label: code for code, label in enumerate(names)}
         codes = np.fromiter(map(code_of.__getitem__, labels), np.int64, len(labels))
         return cls(np.array(names)), codes
+
+    def labels(self, codes: Indices) -> Array:
+        return self.names[codes]
+
+    def codes_of(self, names: Collection[Any]) -> Indices:
+        return self.names.searchsorted(np.array(list(names)))
+
+    def indicators(self, codes: Indices) -> Doubles:
+        return np.asarray(codes[:, None] == np.arange(len(self.names)), np.float64)
 
     def within(self, codes: Indices) -> tuple[Self, Indices]:
         present, codes = np.unique(codes, return_inverse=True)
@@ -34,7 +44,7 @@ class Classes(Task):
         """Return one-hot rows less their mean; for two classes, only the second's lead."""
         if (count := len(self.names)) == 2:
             return 2.0 * codes[:, None] - 1
-        return np.asarray((codes[:, None] == np.arange(count)) - 1 / max(count, 1))
+        return self.indicators(codes) - 1 / max(count, 1)
 
     def verdict(self, values: Doubles, backend: Backend) -> Verdict:
         return leaders(values, backend)

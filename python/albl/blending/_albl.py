@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 
 from albl.backends.interface import LOG_FIELDS, Bandit
-from albl.blending._experts import Expert, as_experts
+from albl.blending._experts import Expert, as_experts, serves
 from albl.blending._policy import Blend, Policy
 from albl.blending._record import Draw
 from albl.blending._rewards import ImportanceWeighted, PapersReward, PredictionEntropy, Training
@@ -15,6 +15,7 @@ from albl.blending._rules import Exp4p
 from albl.strategies import PSDS, Quire, Random, Uncertain
 from albl.strategies._inner_view import InnerView
 
+_PAPERS = (Random(), Uncertain(), PSDS(), Quire())
 _DELTA = 0.1
 _MOST_REDRAWS = 1000
 _REWARDS: dict[str, type[PapersReward]] = {
@@ -32,7 +33,8 @@ class ALBL(Blend):
     ----------
     experts
         Strategies, or their names; by default RANDOM, UNCERTAIN, PSDS and QUIRE. ``Random`` is
-        added if it is missing, because the importance weights need it.
+        added if it is missing, because the importance weights need it. For tags and numbers, the
+        default leaves out PSDS.
     reward
         ``"iw-acc"``, the importance-weighted accuracy; ``"train"``, the training accuracy
         (ALBL-TRAIN); or ``"cem"``, the entropy of the predicted labels (COMB).
@@ -58,8 +60,7 @@ class ALBL(Blend):
     ) -> None:
         if reward not in list(_REWARDS):
             raise ValueError(f"unknown reward {reward!r}; choose from {', '.join(_REWARDS)}")
-        papers = (Random(), Uncertain(), PSDS(), Quire())
-        checked = as_experts(papers if experts is None else experts)
+        checked = as_experts(_PAPERS if experts is None else experts)
         object.__setattr__(
             self, "experts", checked if Random() in checked else (*checked, Random())
         )
@@ -75,9 +76,12 @@ class ALBL(Blend):
         object.__setattr__(self, "p_min", p_min and float(p_min))
         object.__setattr__(self, "delta", float(delta))
 
-    def new_policy(self, budget: int) -> Policy:
-        rule = Exp4p(len(self.experts), budget, self.p_min, self.delta)
-        return _Redrawing(self.experts, rule, _REWARDS[self.reward](budget))
+    def new_policy(self, budget: int, task: str) -> Policy:
+        if self.reward == "cem" and task != "classes":
+            raise ValueError(f"the strategy 'comb' needs task='classes', and not task={task!r}")
+        experts = [one for one in self.experts if serves(one, task) or self.experts != _PAPERS]
+        rule = Exp4p(len(experts), budget, self.p_min, self.delta)
+        return _Redrawing(experts, rule, _REWARDS[self.reward](budget))
 
 
 class _Redrawing(Policy):

@@ -20,6 +20,7 @@ class Alone(Policy):
         can_be_asked = view.fitted is not None or not needs_model(strategy)
         if not (count and can_be_asked and advises_batches(strategy)):
             return super().ask(view, count)
+        view = view if view.facts.trainer.can_scan else view.bounded(count)
         rows: list[int] = batch_of(strategy, view.for_expert(0), count).tolist()
         for row in rows:
             advice = view.drawn_from.get(row) or Advice(row)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,7 @@ from albl._labels.labeled import common_prefix
 from albl.backends.formulas import pick
 from albl.backends.interface import Doubles
 from albl.blending._consulting import chance_of, row_from
-from albl.blending._experts import Expert, as_experts, as_weights, expert_names
+from albl.blending._experts import Expert, as_experts, as_weights, expert_names, serves
 from albl.blending._policy import Blend, Policy
 from albl.blending._record import Draw, Question
 from albl.blending._rewards import Movement
@@ -38,6 +39,7 @@ class Auto(Blend):
     ----------
     experts
         Strategies, or their names; by default coverage, UNCERTAIN, QUIRE, PSDS, RANDOM and doubt.
+        For tags and numbers, the default leaves out PSDS.
     prior
         The trust in each expert at the start, in any scale, such as ``[8, 1, 1]``. By default
         the experts that you list are trusted equally; of the default ones, doubt gets most.
@@ -55,9 +57,10 @@ class Auto(Blend):
         object.__setattr__(self, "experts", checked)
         object.__setattr__(self, "prior", as_weights(prior, len(checked), "prior weights"))
 
-    def new_policy(self, budget: int) -> Policy:
-        rule = Standing(expert_names(self.experts), self.prior)
-        return _OneExpert(self.experts, rule, Movement())
+    def new_policy(self, budget: int, task: str) -> Policy:
+        kept = [serves(expert, task) or self.experts != _EXPERTS for expert in self.experts]
+        experts, prior = list(compress(self.experts, kept)), list(compress(self.prior, kept))
+        return _OneExpert(experts, Standing(expert_names(experts), prior), Movement())
 
 
 class _OneExpert(Policy):

@@ -74,6 +74,10 @@ def as_experts(experts: Iterable[Expert | str]) -> tuple[Expert, ...]:
     return checked
 
 
+def serves(expert: object, task: str) -> bool:
+    return task in getattr(expert, "tasks", [task])
+
+
 def advises_rows(expert: object) -> bool:
     return callable(getattr(expert, "advise", None))
 

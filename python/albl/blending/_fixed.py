@@ -30,5 +30,5 @@ class FixedComb(Blend):
         object.__setattr__(self, "experts", checked)
         object.__setattr__(self, "weights", as_weights(weights, len(checked), "weights"))
 
-    def new_policy(self, budget: int) -> Policy:
+    def new_policy(self, budget: int, task: str) -> Policy:
         return Policy(self.experts, Fixed(self.weights))

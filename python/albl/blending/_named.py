@@ -7,7 +7,7 @@ from typing import TypeAlias
 from albl.blending._albl import ALBL
 from albl.blending._alone import Alone
 from albl.blending._auto import Auto
-from albl.blending._experts import STRATEGIES, Expert, as_expert
+from albl.blending._experts import STRATEGIES, Expert, as_expert, expert_names, serves
 from albl.blending._policy import Blend, Policy
 
 AnyStrategy: TypeAlias = Expert | Blend
@@ -30,5 +30,11 @@ def resolve(strategy: object) -> AnyStrategy:
     return NAMED[strategy]()
 
 
-def start(strategy: AnyStrategy, budget: int) -> Policy:
-    return strategy.new_policy(budget) if isinstance(strategy, Blend) else Alone(strategy)
+def start(strategy: AnyStrategy, budget: int, task: str) -> Policy:
+    policy = strategy.new_policy(budget, task) if isinstance(strategy, Blend) else Alone(strategy)
+    for expert in policy.experts:
+        if not serves(expert, task):
+            wanted = " or ".join(f"task={one!r}" for one in getattr(expert, "tasks", ()))
+            name = expert_names([expert])[0]
+            raise ValueError(f"the strategy {name!r} needs {wanted}, and not task={task!r}")
+    return policy

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from albl._labels.labeled import Label
+from albl._labels.labeled import Answer
 from albl._models.base import Model
 from albl.backends.formulas import pick
 from albl.backends.interface import Doubles
@@ -41,7 +41,7 @@ class Policy:
 
     def ask(self, view: InnerView, count: int) -> list[int]:
         """Return the rows of new questions, which become pending. Each is one draw."""
-        rows = []
+        rows, view = [], view if view.facts.trainer.can_scan else view.bounded(count)
         for view.rows_wanted in range(count, 0, -1):
             has_model = view.fitted is not None
             rows.append(self._draw(view) if has_model else self._draw_without_model(view))
@@ -104,7 +104,7 @@ class Policy:
     def _advice(self, expert: int, view: InnerView) -> Advice | None:
         return advice_of(self.experts[expert], expert, view)
 
-    def history(self, labels: Mapping[int, Label]) -> pd.DataFrame:
+    def history(self, labels: Mapping[int, Answer]) -> pd.DataFrame:
         rows, new, experts, probabilities, rewards, p = (
             list(zip(*self.draws, strict=True)) or [()] * 6
         )
@@ -136,5 +136,5 @@ class Blend(ABC):
     experts: tuple[Expert, ...]
 
     @abstractmethod
-    def new_policy(self, budget: int) -> Policy:
+    def new_policy(self, budget: int, task: str) -> Policy:
         """Return the state of one more learner. It is not part of the public API."""

@@ -8,6 +8,7 @@ from albl.strategies._baselines.entropy import Entropy
 from albl.strategies._baselines.least_confident import LeastConfident
 from albl.strategies._baselines.probcover import ProbCover
 from albl.strategies._baselines.typiclust import TypiClust
+from albl.strategies._best import Best
 from albl.strategies._coverage import Coverage
 from albl.strategies._doubt import Doubt
 from albl.strategies._find import Find
@@ -22,6 +23,7 @@ __all__ = [
     "Advice",
     "Badge",
     "BatchStrategy",
+    "Best",
     "Committee",
     "CoreSet",
     "Coverage",

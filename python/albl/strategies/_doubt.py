@@ -1,13 +1,13 @@
 """Asks where a label would remove most doubt. ``docs/method.md`` has the formula."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
 from albl._data.features import slices
 from albl._rbf.points import kernel_values
-from albl._rbf.ridges import Ridges
+from albl._rbf.process import Process
 from albl._rbf.store import Store
 from albl._recent import Recent
 from albl._scan import select
@@ -26,6 +26,7 @@ _FEWEST_KNOWN_ROWS, _DROPPED_AT_ONCE, _MOST_DECLINED = 300, 200, 100
 _MOST_PLANNED = 32  # In a blend another expert may come between, and the rest is then void.
 _RIDGE, _CONSTANT = 0.2, 0.1
 _ROWS_AT_ONCE = 256
+_CHOICES_BY_VARIANCE, _FEWEST_KNOWN_BY_VARIANCE, _LEAST_NOISE = 400, 800, 1e-5  # For numbers.
 
 
 @dataclass(frozen=True)
@@ -59,13 +60,18 @@ class _Choices:
         self._listed = np.concatenate([sample.rows, extra])
         self._weighing = Weighing(pool.fitted, parts)
         allowed = pool.available[self._listed].nonzero()[0]
-        pairs = max(len(pool.known.classes) / 2, 1)
-        count = int(_CHOICES * pairs**_CHOICES_BY_CLASSES)
+        pairs, own = max(len(pool.known.classes) / 2, 1), pool.fitted and pool.fitted.process
+        count = _CHOICES_BY_VARIANCE if own else int(_CHOICES * pairs**_CHOICES_BY_CLASSES)
         self._at = select.among_best(allowed, self._weighing.gaps[allowed], count, facts.seed)
         self.rows = self._listed[self._at]
-        terms = Sampler.of(pool), _POWER * pairs**_POWER_BY_CLASSES
-        kept = facts.shared(Doubt, lambda: Recent[_Process](1))
-        self._process = kept.get(terms, lambda: _Process(*terms, facts.backend))
+        kept = facts.shared(Doubt, lambda: Recent[_Covariance](1))
+        if own:
+            self._covariance = kept.get(own, lambda: _Covariance.of_own(own))
+        else:
+            terms = Sampler.of(pool), _POWER * pairs**_POWER_BY_CLASSES
+            self._covariance = kept.get(
+                terms, lambda: _Covariance.by_nearness(*terms, facts.backend)
+            )
         self._is_distinct, self._unanswered_seen = np.ones(len(self.rows), bool), 0
         self._planned: list[int] = []  # It holds while just these become pending, in this order.
 
@@ -77,10 +83,9 @@ class _Choices:
         return self._planned[len(since)]
 
     def _plan(self, pool: InnerView, unanswered: Indices) -> list[int]:
-        process, weighing, pending = self._process, self._weighing, pool.pending
+        process, weighing, pending = self._covariance, self._weighing, pool.pending
         known = np.concatenate([pool.labeled, pending])
-        # Older labels have had their say through the margins, and their cost is cubic.
-        first = max(len(known) - _FEWEST_KNOWN_ROWS, 0) // _DROPPED_AT_ONCE * _DROPPED_AT_ONCE
+        first = max(len(known) - process.fewest_known, 0) // _DROPPED_AT_ONCE * _DROPPED_AT_ONCE
         declined = unanswered[: len(unanswered) - len(pending)][-_MOST_DECLINED:]
         slots = process.follow(np.concatenate([declined, known[first:]]), self.rows)
         if len(new := unanswered[self._unanswered_seen :]):
@@ -95,7 +100,7 @@ class _Choices:
         guesses, counts, evenness = weighing.evening(is_pending)
         choices = Choices(
             process.covariance,
-            _RIDGE,
+            process.noise,
             weighing.doubt(is_pending)[at] * available,
             available,
             self._is_distinct[choice],
@@ -111,16 +116,35 @@ class _Choices:
         return list(self._listed[at[chosen]].tolist())
 
 
-class _Process:
+class _Covariance:
     """A cache: a Gaussian process's covariance among a working set, given that others are known."""
 
-    def __init__(self, sampler: Sampler, power: float, backend: Backend) -> None:
-        self._kernels, self._points_of = sampler.kernel(power), sampler.points
-        self._backend, self._near = backend, NEAR_DUPLICATE**power
-        self._ridges = Ridges(self._kernels, [_RIDGE], _CONSTANT, sampler.points, backend)
-        self._store = Store(self._kernels, backend)
+    def __init__(self, process: Process, near: float, fewest_known: int) -> None:
+        """Rows whose kernel value is above ``near`` are all but the same."""
+        self._kernels, self._points_of = process.kernels, process.points_of
+        self._backend, self._constant, self.noise = process.backend, process.constant, process.noise
+        self._near, self.fewest_known, self._ridges = near, fewest_known, process.ridges()
+        self._store = Store(self._kernels, self._backend)
         self._known: Indices | None = None
         self.covariance, self.alike = np.empty((0, 0)), np.empty((0, 0), bool)
+
+    @classmethod
+    def by_nearness(cls, sampler: Sampler, power: float, backend: Backend) -> Self:
+        """Older labels have had their say through the margins, and their cost is cubic."""
+        process = Process(sampler.kernel(power), _CONSTANT, _RIDGE, sampler.points, backend)
+        return cls(process, NEAR_DUPLICATE**power, _FEWEST_KNOWN_ROWS)
+
+    @classmethod
+    def of_own(cls, process: Process) -> Self:
+        """A model's process, in units of its noise, which is kept above the rounding errors."""
+        kernels, amplitude = process.kernels, float(process.kernels.factors.sum())
+        noise = max(process.noise, _LEAST_NOISE * (amplitude + process.constant))
+        kernels, constant = (
+            kernels._replace(factors=kernels.factors / noise),
+            process.constant / noise,
+        )
+        scaled = replace(process, kernels=kernels, constant=constant, noise=1.0)
+        return cls(scaled, amplitude / noise * (1 - 1e-10), _FEWEST_KNOWN_BY_VARIANCE)
 
     def follow(self, known: Indices, rows: Indices) -> Indices:
         """Return the rows' slots in ``covariance`` and ``alike``."""
@@ -136,7 +160,7 @@ class _Process:
         self.alike[:, fresh] = alike.T
         values, first = change.values[:, 0], min(len(known), 0 if heeded is None else len(heeded))
         backend.kernels.condition(
-            factor, values, _CONSTANT, first, fresh, prior, self.covariance, backend.threads
+            factor, values, self._constant, first, fresh, prior, self.covariance, backend.threads
         )
         self._known = known
         return change.slots

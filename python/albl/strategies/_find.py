@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from albl._checks import as_labels
+from albl._answers import as_labels
 from albl._data.segment import Segment
 from albl._labels.labeled import Label
 from albl._models.base import Model
@@ -35,6 +35,7 @@ class Find:
     recall: float = 0.95
 
     needs_model: ClassVar[bool] = False
+    tasks: ClassVar[tuple[str, ...]] = ("classes",)
     works_alone: ClassVar[bool] = True  # Its test of recall counts on every question being its own.
 
     def __post_init__(self) -> None:

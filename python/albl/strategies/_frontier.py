@@ -4,6 +4,7 @@ import numpy as np
 
 from albl._models.base import Model
 from albl._scan import select
+from albl._tasks.classes import Classes
 from albl.strategies._advice import Advice
 from albl.strategies._inner_view import InnerView
 from albl.strategies._samples import Sampler
@@ -30,7 +31,7 @@ def _share(view: InnerView, model: Model) -> float:
     known = (labeled if model.leans_on_descriptions else view.known).classes.tolist()
     if len(labeled) >= 2 * len(view.declared_classes) and {*view.declared_classes} - {*known}:
         share = _FOR_DECLARED / (1 + len(labeled) / _LABELS_FOR_HALF)
-    if (count := len(known)) > 2:
+    if (count := len(known)) > 2 and isinstance(labeled.task, Classes):
         # Where rare classes have just come up, more are left. The first labels meet the usual ones.
         codes, firsts = np.unique(labeled.codes, return_index=True)
         if (is_late := firsts > 2 * firsts.argsort().argsort() + _EARLY).any():

@@ -16,7 +16,7 @@ from albl._models.base import Model, Trainer
 from albl._rbf.kernel import Rbf
 from albl._scan.scanner import Criterion
 from albl._scan.shortlist import Shortlist
-from albl.backends.interface import Doubles, Indices, Mask
+from albl.backends.interface import Array, Doubles, Indices, Mask
 from albl.strategies._advice import Advice
 from albl.strategies._view import PoolView
 
@@ -127,8 +127,8 @@ class InnerView(PoolView):
 
     @property
     def fitted(self) -> Model | None:
-        """The model, once two classes have labels. Most strategies count on those."""
-        return self._engine.model if len(self.known.classes) > 1 else None
+        """The model, once two labels differ. Most strategies count on that."""
+        return self._engine.model if self.known.varies else None
 
     @property
     def guide(self) -> Model | None:
@@ -139,15 +139,15 @@ class InnerView(PoolView):
 
     @property
     def is_stuck(self) -> bool:
-        """Whether the labels are no longer few, and all have one class."""
-        return len(self.known.classes) == 1 and len(self.known) >= _LABELS_UNTIL_STUCK
+        """Whether the labels are no longer few, and are all the same."""
+        return not self.known.varies and len(self.known) >= _LABELS_UNTIL_STUCK
 
     @property
     def own_scores(self) -> Doubles:
         return self._engine.fitted.own_scores
 
-    def predictions(self) -> Indices:
-        """Return every row's position in the model's classes."""
+    def predictions(self) -> Array:
+        """Return every row's code in the model's task."""
         return self._engine.predictions()
 
     def lowest(self, criterion_of: CriterionOf, count: int = 1) -> Indices:

@@ -12,6 +12,7 @@ from albl._rbf.centres import Centres
 from albl._rbf.ridges import Ridges
 from albl._scan.scanner import Criterion, Scanner
 from albl._scan.sweeper import Sweeper
+from albl._tasks.classes import Classes
 from albl.backends.interface import Doubles, Singles
 from albl.strategies._advice import Advice
 from albl.strategies._inner_view import InnerView, PoolFacts
@@ -56,10 +57,13 @@ class _Scorer:
         if self._ridges is None or self._ridges.kernels is not kernel.kernels:
             self._ridges = Ridges.of(kernel, self._regularization, features)
         labeled = model.labeled.thinned(self._most_labels)
-        fit = self._ridges.fit(labeled.rows, np.sign(labeled.targets))
+        fit = self._ridges.fit(labeled.rows, labeled.task.signs(labeled.codes))
         centres = Centres(kernel, labeled.rows, features(labeled.rows))
         factor = self._ridges.follow(labeled.rows)[1][0]
-        return _Scores(centres, self._regularization, factor, fit.coefficients[0])
+        weights = fit.coefficients[0]
+        is_exclusive = isinstance(labeled.task, Classes) or weights.shape[1] == 1
+        kind = _Scores if is_exclusive else _ScoresOfTags
+        return kind(centres, self._regularization, factor, weights)
 
 
 class _Scores(Criterion):
@@ -93,12 +97,26 @@ class _Scores(Criterion):
         return sweeper.quire(self) if sweeper else None
 
     def _scores(self, kernel_values: Doubles, explained: Doubles) -> Doubles:
-        means = self.mean_weights.T @ kernel_values
+        residuals = self._worst_residuals(self.mean_weights.T @ kernel_values)
+        return np.asarray(residuals / (np.maximum(1 - explained, 0) + self.regularization))
+
+    def _worst_residuals(self, means: Doubles) -> Doubles:
         if len(means) == 1:
-            residual = np.square(1 + np.abs(means[0]))
-        else:
-            residual = np.square(1 + means).sum(axis=0) - 4 * means.min(axis=0)
-        return np.asarray(residual / (np.maximum(1 - explained, 0) + self.regularization))
+            return np.asarray(np.square(1 + np.abs(means[0])))
+        return np.asarray(np.square(1 + means).sum(axis=0) - 4 * means.min(axis=0))
+
+
+class _ScoresOfTags(_Scores):
+    """Every tag may turn out the wrong way at once. The sweep's bound allows for only one."""
+
+    def announce(self, scanner: Scanner) -> None:
+        pass
+
+    def bounds(self, scanner: Scanner) -> None:
+        return None
+
+    def _worst_residuals(self, means: Doubles) -> Doubles:
+        return np.asarray(np.square(1 + np.abs(means)).sum(axis=0))
 
 
 def _squares(lines: Doubles) -> Doubles:

@@ -22,11 +22,12 @@ _BALANCE_POWER = 8.0
 
 
 def extra_rows(pool: InnerView, sample: Sample) -> Indices:
-    """Return available rows from outside the sample: the least certain, once there is a model."""
+    """Return available rows from outside the sample: those nearest a boundary, if there is one."""
     inside = np.count_nonzero(pool.available[sample.rows])
-    if inside == pool.available_count or (pool.guide is None and inside >= _EXTRA_ROWS):
+    has_boundary = pool.guide is not None and pool.guide.process is None
+    if inside == pool.available_count or (not has_boundary and inside >= _EXTRA_ROWS):
         return sample.rows[:0]
-    if pool.guide is None:
+    if not has_boundary:
         rows = np.flatnonzero(pool.available)
         rows = pool.rng.choice(rows, min(len(rows), _EXTRA_ROWS), replace=False)
     else:

@@ -1,144 +1,106 @@
-"""The default model as a scikit-learn estimator."""
+"""The default model of classes and of tags, as a scikit-learn estimator."""
 
-from collections import defaultdict
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets, is_multilabel
+from sklearn.utils.validation import column_or_1d, validate_data
 
-from albl import backends
-from albl._data.features import Features, as_matrix, row_keys
-from albl._data.pool import Pool
+from albl._data.features import as_matrix, dense
 from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
 from albl._memory import Room
+from albl._models.default.estimator import NUMBERS, NUMPY, MixtureEstimator, without_copies
 from albl._models.default.family import Family
-from albl._models.default.layout import Layout, layout_of
+from albl._models.default.layout import Layout
 from albl._models.default.mixture import Mixture
 from albl._models.default.parts import geometry_of
 from albl._models.default.plan import Plan
+from albl._tasks import Naming, Task
 from albl._tasks.classes import Classes
-from albl.backends.interface import Array, Doubles, Indices
-
-_FORMAT = 3
-NUMPY = backends.load("numpy", 1)
-_NUMBERS = {"accept_sparse": "csr", "dtype": (np.float64, np.float32)}
+from albl._tasks.cuts import Rule
+from albl._tasks.tags import Tags
+from albl.backends.interface import Array, Doubles
 
 
-class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Classifier(ClassifierMixin, MixtureEstimator):  # type: ignore[misc]
     """A family of kernel ridge regressions, each trusted as far as it predicts held-out labels.
 
     It has no settings, and the features need no scaling or clipping. It runs on NumPy alone.
+    Fitted on an indicator matrix of tags, it predicts such a matrix.
 
     Attributes
     ----------
     classes_
-        The classes, sorted.
+        The classes, sorted; or what each column of tags stands for.
     trust_
         Each member's share in the scores, by its name, highest first.
     """
 
     classes_: Array
-    mixture_: Mixture
     sharpness_: Doubles
+    _rule: tuple[float, ...] = ()  # Only for tags.
 
     def fit(self, X: Any, y: Any, *, _layout: Layout | None = None) -> Self:
-        X, y = validate_data(self, X, y, **_NUMBERS)
+        X, y = validate_data(self, X, y, multi_output=True, **NUMBERS)
         check_classification_targets(y)
-        classes, codes = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise ValueError("a classifier needs labels of two classes, and y has one class")
-        whole, task = Segment.of(as_matrix(X)), Classes(classes)
-        rows = _without_copies(whole.features, codes)
-        labeled, plan = Labeled(rows, task, codes[rows]), Plan(whole.features)
+        task, codes = _coded(y)
+        whole = Segment.of(as_matrix(X))
+        rows = without_copies(whole.features, codes)
+        labeled, plan = Labeled(rows, task, codes[rows]), Plan(whole.features, task=task.name)
+        if not labeled.varies:
+            raise ValueError(f"a classifier needs {task.needs}, and y has one class")
         family = Family(whole, geometry_of(plan, _layout, NUMPY), Room(0))
         trained = family.train(labeled, len(labeled))
-        self.classes_, self.mixture_ = classes, trained.mixture
-        self.sharpness_ = trained.calibration(
-            labeled, self.mixture_.values_of(family.sample.features)
-        )
+        sharpness = trained.calibration(trained.mixture.values_of(family.sample.features))
+        self.__dict__.update(vars(Classifier.of(trained.mixture, trained.labeled.task, sharpness)))
         return self
 
-    @property
-    def trust_(self) -> dict[str, float]:
-        check_is_fitted(self)
-        names, trust = self.mixture_.names, self.mixture_.trust
-        return {names[at]: float(trust[at]) for at in np.argsort(-trust, kind="stable")}
+    @classmethod
+    def of(cls, mixture: Mixture, task: Task, sharpness: Doubles) -> Self:
+        fitted = cls()
+        fitted.mixture_, fitted.sharpness_ = Mixture.of(mixture.state(), NUMPY), sharpness
+        fitted.classes_, fitted._rule = task.names, tuple(getattr(task, "rule", ()))
+        return fitted
 
     def decision_function(self, X: Any) -> Doubles:
-        """Return a score for each row and class; for two classes, the lead of the second."""
+        """Return a score for each row and class; for two classes, the lead of the second.
+
+        A tag is predicted where its score is positive.
+        """
         values = self._values(X)
+        if self._rule:
+            return Rule(*self._rule).leads(values).T
         return np.asarray(values[0] if len(values) == 1 else values.T)
 
     def predict(self, X: Any) -> Array:
         values = self._values(X)
-        return self.classes_[Classes(self.classes_).verdict(values, NUMPY).predictions]
+        codes = self._task.verdict(values, NUMPY).predictions
+        return codes.astype(np.int64) if self._rule else self.classes_[codes]
 
     def predict_proba(self, X: Any) -> Doubles:
         values = self._values(X)
-        return Classes(self.classes_).probabilities(values, self.sharpness_)
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = dict(vars(self), format=_FORMAT)
-        return state | {"mixture_": self.mixture_.state()} if "mixture_" in state else state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        if (version := state.pop("format")) > _FORMAT:
-            raise ValueError(
-                f"the model was pickled in format version {version}, and this release reads "
-                f"versions up to {_FORMAT}; upgrade albl"
-            )
-        if "mixture_" in state:
-            state["mixture_"] = Mixture.of(state["mixture_"], NUMPY)
-        self.__dict__.update(state)
+        return self._task.probabilities(values, self.sharpness_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.classifier_tags.multi_label = True
         return tags
 
+    @property
+    def _task(self) -> Naming:
+        return Tags(self.classes_, Rule(*self._rule)) if self._rule else Classes(self.classes_)
+
     def _values(self, X: Any) -> Doubles:
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **_NUMBERS)
-        return self.mixture_.values_of(Features(as_matrix(X)))
+        features = self._features(X)
+        return self.mixture_.values_of(features)
 
 
-def _without_copies(features: Features, codes: Indices) -> Indices:
-    """Return one of each set of equal rows, or all of it if their labels differ.
-
-    A copy, as in a bootstrap, would give away the label of a row that is held out.
-    """
-    copies = defaultdict(list)
-    for row, key in enumerate(row_keys(features.data)):
-        copies[key].append(row)
-    kept = (rows if np.ptp(codes[rows]) else rows[:1] for rows in copies.values())
-    return np.sort(np.concatenate(list(kept)))
-
-
-class TablePipeline(Pipeline):  # type: ignore[misc]
-    """A table's encoder and a ``Classifier``, which learns from it which features are which."""
-
-    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
-        if params or len(self) != 2 or not isinstance(self[-1], Classifier):
-            super().fit(X, y, **params)
-            return self
-        features = self[0].fit_transform(X)
-        self[-1].fit(features, y, _layout=layout_of(self[0]))
-        return self
-
-
-def estimator_of(mixture: Mixture, sharpness: Doubles, classes: Array, pool: Pool) -> Pipeline:
-    """Return a learner's mixture as a fitted estimator of raw rows."""
-    classifier = Classifier()
-    classifier.mixture_, classifier.sharpness_ = Mixture.of(mixture.state(), NUMPY), sharpness
-    classifier.classes_, classifier.n_features_in_ = classes, pool.width
-    if pool.encoder:
-        return TablePipeline(make_pipeline(pool.encoder, classifier).steps)
-    names = getattr(pool.raw, "columns", None)
-    if names is not None and all(isinstance(name, str) for name in names):
-        classifier.feature_names_in_ = np.asarray(names, object)
-    return make_pipeline(classifier)
+def _coded(y: Any) -> tuple[Naming, Array]:
+    if not is_multilabel(y):
+        classes, codes = np.unique(column_or_1d(y, warn=True), return_inverse=True)
+        return Classes(classes), codes
+    if not np.isin(y := dense(y), (0, 1)).all():
+        raise ValueError(f"a matrix of tags holds only 0 and 1, and y has {np.unique(y).tolist()}")
+    return Tags(np.arange(y.shape[1])), y.astype(bool)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from albl._models.default.mixture import Mixture
 from albl._models.default.projection import Projection, centres_among
 from albl._rbf.ridges import Fit
 from albl._recent import Recent
+from albl._tasks import Naming
 from albl.backends.interface import Doubles, Indices, Points
 
 _STAGES_KEPT = 2  # The advice on stopping goes back to earlier labels.
@@ -35,9 +37,12 @@ class Trained(NamedTuple):
     # Given positions among the labels, their values when each is held out: outputs x labels.
     held_out: Callable[[Indices], Doubles]
     own_values: Callable[[], Doubles] | None  # Those of all labelled rows, if they are at hand.
+    labeled: Labeled  # Its task reads the mixture's values.
     factor: float = 0.0  # On what the descriptions say.
 
-    def calibration(self, labeled: Labeled, of_pool: Doubles) -> Doubles:
+    def calibration(self, of_pool: Doubles) -> Doubles:
+        labeled = self.labeled
+        assert isinstance(labeled.task, Naming)
         most = len(labeled) if self.own_values else _ROWS_TO_CALIBRATE_BY
         is_random = labeled.is_random
         kinds = labeled.by_row, labeled.by_row[is_random[labeled.by_row]]
@@ -70,18 +75,32 @@ class Family:
 
     def train(self, labeled: Labeled, settled: int) -> Trained:
         """The members are chosen by the first ``settled`` labels."""
-        count = self.geometry.plan.members(settled, len(labeled))
-        early = Labeled(labeled.rows[:settled], labeled.task, labeled.codes[:settled])
-        early = early.earliest(plan.LABELS_TO_CHOOSE_BY)
-        key = count, settled, early.rows.tobytes(), early.labels.tobytes()
-        stage = self._stages.get(key, lambda: self._stage(early.first(settled), settled, count))
-        if len(labeled) > plan.MOST_CENTRES:
-            return self._projected(stage, labeled, settled)
+        count, early = (
+            self.geometry.plan.members(settled, len(labeled)),
+            self._early(labeled, settled),
+        )
+        stage = self._stages.get(
+            (count, settled, early.key), lambda: self._stage(early.first(settled), settled, count)
+        )
+        labeled, is_exact = stage.taking(labeled), len(labeled) <= plan.MOST_CENTRES
+        trained = (
+            self._exact(stage, labeled) if is_exact else self._projected(stage, labeled, settled)
+        )
+        task = labeled.task.fitted(labeled.codes, trained.held_out)
+        if task is labeled.task:
+            return trained
+        return trained._replace(labeled=replace(labeled, task=task))
+
+    def _early(self, labeled: Labeled, settled: int) -> Labeled:
+        return labeled.only(slice(settled)).earliest(plan.LABELS_TO_CHOOSE_BY)
+
+    def _exact(self, stage: Stage, labeled: Labeled) -> Trained:
         space, centres = self.geometry.space, stage.ridges.follow(labeled.rows)[0]
         self._claim(stage, stage.ridges.nbytes)
         guess, guesses = np.empty((0, 0)), None
         if self._described:
-            guess = labeled.task.targets(labeled.classes.searchsorted(np.array(self._described)))
+            assert isinstance(labeled.task, Naming)
+            guess = labeled.task.targets(labeled.task.codes_of(self._described))
             guesses = space.read(centres, "likeness") @ guess
         fit, targets, factors = stage.fit(labeled, guesses, self._is_vague)
         trust = stage.trust(fit.errors, len(labeled))
@@ -102,6 +121,7 @@ class Family:
             lambda some: less(trust[:, None] / fit.diagonals, some),
             # A ridge regression misses its own targets by the ridge times the coefficients.
             partial(less, (trust * stage.ridges.ridges)[:, None]),
+            labeled,
             factor if len(labeled) or not self._is_vague else 0.0,
         )
 
@@ -114,7 +134,8 @@ class Family:
         nothing = np.empty((0, 0))
         fit = Fit(os.urandom(16), projection.coefficients(labeled)[None], nothing, nothing)
         mixture = self._mixture(stage, projection.centres, fit, np.ones(1), nothing)
-        return Trained(mixture, stage, rows, fit, partial(projection.held_out, labeled), None)
+        held_out = partial(projection.held_out, labeled)
+        return Trained(mixture, stage, rows, fit, held_out, None, labeled)
 
     def _claim(self, cache: object, size: int) -> None:
         """A step needs this one. Those of earlier labels stay only if there is room."""

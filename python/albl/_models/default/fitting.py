@@ -13,13 +13,14 @@ from albl.backends import Backend
 from albl.backends.interface import Doubles
 
 CONSTANT = 0.3  # Added to every kernel: the prior variance of an intercept.
-_EVIDENCE_PER_LABEL = 0.225  # Less than the 1/2 of a likelihood, as the errors are not independent.
 _HINGE_STEPS = 12
 _BELIEF = 0.5  # The guesses start with a factor of 1, on about the evidence of one label.
 _LARGEST_FACTOR, _CLEARLY = 2.0, 3.0
 
 
 class Stage:
+    evidence_per_label = 0.225  # Under the 1/2 of a likelihood, as the errors are not independent.
+
     def __init__(
         self,
         members: Sequence[Member],
@@ -34,9 +35,14 @@ class Stage:
         self.ridges = Ridges(self.kernels, ridges, CONSTANT, points_of, backend)
         self._log_prior = np.log([member.prior for member in members])
 
+    def taking(self, labeled: Labeled) -> Labeled:
+        """Return the labels as this stage fits them."""
+        return labeled
+
     def log_trust(self, errors: Doubles, labels: int) -> Doubles:
         """Return it up to a constant, from the members' sums of squared held-out errors."""
-        return np.asarray(self._log_prior - _EVIDENCE_PER_LABEL * labels * np.log(errors + 1e-200))
+        evidence = self.evidence_per_label * labels
+        return np.asarray(self._log_prior - evidence * np.log(errors + 1e-200))
 
     def trust(self, errors: Doubles, labels: int) -> Doubles:
         logs = self.log_trust(errors, labels)
@@ -45,7 +51,7 @@ class Stage:
 
     def judged(self, labeled: Labeled) -> Doubles:
         """Return the logarithm of each member's trust, up to a constant."""
-        if len(labeled.classes) < 2:
+        if not labeled.varies:
             return np.asarray(self._log_prior)
         errors = self.ridges.fit(labeled.rows, labeled.targets).errors
         return self.log_trust(errors, len(labeled)).round(6)  # The last bits must not decide.
@@ -80,7 +86,7 @@ class Stage:
         That leads to an SVM with the squared hinge loss.
         """
         (member,), targets = self.members, labeled.targets
-        moved, ahead, signs = targets, targets, np.sign(targets)
+        moved, ahead, signs = targets, targets, labeled.task.signs(labeled.codes)
         for step in range(_HINGE_STEPS):
             fit = ahead - member.ridge * self.ridges.fit(labeled.rows, ahead).coefficients[0]
             before, moved = moved, signs * np.maximum(signs * fit, signs * targets)

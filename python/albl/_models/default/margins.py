@@ -10,10 +10,9 @@ from albl._models.default.family import Family, Trained
 from albl._models.default.totals import Totals
 from albl._rbf.store import capacity
 from albl._recent import Recent
-from albl._scan import select
 from albl._scan.scanner import Margins
-from albl._tasks import Task, Verdict
-from albl.backends.interface import Doubles, Indices
+from albl._tasks import Naming, Verdict
+from albl.backends.interface import Array, Doubles
 
 _SPARE_SLOTS = 0.125
 _ROWS_AT_ONCE = 4096
@@ -22,23 +21,22 @@ _ROWS_AT_ONCE = 4096
 class MixtureMargins(Margins):
     """It holds no pool, since it may be sent to a worker."""
 
-    def __init__(self, trained: Trained, task: Task, family: Family) -> None:
+    def __init__(self, trained: Trained, family: Family) -> None:
         super().__init__()
         self._mixture, stage, self._centres, self._fit, *_ = trained
-        self._stage, self._task, self._room = stage.token, task, family.room
+        self._stage, self._task, self._room = stage.token, trained.labeled.task, family.room
         self._most_cells = family.geometry.plan.most_stored_cells
 
     def scores(self, segment: Segment) -> Doubles:
         return self.verdict(segment).margins
 
-    def classes(self, segment: Segment) -> Indices:
-        if self._parent(segment) or self._is_kept(segment):
+    def predict(self, segment: Segment) -> Array:
+        if self._parent(segment) or self._is_kept(segment) or not isinstance(self._task, Naming):
             return self.verdict(segment).predictions
         predictions, low, _ = self._rough(segment)
         unsure = np.flatnonzero(low <= 0)
-        predictions[unsure] = select.in_batches(
-            lambda rows: self.verdict(segment.take(rows)).predictions, unsure
-        )
+        for part in slices(len(unsure), _ROWS_AT_ONCE):
+            predictions[unsure[part]] = self.verdict(segment.take(unsure[part])).predictions
         return predictions
 
     def screen(self, segment: Segment) -> tuple[Doubles, Doubles]:
@@ -91,9 +89,10 @@ class MixtureMargins(Margins):
         points_of = partial(mixture.space.points_of, segment, self._room)
         return totals.follow(mixture, self._fit, self._centres, segment.source()[1], points_of)
 
-    def _rough(self, segment: Segment) -> tuple[Indices, Doubles, Doubles]:
+    def _rough(self, segment: Segment) -> tuple[Array, Doubles, Doubles]:
         """Return predictions, and bounds on the margins. Above zero, the prediction is sure."""
-        space, parts = self._mixture.space, [(np.empty(0, np.int64), np.empty(0), np.empty(0))]
+        space, outputs = self._mixture.space, len(self._mixture.intercepts)
+        parts = [(*self._task.verdict(np.empty((outputs, 0)), space.backend), np.empty(0))]
         some = slices(segment.size, _ROWS_AT_ONCE)
         tiles = (space.points_of(segment, self._room, at) for at in some)
         # Rows of the pool may have their forms already. New ones are read as they are stored.

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from albl.backends.interface import ABSOLUTE, SPARSE, SQUARED, Doubles, Indices,
 _SLOPE_ROWS, _MOST_SLOPES = 300, 3000
 _LABELS_FOR_HALF_TRUST, _LABELS_FOR_HALF_SHARPNESS = 50, 20
 _SHARPENINGS = 2
+_MOST_SPARSE_NUMBERS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +103,15 @@ class Geometry:
         """Return what each part of the features counts for in ``nearness``."""
         return ()
 
+    def wholes(self) -> list[Distance]:
+        """Return the runs of features that can be weighed only as a whole, unlike a dense table."""
+        if not self.plan.stays_sparse:
+            return []
+        everything = range(self.features.width)
+        numbers = everything[self._layout.numbers][:_MOST_SPARSE_NUMBERS] if self._layout else ()
+        ends = sorted({0, *numbers, *(at + 1 for at in numbers), len(everything)})
+        return [Distance(range(*span), metric=SPARSE) for span in pairwise(ends)]
+
     def members(self, labeled: Labeled, settled: int) -> list[Member]:
         """Return the whole family. The first is the one to trust when the labels cannot tell."""
         if self.plan.stays_sparse:
@@ -148,7 +159,7 @@ class Geometry:
         The mean distance between rows stays as it is.
         """
         even, classes = np.ones(self.features.width), len(labeled.classes)
-        if classes < 2:
+        if not (labeled.varies or classes > 1):
             return even, even
         centres = self._scaling.points(self.features.take(labeled.rows)).dense
         count = min(_SLOPE_ROWS, _MOST_SLOPES // classes + 10)

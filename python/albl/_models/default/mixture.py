@@ -66,14 +66,12 @@ class Mixture:
 
     def state(self) -> dict[str, Any]:
         """Return arrays, numbers and strings alone. ``docs/formats.md`` describes them."""
-        space, scaling, others = self.space, self.space.scaling, self.centres.sparse
+        space, scaling = self.space, self.space.scaling
         state = self.kernels._asdict() | space.forms._asdict()
         state |= {name: [vars(space)[name].start, vars(space)[name].stop] for name in _RANGES}
         state |= {name: vars(self)[name] for name in ("coefficients", "trust", "intercepts")}
         state |= {"names": list(self.names), "guess": self.guess, "places": space.places}
-        state["centres"] = self.centres.dense
-        if others is not None:
-            state["sparse_centres"] = [others.data, others.indices, others.indptr, others.shape[1]]
+        state |= state_of(self.centres)
         if scaling and (cleaning := scaling.cleaning):
             state["scaling"] = [scaling.weights, scaling.origin, scaling.is_sparse]
             state["cleaning"] = [cleaning.low, cleaning.high, cleaning.bends]
@@ -81,16 +79,27 @@ class Mixture:
 
     @classmethod
     def of(cls, state: dict[str, Any], backend: Backend) -> Self:
-        scaling, centres = None, Points(state["centres"])
+        scaling, centres = None, points_from(state)
         if "scaling" in state:
             weights, origin, is_sparse = state["scaling"]
             scaling = Rbf(weights, origin, is_sparse, backend, Cleaning(*state["cleaning"]))
-        if "sparse_centres" in state:
-            *arrays, width = state["sparse_centres"]
-            centres = Points(centres.dense, sparse.csr_array(tuple(arrays), (centres.size, width)))
         table, vectors, words = (range(*state[name]) for name in _RANGES)
         forms = Forms(*map(state.__getitem__, Forms._fields))
         space = Space(backend, table, scaling, forms, vectors, words, state["places"])
         kernels = KernelSet(*map(state.__getitem__, KernelSet._fields))
         rest = (state[name] for name in ("coefficients", "trust", "intercepts", "guess"))
         return cls(space, state["names"], kernels, centres, *rest)
+
+
+def state_of(centres: Points) -> dict[str, Any]:
+    state: dict[str, Any] = {"centres": centres.dense}
+    if (others := centres.sparse) is not None:
+        state["sparse_centres"] = [others.data, others.indices, others.indptr, others.shape[1]]
+    return state
+
+
+def points_from(state: dict[str, Any]) -> Points:
+    if "sparse_centres" not in state:
+        return Points(state["centres"])
+    dense, (*arrays, width) = state["centres"], state["sparse_centres"]
+    return Points(dense, sparse.csr_array(tuple(arrays), (len(dense), width)))

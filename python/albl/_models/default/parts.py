@@ -53,7 +53,8 @@ class PartsGeometry(Geometry):
         if table := self._parts.get(_TABLE):
             numbers = slice(layout.numbers.start - table.start, layout.numbers.stop - table.start)
             features = Features(plan.features.data[:, table.start : table.stop])
-            self._table = Geometry(Plan(features), Layout(numbers, layout.number_variance), backend)
+            own = Layout(numbers, layout.number_variance)
+            self._table = Geometry(Plan(features, task=plan.task), own, backend)
 
     @cached_property
     def metric(self) -> Rbf:
@@ -96,6 +97,9 @@ class PartsGeometry(Geometry):
         weights[weights[:, :-1].any(axis=1), -1] *= _TABLE_BESIDE_TEXT
         shares = trust @ weights
         return tuple((shares / shares.max()).round(1).tolist())
+
+    def wholes(self) -> list[Distance]:
+        return [*self._distances.values(), *(self._table.wholes() if self._table else ())]
 
     def members(self, labeled: Labeled, settled: int) -> list[Member]:
         members = self._of_vectors() if self._is_embedded else self._of_words(settled)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from albl._data.features import Features
+from albl._models.relevance import last_checkpoint
 
 MOST_CENTRES = 3000  # Further labels count through a projection.
 LABELS_TO_WEIGH_BY, LABELS_TO_CHOOSE_BY = 500, 700
@@ -15,6 +16,7 @@ LEAST_SHORTLISTED = 2000
 ROWS_PER_ANCHOR, ROWS_IN_AN_ANCHOR = 2, 3
 
 _WIDEST_DENSIFIED = 512
+_LABELS_FOR_FEWER_STAGES = 150
 _MEMBERS_BY_LABELS = 400  # The product of the labels and the members beside the best.
 _MEMBERS_BY_CELLS, _FEWEST_MEMBERS = 3 * 10**7, 3
 _ANCHORS_PER_FEATURE, _MOST_ANCHORS, _MOST_ANCHOR_CELLS = 30, 10_000, 2**23
@@ -26,6 +28,7 @@ _WORK_PER_QUESTION, _QUESTIONS_PER_TOUR = 2**27, 32
 class Plan:
     features: Features
     scans_pool: bool = False  # Whether each question scores every row.
+    task: str = "classes"
 
     @property
     def stays_sparse(self) -> bool:
@@ -56,19 +59,36 @@ class Plan:
     @property
     def is_one_kernel(self) -> bool:
         """Whether a scan can afford only an RBF kernel on the features, whose block it sweeps."""
-        return self.scans_pool and (self.stays_sparse or self._members_in_a_scan < _FEWEST_MEMBERS)
+        is_needed = self.stays_sparse or self._members_in_a_scan < _FEWEST_MEMBERS
+        return self.scans_pool and is_needed and self.task == "classes"
+
+    @property
+    def can_scan(self) -> bool:
+        """The sweep bounds only the margins of classes. Other tasks fall back on the shortlist."""
+        return self.task == "classes" or self._members_in_a_scan >= _FEWEST_MEMBERS
 
     @property
     def most_stored_cells(self) -> float:
         """The kernel values that a segment may keep. Only a scan needs them in every step."""
-        return math.inf if self.scans_pool else _MOST_STORED_CELLS
+        return math.inf if self.scans_pool and self.can_scan else _MOST_STORED_CELLS
 
     def members(self, settled: int, labels: int) -> int:
         """Return how many members to keep, if they were chosen at ``settled`` labels."""
         if labels > MOST_CENTRES:
             return 1
         by_labels = 1 + math.ceil(_MEMBERS_BY_LABELS / max(settled, 1))
-        return int(max(min(by_labels, self._members_in_a_scan), 1))
+        return int(max(min(by_labels, self._members_in_a_scan if self.can_scan else math.inf), 1))
+
+    def settled(self, labels: int) -> int:
+        """Return by how many of the labels the members are chosen."""
+        if self.task != "number":
+            return last_checkpoint(labels)
+        # A regression gains far more from its length scales than a classifier does.
+        reached, following = 0, 1
+        while following <= labels:
+            step = following // 4 if following < _LABELS_FOR_FEWER_STAGES else following // 2
+            reached, following = following, following + max(step, 1)
+        return reached
 
     def fresh_rows(self, labels: int) -> int:
         """Return how many rows the shortlist screens for a question."""

@@ -69,10 +69,8 @@ class Projection:
         return values.T
 
     def _follow(self, now: Labeled) -> None:
-        before, self._labeled = (
-            self._labeled,
-            None,
-        )  # An interrupt leaves nothing to trust.
+        # An interrupt leaves nothing to trust.
+        before, self._labeled = self._labeled, None
         if before is None or not np.array_equal(before.classes, now.classes):
             self._start(now)
         elif before is not now:

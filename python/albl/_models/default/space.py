@@ -23,9 +23,10 @@ from albl._models.default.plan import (
 from albl._rbf.kernel import Rbf
 from albl.backends import Backend
 from albl.backends.interface import OWN_SHARE, Array, Doubles, Forms, Indices, Points
+from albl.backends.threads import blas_threads
 
 _QUANTILES = 65
-_WHITENING_FLOOR = 0.1  # Of the mean eigenvalue.
+_WHITENING_FLOOR, _WHITENING_FLOOR_FOR_NUMBERS = 0.1, 1e-7  # Of the mean eigenvalue.
 _LEAST_RELATIVE_SPREAD = 0.05
 _NEIGHBOURS = 12, 20  # In a table, and in an embedding.
 _ROWS_FOR_A_NEIGHBOUR = 15  # In a small pool, many neighbours would reach into other classes.
@@ -127,17 +128,22 @@ def _part(features: Matrix, columns: range) -> Matrix:
 
 def fitted_forms(plain: Doubles, plan: Plan, backend: Backend) -> Forms:
     """``plain`` holds a sample of the pool, from which the anchors are made."""
-    sample = plain[spread_out(len(plain), SAMPLE_ROWS)]
-    radii = np.linalg.norm(sample, axis=1)
-    unit = radii.std() + _LEAST_RELATIVE_SPREAD * radii.mean() or 1.0
-    forms = _smoothing(plain, plan, backend)._replace(radius=np.array([radii.mean(), unit]))
+    sample, forms = plain[spread_out(len(plain), SAMPLE_ROWS)], Forms()
+    floor = _WHITENING_FLOOR_FOR_NUMBERS
+    if plan.task != "number":  # A number varies within a cluster, which smoothing would hide.
+        radii, floor = np.linalg.norm(sample, axis=1), _WHITENING_FLOOR
+        unit = radii.std() + _LEAST_RELATIVE_SPREAD * radii.mean() or 1.0
+        forms = _smoothing(plain, plan, backend)._replace(radius=np.array([radii.mean(), unit]))
     if not plan.share_of_ranks:
         return forms
     ordered = np.sort(sample.T)
     knots = ordered.take(spread_out(len(sample), _QUANTILES), axis=1)
     below = [a.searchsorted(b) + a.searchsorted(b, "right") for a, b in zip(ordered, knots)]  # noqa: B905
-    values, vectors = np.linalg.eigh(sample.T @ sample / len(sample))
-    floored = values + _WHITENING_FLOOR * values.mean() + 1e-200
+    if plan.task == "number":  # Its slightest axes count, and those the scales' mean would tilt.
+        sample = sample - sample.mean(axis=0)
+    with blas_threads(1):  # Each axis may get a weight, so ties must fall alike on every backend.
+        values, vectors = np.linalg.eigh(sample.T @ sample / len(sample))
+    floored = values + floor * values.mean() + 1e-200
     whitening = np.ascontiguousarray(vectors / np.sqrt(floored * ((values / floored).sum() or 1)))
     return forms._replace(knots=knots, ranks=np.divide(below, 2 * len(sample)), whitening=whitening)
 

@@ -12,39 +12,42 @@ from albl._labels.labeled import Label, Labeled
 from albl._memory import Room
 from albl._models.base import Model, Trainer
 from albl._models.default import plan
-from albl._models.default.classifier import estimator_of
+from albl._models.default.classifier import Classifier
+from albl._models.default.estimator import for_raw_rows
 from albl._models.default.family import Family
 from albl._models.default.layout import layout_of
 from albl._models.default.margins import MixtureMargins
 from albl._models.default.parts import geometry_of
-from albl._models.relevance import last_checkpoint
 from albl._rbf.centres import Centres
 from albl._rbf.decision import DecisionFunction
 from albl._rbf.kernel import Rbf
 from albl._recent import Recent
 from albl._scan.rbf_margins import RbfMargins
-from albl._tasks import Verdict
-from albl._tasks.classes import class_scores
+from albl._tasks import Naming, Verdict
+from albl._tasks.classes import Classes, class_scores
 from albl.backends import Backend
 from albl.backends.interface import Array, Doubles, Indices, Points
 
 
 class FamilyModel(Model):
     def __init__(self, labeled: Labeled, family: Family, pool: Pool) -> None:
-        self.labeled, self._family, self._pool = labeled, family, pool
-        self.trained = trained = family.train(labeled, last_checkpoint(len(labeled)))
+        self.trained = trained = family.train(labeled, family.geometry.plan.settled(len(labeled)))
+        self.labeled, self._family, self._pool = trained.labeled, family, pool
         self.mixture, self.leans_on_descriptions = trained.mixture, trained.factor > 0.5
         self.emphasis = trained.stage.emphasis
-        self.margins = self._own = MixtureMargins(trained, labeled.task, family)
+        self.margins = self.own_margins = MixtureMargins(trained, family)
 
     def probabilities(self, segment: Segment) -> Doubles:
-        return self.labeled.task.probabilities(self._own.values(segment), self._calibration)
+        assert isinstance(self.labeled.task, Naming)
+        return self.labeled.task.probabilities(self.own_margins.values(segment), self._calibration)
 
     def _verdict(self, sample: Segment) -> Verdict:
-        return self._own.verdict(sample, will_return=True)
+        return self.own_margins.verdict(sample, will_return=True)
 
-    def class_scores(self, sample: Segment) -> Doubles:
-        return class_scores(self._own.values(sample, will_return=True))
+    def class_scores(self, sample: Segment) -> Doubles | None:
+        if not isinstance(self.labeled.task, Classes):
+            return None
+        return class_scores(self.own_margins.values(sample, will_return=True))
 
     def objections(self) -> Doubles:
         held_out = self.trained.held_out(np.arange(len(self.labeled)))
@@ -52,33 +55,37 @@ class FamilyModel(Model):
 
     def _own_predictions(self) -> Array:
         if not (own_values := self.trained.own_values):
-            return self.margins.classes(self._pool.take(self.labeled.rows))
+            return self.margins.predict(self._pool.take(self.labeled.rows))
         return self.labeled.task.verdict(own_values(), self.mixture.space.backend).predictions
 
     @cached_property
     def _calibration(self) -> Doubles:
-        return self.trained.calibration(self.labeled, self._own.values(self._family.sample))
+        return self.trained.calibration(self.own_margins.values(self._family.sample))
 
     def _as_estimator(self) -> Any:
-        return estimator_of(self.mixture, self._calibration, self.labeled.classes, self._pool)
+        classifier = Classifier.of(self.mixture, self.labeled.task, self._calibration)
+        return for_raw_rows(classifier, self._pool)
 
 
 class FamilyTrainer(Trainer):
     least_shortlisted = plan.LEAST_SHORTLISTED
+    _family_type = Family
 
     def __init__(
         self,
         pool: Pool,
         backend: Backend,
         room: Room,
+        task: str,
         scans_pool: bool = False,
         descriptions: Sequence[tuple[Label, Array]] = (),
     ) -> None:
         super().__init__(pool, backend)
         layout = layout_of(pool.encoder, [vector for _, vector in descriptions])
-        self._geometry = geometry_of(plan.Plan(pool.features, scans_pool), layout, backend)
+        self._geometry = geometry_of(plan.Plan(pool.features, scans_pool, task), layout, backend)
+        self.can_scan = self._geometry.plan.can_scan
         described, is_vague = [of for of, _ in descriptions], bool(layout and layout.is_vague)
-        self._family = Family(pool.whole, self._geometry, room, described, is_vague)
+        self._family = self._family_type(pool.whole, self._geometry, room, described, is_vague)
         self._kernels = Recent[Rbf](2)
 
     @property

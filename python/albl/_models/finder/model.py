@@ -20,7 +20,7 @@ from albl._models.finder.basis import Basis
 from albl._models.finder.fit import Fit, ranking, stacked
 from albl._scan.scanner import Criterion, Margins
 from albl.backends import Backend
-from albl.backends.interface import Array, Doubles, Indices
+from albl.backends.interface import Array, Doubles
 
 _UNLABELLED_SAMPLE = 300
 
@@ -82,7 +82,7 @@ class FinderModel(Model):
         self.margins = _Margins(fit)
 
     def _own_predictions(self) -> Array:
-        return self.margins.classes(Segment.of(self.fit.rows))[self.labeled.by_row.argsort()]
+        return self.margins.predict(Segment.of(self.fit.rows))[self.labeled.by_row.argsort()]
 
     def probabilities(self, segment: Segment) -> Doubles:
         return self.fit.probabilities(segment)
@@ -106,7 +106,7 @@ class _Margins(Margins):
         second, first = np.sort(self._fit.probabilities(segment), axis=1)[:, -2:].T
         return np.asarray(first - second)
 
-    def classes(self, segment: Segment) -> Indices:
+    def predict(self, segment: Segment) -> Array:
         return np.asarray(self._fit.probabilities(segment).argmax(axis=1))
 
 

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,6 +14,8 @@ class Badge:
 
     As in the authors' code, the first row of a batch is the one with the longest gradient.
     """
+
+    tasks: ClassVar[tuple[str, ...]] = ("classes",)
 
     def advise_batch(self, pool: PoolView, n: int) -> Indices:
         pending = pool.pending

@@ -1,7 +1,7 @@
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import entr
@@ -29,6 +29,8 @@ class Committee:
     """
 
     members: int = 10
+
+    tasks: ClassVar[tuple[str, ...]] = ("classes",)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "members", as_count(self.members, "members", least=2))

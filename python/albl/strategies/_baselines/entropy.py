@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import entr
@@ -11,6 +12,8 @@ from albl.strategies._view import PoolView
 @dataclass(frozen=True)
 class Entropy:
     """The rows whose class probabilities have the highest entropy (Settles 2009)."""
+
+    tasks: ClassVar[tuple[str, ...]] = ("classes",)
 
     def advise_batch(self, pool: PoolView, n: int) -> Indices:
         rows = np.flatnonzero(pool.available)

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from albl.strategies._view import PoolView
 @dataclass(frozen=True)
 class LeastConfident:
     """The rows whose likeliest class is least likely (Lewis and Gale 1994)."""
+
+    tasks: ClassVar[tuple[str, ...]] = ("classes",)
 
     def advise_batch(self, pool: PoolView, n: int) -> Indices:
         rows = np.flatnonzero(pool.available)

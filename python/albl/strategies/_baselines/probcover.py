@@ -7,6 +7,7 @@ import numpy as np
 from albl._checks import as_count
 from albl.backends.interface import Indices, Mask
 from albl.strategies._baselines.common import Points, at_most, clusters_of, highest, new_since
+from albl.strategies._inner_view import InnerView
 from albl.strategies._view import PoolView
 
 _IMPURE_SHARE = 0.05  # The paper's 1 - alpha.
@@ -22,7 +23,7 @@ class ProbCover:
     radius
         Of the balls. By default the largest at which 95% of them lie within one k-means cluster.
     n_classes
-        The number of those clusters. By default the classes seen so far, and at least two.
+        The number of those clusters. By default the classes or tags seen so far, and at least two.
     max_rows
         In a larger pool, a sample of this size stands for all rows.
     """
@@ -42,7 +43,8 @@ class ProbCover:
             object.__setattr__(self, "radius", float(radius))
 
     def advise_batch(self, pool: PoolView, n: int) -> Indices:
-        clusters = 0 if self.radius else self.n_classes or max(2, len(np.unique(pool.labels)))
+        known = InnerView.of(pool).known.classes
+        clusters = 0 if self.radius else self.n_classes or max(2, len(known))
         if pool.cache.get("clusters") != clusters:
             pool.cache.update(balls=self._balls(pool, clusters), clusters=clusters)
         balls = pool.cache["balls"]

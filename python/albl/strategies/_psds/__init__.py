@@ -1,5 +1,6 @@
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -32,6 +33,8 @@ class PSDS:
     """
 
     sample_size: int = 2000
+
+    tasks: ClassVar[tuple[str, ...]] = ("classes",)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "sample_size", as_count(self.sample_size, "sample_size", least=2))

@@ -1,0 +1,96 @@
+"""The family for numbers. Its stages know a scale, and keep typos out of the fit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from albl._data.features import spread_out
+from albl._labels.labeled import Labeled
+from albl._models.default import plan
+from albl._models.default.family import Family, Trained
+from albl._models.default.fitting import CONSTANT, Stage
+from albl._models.default.members import Member, kernel_set
+from albl._models.number import members, typos
+from albl._rbf.points import PointsOf
+from albl._rbf.process import Posterior, Process
+from albl._rbf.ridges import Fit, Ridges
+from albl._tasks.number import Number, Warp
+from albl.backends import Backend
+from albl.backends.interface import Doubles, Indices
+from albl.backends.threads import blas_threads
+
+_SAMPLE_ROWS = 200
+_MOST_SLIPS = 5
+
+
+class NumberStage(Stage):
+    """Its first member is the most trusted, and gives the variances."""
+
+    evidence_per_label = 0.05  # The kernels were fitted to the labels that now judge them.
+
+    def __init__(
+        self, members: Sequence[Member], warp: Warp, points_of: PointsOf, backend: Backend
+    ) -> None:
+        super().__init__(members, points_of, backend)
+        self.warp, lead = warp, members[0]
+        self.process = Process(kernel_set([lead.terms]), CONSTANT, lead.ridge, points_of, backend)
+
+    def taking(self, labeled: Labeled) -> Labeled:
+        labeled = replace(labeled, task=Number(self.warp))
+        if len(labeled) <= plan.MOST_CENTRES:
+            return labeled
+        is_far = typos.beyond_a_gap(labeled.codes, typos.FAR)
+        return replace(labeled, codes=np.where(is_far, np.median(labeled.codes), labeled.codes))
+
+    def fit(
+        self, labeled: Labeled, guesses: Doubles | None, is_vague: bool
+    ) -> tuple[Fit, Doubles, Doubles]:
+        """A typo's target becomes what the other labels expect, which is as if it had none."""
+        rows, numbers, targets = labeled.rows, labeled.codes, labeled.targets
+        if len(wrong := np.flatnonzero(typos.beyond_a_gap(numbers, typos.FAR))):
+            targets = self._filled_in(rows, targets, wrong)
+        for _ in range(_MOST_SLIPS):
+            fit, fitted = self.ridges.fit(rows, targets), targets
+            residuals = fit.coefficients[0, :, 0] / fit.diagonals[0]
+            expected = self.warp.inverse(targets[:, 0] - residuals)
+            slip = typos.worst_slip(numbers, expected, np.abs(residuals) * fit.diagonals[0] ** 0.5)
+            if slip is None:
+                break
+            targets = self._filled_in(rows, targets, wrong := np.union1d(wrong, slip))
+        return fit, fitted, np.zeros(len(self.members))
+
+    def posterior(self, rows: Indices) -> Posterior:
+        return Posterior.of(self.process, self._own_ridges, rows)
+
+    @cached_property
+    def _own_ridges(self) -> Ridges:
+        return self.process.ridges()
+
+    def _filled_in(self, rows: Indices, targets: Doubles, wrong: Indices) -> Doubles:
+        factor, targets = self.ridges.follow(rows)[1][0], targets.copy()
+        targets[wrong] = 0
+        targets[wrong] = -np.linalg.lstsq(factor[:, wrong], factor @ targets)[0]
+        return targets
+
+
+class NumberFamily(Family):
+    def train(self, labeled: Labeled, settled: int) -> Trained:
+        is_enough = labeled.only(slice(settled)).varies
+        return super().train(labeled, settled if is_enough else len(labeled))
+
+    def _early(self, labeled: Labeled, settled: int) -> Labeled:
+        """Unlike a boundary's, these labels are no harder for being late."""
+        early = labeled.only(spread_out(settled, plan.LABELS_TO_WEIGH_BY))
+        return early if early.varies else labeled.only(slice(plan.LABELS_TO_WEIGH_BY))
+
+    def _stage(self, early: Labeled, settled: int, count: int) -> Stage:
+        backend, rows = self.geometry.space.backend, self.sample.positions
+        sample = self.points(rows[spread_out(len(rows), _SAMPLE_ROWS)])
+        with blas_threads(1):  # The search would amplify the last bits, in which threads differ.
+            warp, found = members.chosen(early, self.points(early.rows), sample, self.geometry)
+        trial = NumberStage(found, warp, self.points, backend)
+        errors = trial.fit(trial.taking(early), None, False)[0].errors
+        best = np.argsort(-trial.log_trust(errors, len(early)).round(3), kind="stable")[:count]
+        return NumberStage([found[at] for at in best], warp, self.points, backend)

@@ -1,0 +1,76 @@
+"""A row's standard deviation, and how many of those an interval must reach."""
+
+from functools import cached_property
+from numbers import Real
+
+import numpy as np
+from scipy.special import stdtrit
+
+from albl._data.features import Features, spread_out
+from albl._models.default import plan
+from albl._models.default.family import Trained
+from albl._models.default.space import Space
+from albl._models.number.family import NumberStage
+from albl._rbf.process import Posterior
+from albl._tasks.number import Number
+from albl.backends.interface import Doubles, Indices
+
+_LATEST, _DROPPED_AT_ONCE = 1000, 500
+_ROWS_AT_ONCE = 1024
+_OPTIMISM = 8.0
+
+
+class Uncertainty:
+    """What a trained family leaves open. Few steps need it, so it is worked out late."""
+
+    def __init__(self, trained: Trained, numbers: Doubles) -> None:
+        assert isinstance(trained.stage, NumberStage)
+        assert isinstance(trained.labeled.task, Number)
+        self.task, self.process = trained.labeled.task, trained.stage.process
+        self.space, self.heeded = trained.mixture.space, _heeded(len(numbers))
+        self._trained, self._stage, self._numbers = trained, trained.stage, numbers
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        return self._stage.posterior(self._trained.labeled.rows[self.heeded])
+
+    @cached_property
+    def own_surprises(self) -> Doubles:
+        """The kernels were fitted to these labels, so even held out they do a little too well."""
+        optimism = 1 + _OPTIMISM / len(self.heeded)
+        return optimism * self.surprises(self._trained.held_out(self.heeded)[0])
+
+    def surprises(self, held_out: Doubles) -> Doubles:
+        """Return by how many standard deviations these values miss the heeded labels."""
+        residuals = self.task.warp(self._numbers[self.heeded]) - held_out
+        return np.abs(residuals) / self.posterior.held_out_spreads
+
+
+def _heeded(labels: int) -> Indices:
+    """Return the places of the labels on which the variance rests. Its cost is their square."""
+    if labels <= plan.MOST_CENTRES:
+        return np.arange(labels)
+    first = (labels - _LATEST) // _DROPPED_AT_ONCE * _DROPPED_AT_ONCE
+    earlier = spread_out(first, plan.MOST_CENTRES - _LATEST - _DROPPED_AT_ONCE)
+    return np.concatenate([earlier, np.arange(first, labels)])
+
+
+def spreads(posterior: Posterior, space: Space, features: Features) -> Doubles:
+    tiles = (space.points(features.tile(part)) for part in features.parts(_ROWS_AT_ONCE))
+    return np.concatenate([np.empty(0), *map(posterior.spreads, tiles)])
+
+
+def reach(surprises: Doubles, level: float) -> float:
+    """The held-out labels tell it as far as they are enough, and Student's t from there."""
+    given: object = level
+    if isinstance(given, bool) or not (isinstance(given, Real) and 0 < level < 1):
+        raise ValueError(f"level must be between 0 and 1, such as 0.9, not {level!r}")
+    count = len(surprises)
+    known = min(level, max(count - 2, 1) / (count + 1))
+    seen = np.interp(known * (count + 1), np.arange(count + 1), np.sort(np.append(surprises, 0)))
+    return float(seen * stdtrit(count, (1 + level) / 2) / stdtrit(count, (1 + known) / 2))
+
+
+def around(numbers: Doubles, reaches: Doubles, task: Number) -> tuple[Doubles, Doubles]:
+    low, high = (task.numbers(task.warp(numbers) + sign * reaches) for sign in (-1, 1))
+    return np.minimum(low, numbers), np.maximum(high, numbers)

@@ -1,0 +1,81 @@
+"""The default model of numbers, as a scikit-learn estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.utils.validation import validate_data
+
+from albl._data.features import as_matrix
+from albl._data.segment import Segment
+from albl._labels.labeled import Labeled
+from albl._memory import Room
+from albl._models.default.estimator import NUMBERS, NUMPY, MixtureEstimator, without_copies
+from albl._models.default.fitting import CONSTANT
+from albl._models.default.layout import Layout
+from albl._models.default.mixture import Mixture, points_from, state_of
+from albl._models.default.parts import geometry_of
+from albl._models.default.plan import Plan
+from albl._models.number import intervals
+from albl._models.number.family import NumberFamily
+from albl._models.number.intervals import Uncertainty
+from albl._rbf.process import Posterior, Process
+from albl._tasks.number import Number, Warp
+from albl.backends.interface import Doubles, KernelSet
+
+
+class Regressor(RegressorMixin, MixtureEstimator):  # type: ignore[misc]
+    """A family of Gaussian processes, each trusted as far as it predicts held-out labels.
+
+    It has no settings. The features need no scaling, and the numbers no logarithm or search for
+    typos. It runs on NumPy alone.
+
+    Attributes
+    ----------
+    trust_
+        Each member's share in the predictions, by its name, highest first.
+    """
+
+    _scale: dict[str, Any]
+    _process: dict[str, Any]
+    _surprises: Doubles
+
+    def fit(self, X: Any, y: Any, *, _layout: Layout | None = None) -> Self:
+        X, y = validate_data(self, X, y, y_numeric=True, **NUMBERS)
+        whole, numbers = Segment.of(as_matrix(X)), y.astype(np.float64)
+        rows, plan = without_copies(whole.features, numbers), Plan(whole.features, task="number")
+        labeled = Labeled(rows, Number(), numbers[rows])
+        family = NumberFamily(whole, geometry_of(plan, _layout, NUMPY), Room(0))
+        trained = family.train(labeled, len(labeled))
+        self.__dict__.update(
+            vars(Regressor.of(trained.mixture, Uncertainty(trained, labeled.codes)))
+        )
+        return self
+
+    @classmethod
+    def of(cls, mixture: Mixture, uncertainty: Uncertainty) -> Self:
+        fitted, task, posterior = cls(), uncertainty.task, uncertainty.posterior
+        fitted.mixture_ = Mixture.of(mixture.state(), NUMPY)
+        fitted._surprises = np.sort(uncertainty.own_surprises)
+        fitted._scale = {"warp": tuple(task.warp), "limits": task.limits, "reach": task.reach}
+        fitted._process = posterior.kernels._asdict() | state_of(posterior.centres)
+        fitted._process["noise"] = posterior.noise
+        return fitted
+
+    def predict(self, X: Any) -> Doubles:
+        features = self._features(X)
+        return self._task.verdict(self.mixture_.values_of(features), NUMPY).predictions
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Doubles, Doubles]:
+        """Return the bounds between which this share of the rows' numbers should lie."""
+        features, saved = self._features(X), self._process
+        reach = intervals.reach(self._surprises, level)
+        kernels, centres = KernelSet(*map(saved.__getitem__, KernelSet._fields)), points_from(saved)
+        process = Process(kernels, CONSTANT, saved["noise"], centres.take, NUMPY)
+        posterior = Posterior.of(process, process.ridges(), np.arange(centres.size))
+        spreads = intervals.spreads(posterior, self.mixture_.space, features)
+        return intervals.around(self.predict(X), reach * spreads, self._task)
+
+    @property
+    def _task(self) -> Number:
+        return Number(Warp(*self._scale["warp"]), self._scale["limits"], self._scale["reach"])
