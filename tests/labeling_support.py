@@ -13,6 +13,7 @@ from albl.labeling.project import Project
 ROOT = Path(__file__).parent.parent
 TICKETS = ROOT / "docs" / "examples" / "tickets.csv"
 CLASSES = "account,billing,delivery,product"
+TAGS = "billing,delivery,phone,product"
 _PAGE = runpy.run_path(str(ROOT / "benchmarks" / "labeling_page.py"))
 field, serving = _PAGE["field"], _PAGE["serving"]
 
@@ -129,3 +130,20 @@ def tell(albl, labels, options="", name="a.csv"):
     """Tell a file of ids and labels, and return what was printed."""
     write_rows(name, [{"id": key, "label": label} for key, label in labels.items()])
     return albl(f"tell p.albl {name} {options}")
+
+
+def tags_in(row):
+    """Return a ticket's true tags: its topic unless that is the account, and how it came."""
+    tags = {topic(row["message"])} - {"account"}
+    return tags | {"phone"} if row["channel"] == "phone" else tags
+
+
+def number_in(row):
+    """Return a ticket's true number, which is negative for a small order."""
+    return round(float(row["order_value"] or 0) / 10 - 3, 2)
+
+
+def fill_in_with(path, label_of):
+    rows = [{**row, "label": label_of(row)} for row in read_rows(path)]
+    write_rows(path, rows)
+    return {row["id"]: row["label"] for row in rows}

@@ -34,7 +34,7 @@ def add_probabilities(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--probabilities",
         action="store_true",
-        help="add the columns confidence and p_CLASS",
+        help="add a column p_NAME for each class or tag, and for classes the confidence",
     )
 
 

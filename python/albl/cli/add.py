@@ -12,7 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", type=Path, metavar="DATA", help=f"a {FORMATS} file, or a folder of images")
     add("--label", metavar="COL", help="a column of labels to import (default: that of init)")
-    add("--new-classes", action="store_true", help="accept unknown labels")
+    add("--new-classes", action="store_true", help="accept unknown classes or tags")
     add_new_features(parser)
     add_reading(parser)
 

@@ -52,15 +52,16 @@ def run(args: argparse.Namespace) -> int:
         wording.show([f"Freed {rows} of {wording.person(args.take_over)}."])
     if not path:
         return 0
+    task = project.task
     if args.suspects:
         said = wording.asked_for_review(path, questions.ask_for_review(project, count, path))
     elif args.audit:
-        said = wording.asked_for_audit(path, questions.ask_for_audit(project, count, path))
+        said = wording.asked_for_audit(task, path, questions.ask_for_audit(project, count, path))
     elif args.search is not None:
         matches = questions.ask_by_search(project, args.search, count, path)
-        said = wording.searched(path, matches, args.search)
+        said = wording.searched(task, path, matches, args.search)
     else:
-        said = wording.asked(path, questions.ask(project, count, path))
+        said = wording.asked(task, path, questions.ask(project, count, path))
     wording.show(said)
     return 0
 

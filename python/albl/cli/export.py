@@ -12,7 +12,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_probabilities(either)
     either.add_argument("--no-predictions", action="store_true", help="build no model")
     parser.add_argument(
-        "--sort", action="store_true", help="after init --find: the finds first, then the likeliest"
+        "--sort",
+        action="store_true",
+        help="after init --find or --best: the finds or the best rows first",
     )
 
 

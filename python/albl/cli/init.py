@@ -18,7 +18,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_project(parser)
     add("--id", metavar="COL", help="the column that identifies a row (default: its position)")
     add("--label", metavar="COL", help="a partly filled column of labels to import")
-    add("--classes", action="append", metavar="A,B", help="the classes that you know of")
+    add(
+        "--task",
+        choices=["classes", "tags", "number"],
+        help="what a label is: one class (the default), any number of tags, or a number",
+    )
+    add("--best", choices=["high", "low"], help="seek the rows of the highest or lowest number")
+    add("--classes", action="append", metavar="A,B", help="the classes or tags that you know of")
     add("--describe", type=Path, metavar="FILE", help="a table of classes and their descriptions")
     add("--ignore", action="append", metavar="COL", help="do not learn from it; repeatable")
     add("--features", type=Path, metavar="FILE.npy", help="learn from this array, not the columns")
@@ -50,6 +56,8 @@ def run(args: argparse.Namespace) -> int:
         args.project,
         id_column=args.id,
         label_column=args.label,
+        task_name=args.task,
+        best=args.best,
         classes=",".join(args.classes or ()),
         ignore=args.ignore or (),
         features=args.features,

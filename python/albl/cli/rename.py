@@ -1,4 +1,4 @@
-"""Rename a class, merge it into another, or remove an empty one."""
+"""Rename a class or tag, merge it into another, or remove an empty one."""
 
 import argparse
 
@@ -7,7 +7,7 @@ from albl.cli._project import add_project
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_project(parser)
-    parser.add_argument("old", metavar="OLD", help="the class")
+    parser.add_argument("old", metavar="OLD", help="the class or tag")
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("new", nargs="?", metavar="NEW", help="its new name, or the class to merge it into")
     add("--remove", action="store_true", help="remove the class, which no row may have")
@@ -22,5 +22,6 @@ def run(args: argparse.Namespace) -> int:
     if args.new:
         wording.show(wording.renamed(rename(project, args.old, args.new, "file")))
     else:
-        wording.show([f"Removed the empty class {remove(project, args.old, 'file')!r}."])
+        name = remove(project, args.old, "file")
+        wording.show([f"Removed the empty {project.task.noun} {name!r}."])
     return 0

@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "file", type=Path, metavar="FILE", help="a table of ids and labels, or Label Studio's JSON"
     )
     parser.add_argument("--label", metavar="COL", help="the column of answers (default: label)")
-    parser.add_argument("--new-classes", action="store_true", help="accept unknown labels")
+    parser.add_argument("--new-classes", action="store_true", help="accept unknown classes or tags")
     add_by(parser)
     add_reading(parser)
 
@@ -23,12 +23,13 @@ def run(args: argparse.Namespace) -> int:
     from albl.labeling.project import Project
     from albl.labeling.telling import tell
 
+    project = Project(args.project, args.by)
     told = tell(
-        Project(args.project, args.by),
+        project,
         args.file,
         label=args.label,
         new_classes=args.new_classes,
         reading=reading(args),
     )
-    wording.show(wording.told(told))
+    wording.show(wording.told(project.task, told))
     return 0

@@ -22,7 +22,7 @@ from albl.labeling.pools import measured
 from albl.labeling.project import Project
 from albl.labeling.settings import ProjectSettings
 from albl.labeling.store import Writer
-from albl.labeling.telling import class_of
+from albl.labeling.telling import label_of
 from albl.labeling.vectors import read_new_vectors
 from albl.tables.kinds import FEATURE_KINDS, NO_VALUES, Column, respell, settle_styles
 from albl.tables.labels import LABEL, take_labels
@@ -168,11 +168,15 @@ def _labels(project: Project, table: Table, name: str | None) -> pd.Series:
     own = {fold(column.name) for column in project.settings.columns}
     if name is not None and fold(name) in own:
         raise ValueError(f"--label: {name!r} is one of the project's own columns")
-    first_name = project.settings.label_column
+    task, first_name = project.task, project.settings.label_column
     column = table.require(name) if name is not None else records.decisions_in(table, own)
     if column := column or (first_name and table.find(first_name)):
-        return take_labels(table, column)
-    if LABEL not in own and (found := table.find(LABEL)) and any(take_labels(table, found)):
+        return task.read(table, take_labels(table, column, task.name))
+    if (
+        LABEL not in own
+        and (found := table.find(LABEL))
+        and any(take_labels(table, found, task.name))
+    ):
         table.notes.append(f"column {found!r} was left out; `albl tell` reads labels")
     return pd.Series("", table.cells.index, dtype=object)
 
@@ -241,10 +245,10 @@ def _imported(
 ) -> list[Entry]:
     ledger = project.ledger()
     spare = placeholder(project.settings, ledger)
-    classes, entries, overruled = Classes(ledger.classes), [], 0
+    classes, entries, overruled = Classes(ledger.classes, ledger.task), [], 0
     for row, line in records.labels_by_row(table, labels, rows).items():
         try:
-            answer = class_of(labels[line], ledger, classes, table, new_classes)
+            answer = label_of(labels[line], ledger, classes, table, new_classes)
         except ValueError as error:
             raise table.error(line, str(error)) from None
         if row not in ledger.labels:
@@ -256,7 +260,7 @@ def _imported(
             f"{overruled:,} duplicates have another label than the project's, which stays"
         )
     new = classes.names[len(ledger.classes) :]
-    table.notes += twin_warnings(ledger.classes, new)
+    table.notes += twin_warnings(ledger.classes, new, ledger.task)
     if spare and new and all(entry.label != spare for entry in entries):
         entries.append(Entry("init", "remove", label=spare))
     return entries

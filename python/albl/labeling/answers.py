@@ -75,7 +75,10 @@ def read_answers(
     margins, width = _margins(table), table.cells.shape[1]
     if margins:
         _tidy_sources(table)
-    texts = take_labels(table, label_column)
+    texts = take_labels(table, label_column, project.task.name)
+    texts = project.task.read(
+        table, label_studio.unwrapped(texts) if own_ids else texts, typed=True
+    )
     is_export = table.cells.shape[1] < width - 1  # It takes an export's other columns too.
     reviews = _reviews(table)
     ids, first_lines, lines = Ids(project, table.cells[id_column]), dict[object, int](), []

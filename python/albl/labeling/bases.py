@@ -62,12 +62,12 @@ def bases(ledger: Ledger, answers: Answers) -> dict[Answer, Basis]:
 
 def _one_of(ledger: Ledger, answers: Answers, copies: dict[Answer, Basis]) -> tuple[Answer, Basis]:
     """Return the line that speaks for a row. The duplicates of a reference have a line each."""
-    first, basis = next(iter(copies.items()))
-    if len(copies) == 1 or len({fold(one.text) for one in copies.values()}) == 1:
+    (first, basis), key = next(iter(copies.items())), ledger.task.key
+    if len(copies) == 1 or len({key(one.text) for one in copies.values()}) == 1:
         return first, basis
     old = [entry.answer for entry in _told(ledger, first) if entry.file == basis.file]
     old.append(ledger.verdict_at(first.row, basis.entry).label)
-    edited = {fold(one.text): line for line, one in copies.items() if _is_new(one.text, old)}
+    edited = {key(one.text): line for line, one in copies.items() if _is_new(ledger, one.text, old)}
     if len(edited) > 1:
         one, other, *_ = edited.values()
         raise answers.table.error(
@@ -75,7 +75,9 @@ def _one_of(ledger: Ledger, answers: Answers, copies: dict[Answer, Basis]) -> tu
         )
     if edited:
         return (line := edited.popitem()[1]), copies[line]
-    line = min(copies, key=lambda line: _is_new(copies[line].text, [ledger.answer(line.row)]))
+    line = min(
+        copies, key=lambda line: _is_new(ledger, copies[line].text, [ledger.answer(line.row)])
+    )
     return line, copies[line]._replace(is_edited=False)
 
 
@@ -128,7 +130,7 @@ def _copy(ledger: Ledger, name: str, lines: list[Answer], basis: int) -> str:
 
     def is_this_one(file: str) -> bool:
         kept = [
-            not _is_new(ledger.renamed(line.text, basis), [own[-1].answer])
+            not _is_new(ledger, ledger.renamed(line.text, basis), [own[-1].answer])
             for line in lines
             if (own := [e for e in _told(ledger, line) if (e.file, e.basis) == (file, basis)])
         ]
@@ -148,7 +150,7 @@ def _in_export(ledger: Ledger, line: Answer, basis: int, file: str) -> Basis:
     ]
     said = [entry.answer for entry in told if entry.file == file][-1:]
     said = said or [ledger.verdict_at(line.row, basis).label, *(entry.answer for entry in told)]
-    return Basis(basis, text, _is_new(text, said), file)
+    return Basis(basis, text, _is_new(ledger, text, said), file)
 
 
 def _handouts(ledger: Ledger, answers: Answers) -> dict[Answer, list[Entry]]:
@@ -185,18 +187,22 @@ def _in_handout(ledger: Ledger, answers: Answers, line: Answer, sent: list[Entry
     text = ledger.renamed(line.text, since=handout.number)
     if answers.has_cells and handout.file != answers.source:
         meanings = {ledger.renamed(line.text, since=entry.number) for entry in sent}
-        if len(meanings & ledger.classes.keys()) > 1:
+        if sum(ledger.classes.keys() >= {*ledger.task.names(one)} for one in meanings) > 1:
             raise answers.table.error(
                 line.line,
-                f"{quoted(line.text)} has been the name of two classes while this row was out; "
-                "tell a file of only the ids and today's names",
+                f"{quoted(line.text)} has been the name of two {ledger.task.nouns} while this row "
+                "was out; tell a file of only the ids and today's names",
             )
     told = [entry for entry in _told(ledger, line) if entry.number > handout.number]
     same_copy = [entry for entry in told if entry.basis == handout.number]
     own = [entry for entry in same_copy or told if entry.file == answers.source]
     said = [entry.answer for entry in own[-1:] or same_copy]
     return Basis(
-        handout.number, text, _is_new(text, said), answers.source, handout.action == "review"
+        handout.number,
+        text,
+        _is_new(ledger, text, said),
+        answers.source,
+        handout.action == "review",
     )
 
 
@@ -206,7 +212,7 @@ def _written_by_hand(ledger: Ledger, answers: Answers, lines: list[Answer]) -> d
     said = {line: [entry.answer for entry in entries[-1:]] for line, entries in own.items()}
 
     def edits(since: int) -> int:
-        return sum(_is_new(ledger.renamed(line.text, since), said[line]) for line in lines)
+        return sum(_is_new(ledger, ledger.renamed(line.text, since), said[line]) for line in lines)
 
     # If it was told before a rename, it may still have the names of that time.
     first = min((entries[0].number for entries in own.values() if entries), default=ledger.length)
@@ -214,7 +220,7 @@ def _written_by_hand(ledger: Ledger, answers: Answers, lines: list[Answer]) -> d
     since = min([ledger.length, *times], key=edits) if times else ledger.length
     texts = {line: ledger.renamed(line.text, since) for line in lines}
     return {
-        line: Basis(ledger.length, t, _is_new(t, said[line]), answers.source)
+        line: Basis(ledger.length, t, _is_new(ledger, t, said[line]), answers.source)
         for line, t in texts.items()
     }
 
@@ -228,5 +234,5 @@ def _told(ledger: Ledger, line: Answer) -> list[Entry]:
     ]
 
 
-def _is_new(text: str, said: Sequence[str]) -> bool:
-    return text not in said and fold(text) not in map(fold, said)
+def _is_new(ledger: Ledger, text: str, said: Sequence[str]) -> bool:
+    return text not in said and ledger.task.key(text) not in map(ledger.task.key, said)

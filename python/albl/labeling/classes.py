@@ -1,4 +1,4 @@
-"""Match typed labels to classes."""
+"""Match typed names to classes or tags."""
 
 import difflib
 import re
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from albl._messages import quoted
 from albl.labeling.ledger import Ledger
+from albl.labeling.tasks import CLASSES, Task
 from albl.tables.labels import SKIP
 from albl.tables.spelling import fold
 
@@ -20,7 +21,8 @@ _TYPO_SIMILARITY = 0.75
 class Classes:
     """The known classes, found by any spelling that differs only in case or spaces."""
 
-    def __init__(self, names: Iterable[str] = ()) -> None:
+    def __init__(self, names: Iterable[str] = (), task: Task = CLASSES) -> None:
+        self.task = task
         self._names = {fold(name): name for name in names}
 
     @property
@@ -46,16 +48,18 @@ class Classes:
         """Return what `text` stands for, as a new class if need be."""
         if found := self.find(text):
             return found
+        noun, nouns = self.task.noun, self.task.nouns
         if not fold(text):
-            raise ValueError("a class needs a name")
+            raise ValueError(f"a {noun} needs a name")
+        self.task.check_name(text, self.find)
         if len(text) > MAX_LABEL_CHARACTERS:
             raise ValueError(
-                f"{quoted(text)} is too long for a class: "
+                f"{quoted(text)} is too long for a {noun}: "
                 f"the limit is {MAX_LABEL_CHARACTERS} characters"
             )
         if len(self._names) >= MAX_CLASSES:
             raise ValueError(
-                f"{quoted(text)} is one class too many: the limit is {MAX_CLASSES:,} classes"
+                f"{quoted(text)} is one {noun} too many: the limit is {MAX_CLASSES:,} {nouns}"
             )
         self._names[fold(text)] = name = " ".join(text.split())
         return name
@@ -74,13 +78,13 @@ def _is_typo(text: str, name: str) -> bool:
     return difflib.SequenceMatcher(None, text, name).ratio() >= _TYPO_SIMILARITY
 
 
-def twin_warnings(old: Iterable[str], new: Iterable[str]) -> list[str]:
+def twin_warnings(old: Iterable[str], new: Iterable[str], task: Task) -> list[str]:
     """Name the new classes that look like another one."""
     known, warnings = Classes(old), []
     for name in new:
         if twin := known.twin(name):
             warnings.append(
-                f"the new class {quoted(name)} looks like {quoted(twin)}; "
+                f"the new {task.noun} {quoted(name)} looks like {quoted(twin)}; "
                 "if they are the same, `albl rename` merges them"
             )
         known.add(name)
@@ -91,6 +95,6 @@ def successor(ledger: Ledger, text: str) -> str | None:
     """Return the class that was once called `text`: habits outlive a rename."""
     for entry in reversed(ledger.class_changes):
         if entry.action == "rename" and fold(entry.label) == fold(text):
-            name = ledger.renamed(entry.detail, since=entry.number)
+            name = ledger.name_now(entry.detail, since=entry.number)
             return name if name in ledger.classes else None
     return None

@@ -27,9 +27,18 @@ from albl.labeling.ids import distinct_ids
 from albl.labeling.project import ROW, Project
 from albl.labeling.settings import ProjectSettings
 from albl.labeling.store import Writer, check_new, create_store
+from albl.labeling.tasks import CLASSES, NUMBER, TASKS, Task
 from albl.labeling.vectors import read_vectors
 from albl.tables.kinds import FEATURE_KINDS, Column, chosen_kinds, read_columns
-from albl.tables.labels import LABEL, MARGIN, SKIP, SOURCE, in_one_spelling, take_labels
+from albl.tables.labels import (
+    LABEL,
+    MARGIN,
+    SKIP,
+    SOURCE,
+    apparent_task,
+    in_one_spelling,
+    take_labels,
+)
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.spelling import fold
@@ -59,6 +68,8 @@ def create_project(
     *,
     id_column: str | None = None,
     label_column: str | None = None,
+    task_name: str | None = None,
+    best: str | None = None,
     classes: str | None = None,
     ignore: Sequence[str] = (),
     features: Path | None = None,
@@ -74,8 +85,9 @@ def create_project(
     if not (data.is_file() or data.is_dir()):
         raise ValueError(f"there is no file {str(data)!r}; DATA comes before PROJECT")
     check_new(path)
-    declared = _declared_classes(classes)
-    descriptions = read_descriptions(describe, declared) if describe else {}
+    task = _task(task_name, best, find, names_classes=bool(classes or describe))
+    declared = _declared_classes(classes, task)
+    descriptions = read_descriptions(describe, declared, task) if describe else {}
     if data.is_dir():
         table, id_column, images = folder_table(data), id_column or FILE, [FILE]
     else:
@@ -90,7 +102,11 @@ def create_project(
     _check_roles(id_column, label_column, ignore, kinds)
     _check_id_name(table, id_column, taken=[label_column, *taken])
 
-    labels = take_labels(table, label_column) if label_column else pd.Series([], dtype=object)
+    labels = pd.Series([], dtype=object)
+    if label_column:
+        if not (task_name or best):
+            _check_are_classes(table, label_column, Classes(declared or descriptions))
+        labels = task.read(table, take_labels(table, label_column, task.name))
     ignore = [name for name in ignore if name in table.cells]
     vectors = read_vectors(features, table) if features else None
     columns = _columns(table, id_column, ignore, images, own_features=vectors is not None)
@@ -110,7 +126,7 @@ def create_project(
             cells = duplicates.merged(lines, rows).set_axis(lines.index[firsts])
             vectors = None if vectors is None else vectors[firsts]
         labels = labels[labels.index.isin(lines.index)]
-        entries = _first_entries(table, labels, rows, declared, descriptions)
+        entries = _first_entries(table, task, labels, rows, declared, descriptions)
         sought = None if find is None else _sought(table, find, entries, bool(declared))
         new.embed(cells, columns, embedding)
         named = {entry.label: entry.detail for entry in entries if entry.action == "class"}
@@ -125,6 +141,8 @@ def create_project(
             embedding=embedding.describing(named).state() if embedding.models else None,
             find=sought,
             recall=recall,
+            task=task.name,
+            best=best,
         )
         if sought and len(named) == 1:
             entries.insert(1, Entry("init", "class", label=rejection(sought)))
@@ -141,17 +159,43 @@ def create_project(
     return Project(path)
 
 
-def _declared_classes(listed: str | None) -> list[str]:
-    known = Classes()
+def _task(name: str | None, best: str | None, find: str | None, *, names_classes: bool) -> Task:
+    task = TASKS[name] if name else NUMBER if best else CLASSES
+    if best and not task.is_numeric:
+        raise ValueError(f"--best seeks a number, so it does not go with --task {name}")
+    if find is not None and task is not CLASSES:
+        raise ValueError(f"--find seeks a class, so it does not go with --task {task.name}")
+    if names_classes and task.is_numeric:
+        raise ValueError("numbers have no classes, so leave out --classes and --describe")
+    return task
+
+
+def _check_are_classes(table: Table, column: str, declared: Classes) -> None:
+    """Each measurement, or each mixture of tags, would silently become a class of its own."""
+    cells = table.cells[column]
+    texts = list(filter(None, cells.unique()))
+    if not all(map(declared.find, texts)) and (task := apparent_task(cells)):
+        content = "measurements" if task == "number" else "several tags a row"
+        examples = sorted(texts[:100], key=lambda text: ";" not in text and "," not in text)[:2]
+        raise ValueError(
+            f"{table.name}: column {column!r} seems to hold {content}, such as "
+            f"{listing(examples)}; pass --task {task}, or --task classes if each value is one class"
+        )
+
+
+def _declared_classes(listed: str | None, task: Task) -> list[str]:
+    known = Classes(task=task)
     for name in next(csv.reader([" ".join((listed or "").split())], skipinitialspace=True), []):
         if known.find(name) == SKIP:
-            raise ValueError(f"--classes: {SKIP!r} means a skip, so it cannot be a class")
+            raise ValueError(f"--classes: {SKIP!r} means a skip, so it cannot be a {task.noun}")
         if found := known.find(name):
-            raise ValueError(f"--classes: {quoted(found)} and {quoted(name)} are the same class")
+            raise ValueError(
+                f"--classes: {quoted(found)} and {quoted(name)} are the same {task.noun}"
+            )
         if name.strip():
             known.add(name)
     if len(known.names) == 1 and ";" in known.names[0]:
-        raise ValueError("--classes: separate the classes by commas, not semicolons")
+        raise ValueError(f"--classes: separate the {task.nouns} by commas, not semicolons")
     return known.names
 
 
@@ -203,29 +247,33 @@ def _check_roles(
 
 def _first_entries(
     table: Table,
+    task: Task,
     cells: pd.Series,
     rows: NDArray[np.intp],
     declared: list[str],
     descriptions: dict[str, str],
 ) -> list[Entry]:
     """Return the classes and the imported answers, with which the log begins."""
-    known, meanings = Classes(declared or descriptions), {}
+    known, meanings = Classes(declared or descriptions, task), {}
     cells = in_one_spelling(table, cells)
+
+    def class_of(name: str) -> str:
+        if declared and not known.find(name):
+            raise ValueError(f"the label {quoted(name)} is not in --classes {listing(declared)}")
+        return known.add(name)
+
     for text in filter(None, cells.unique()):
         try:
-            if declared and not known.find(text):
-                raise ValueError(
-                    f"the label {quoted(text)} is not in --classes {listing(declared)}"
-                )
-            meanings[text] = known.add(text)
+            meanings[text] = task.respelled(text, class_of)
         except ValueError as error:
             raise table.error(cells.index[cells == text][0], str(error)) from None
     doubtful = set(known.names) - set(present(pd.Series(known.names, dtype=object)))
     if doubtful and not declared:
         table.notes.append(
-            f"took {listing(sorted(doubtful))} for a class; only an empty cell means unlabelled"
+            f"took {listing(sorted(doubtful))} for a {task.noun}; "
+            "only an empty cell means unlabelled"
         )
-    table.notes += twin_warnings((), known.names)
+    table.notes += twin_warnings((), known.names, task)
     names = declared or dict.fromkeys([*descriptions, *sorted(known.names)])
     entries = [Entry("init", "class", label=n, detail=descriptions.get(n, "")) for n in names]
     lines, texts = records.labels_by_row(table, cells, rows), cells.to_dict()

@@ -7,31 +7,43 @@ from pathlib import Path
 
 from albl._messages import listing, quoted
 from albl.labeling.classes import Classes
+from albl.labeling.tasks import Task
 from albl.tables.labels import SKIP
 from albl.tables.options import Reading
 from albl.tables.read import read_table
 from albl.tables.spelling import fold
 
-_NAMES = {"class", "classes", "label", "labels", "name", "category", "intent", "topic"}
+_NAMES = {
+    "class",
+    "classes",
+    "label",
+    "labels",
+    "name",
+    "category",
+    "intent",
+    "topic",
+    "tag",
+    "tags",
+}
 _MEANINGS = {"description", "descriptions", "meaning", "definition", "text"}
 _LINE = re.compile(r"([^,;|\t:]+): *(.*)")
 _FORM = "it needs two columns, class and description, or a JSON object of descriptions by class"
 
 
-def read_descriptions(path: Path, declared: list[str]) -> dict[str, str]:
+def read_descriptions(path: Path, declared: list[str], task: Task) -> dict[str, str]:
     """Return the descriptions by class. If any classes are `declared`, only those may appear."""
     if not path.is_file():
         raise ValueError(f"--describe: there is no file {str(path)!r}")
     is_json = path.suffix.lower() == ".json"
     pairs = _from_json(path) if is_json else _from_lines(path) or _from_table(path, declared)
-    known, descriptions = Classes(declared), {}
+    known, descriptions = Classes(declared, task), {}
     for text, description in pairs:
         if not text.strip() or known.find(text) == SKIP:
             raise ValueError(f"{path.name}: {quoted(description)} is given for no class")
         if declared and not known.find(text):
             raise ValueError(f"{path.name}: {quoted(text)} is not in --classes {listing(declared)}")
         if (name := known.add(text)) in descriptions:
-            raise ValueError(f"{path.name}: the class {quoted(name)} is described twice")
+            raise ValueError(f"{path.name}: the {task.noun} {quoted(name)} is described twice")
         descriptions[name] = " ".join(description.split())
     if not descriptions:
         raise ValueError(f"{path.name} describes no class: {_FORM}")

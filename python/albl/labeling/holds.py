@@ -128,7 +128,9 @@ def has_changed_much(project: Project, ledger: Ledger, since: int, person: str) 
     news = [e for e in recent if e.label and e.label != ledger.verdict_at(e.row, since).label]
     if not news:
         return False
-    now = +Counter(ledger.classes)
+    if project.settings.best and any(entry.person == person for entry in news):
+        return True  # A measurement is dear, so each is chosen in the light of the last.
+    now = Counter(ledger.labels.values())
     before, wanted = now - Counter(entry.label for entry in news), sought(project.settings, ledger)
     if len(before) < 2 <= len(now) or (wanted in now and wanted not in before):
         return True

@@ -9,6 +9,7 @@ from functools import cached_property
 from albl.labeling.conflicts import Verdict, settle
 from albl.labeling.entries import Entry
 from albl.labeling.keys import KEYS, with_keys
+from albl.labeling.tasks import Task
 from albl.tables.spelling import fold
 
 
@@ -37,6 +38,7 @@ class Ledger:
         For each tab whose last act was an undo, the answer that it took back.
     """
 
+    task: Task
     length: int = 0
     last_change: int = 0
     standing: dict[int, Entry] = field(default_factory=dict)
@@ -85,20 +87,22 @@ class Ledger:
         if entry.action != "undo":
             self.standing[entry.number] = entry
             self.withdrawn.pop(entry.tab, None)
-            if entry.label:
-                self.named.setdefault(entry.label, False)
+            for name in self.task.names(entry.label):
+                self.named.setdefault(name, False)
         elif entry.undoes in self.standing:
             self.withdrawn[entry.tab] = self.standing.pop(entry.undoes)
         self._settle(entry.row, (*self.history.get(entry.row, ()), entry))
-        label = self.verdicts[entry.row].label
-        if label and self._counts[label] == 1:
+        if any(self._counts[name] == 1 for name in self._names_of(entry.row)):
             self._give_keys()
 
     def _settle(self, row: int, history: tuple[Entry, ...]) -> None:
         if row in self.verdicts:
-            self._counts[self.verdicts[row].label] -= 1
+            self._counts.subtract(self._names_of(row))
         self.history[row], self.verdicts[row] = history, settle(history)
-        self._counts[self.verdicts[row].label] += 1
+        self._counts.update(self._names_of(row))
+
+    def _names_of(self, row: int) -> tuple[str, ...]:
+        return self.task.names(self.verdicts[row].label)
 
     def _take_question(self, entry: Entry) -> None:
         row = entry.row
@@ -154,14 +158,15 @@ class Ledger:
 
     def _rename(self, old: str, new: str) -> None:
         def renamed(entry: Entry) -> Entry:
-            return entry._replace(label=new) if entry.label == old else entry
+            label = self.task.replaced(entry.label, old, new)
+            return entry if label == entry.label else entry._replace(label=label)
 
         if not (self.named.get(new) or self._counts[new]):  # No merge, so it keeps its key.
             names = {new: "", old: new}
             self._key_owners = {key: names.get(n, n) for key, n in self._key_owners.items()}
         self.standing = {number: renamed(entry) for number, entry in self.standing.items()}
         for row, history in self.history.items():
-            if any(entry.label == old for entry in history):
+            if any(old in self.task.names(entry.label) for entry in history):
                 self._settle(row, tuple(map(renamed, history)))
         if new in self.named:
             self.named[new] |= self.named.pop(old)
@@ -175,7 +180,7 @@ class Ledger:
 
     @property
     def classes(self) -> dict[str, int]:
-        """The classes on offer, with their counts. A mistyped one goes with its last row."""
+        """The classes or tags on offer, with counts. A mistyped one goes with its last row."""
         counts = self._counts
         return {name: counts[name] for name, kept in self.named.items() if kept or counts[name]}
 
@@ -190,7 +195,11 @@ class Ledger:
     def class_changes_since(self, basis: int) -> list[Entry]:
         return [entry for entry in self.class_changes if entry.number > basis]
 
-    def renamed(self, name: str, since: int = 0) -> str:
+    def renamed(self, label: str, since: int = 0) -> str:
+        """Return a label of the entry `since` under today's class names."""
+        return self.task.respelled(label, lambda name: self.name_now(name, since))
+
+    def name_now(self, name: str, since: int) -> str:
         """Return today's name of the class that had this one at the entry `since`."""
         for entry in self.class_changes_since(since):
             if entry.action == "rename" and fold(entry.label) == fold(name):

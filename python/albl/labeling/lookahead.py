@@ -33,7 +33,7 @@ class Outlook:
 
     seen: int = -1
     assessment: dict[str, Any] = field(default_factory=dict)
-    guesses: list[str] = field(default_factory=list)
+    guesses: list[Any] = field(default_factory=list)
     error: str = ""
 
 
@@ -94,9 +94,11 @@ class Lookahead:
                 writer.append([self.holder.entry("ask", row, "random", ledger.length)])
             return row
 
-    def _patience(self, ledger: Ledger) -> float:
+    def _patience(self, ledger: Ledger) -> float | None:
         """A model that has changed much is worth waiting for, once."""
         project, seen = self._project, self.outlook.seen
+        if project.settings.best:  # A random row would waste a measurement.
+            return None
         if self._has_waited or not holds.has_changed_much(project, ledger, seen, project.by):
             return _LONGEST_WAIT
         self._has_waited = True

@@ -22,8 +22,10 @@ from albl.labeling.holds import Holder
 from albl.labeling.ledger import Ledger
 from albl.labeling.pools import stored_pool
 from albl.labeling.project import Project
+from albl.labeling.settings import ProjectSettings
 from albl.labeling.store import SavedLearner
-from albl.strategies import Find
+from albl.labeling.tasks import CLASSES, SHOWN_DIGITS
+from albl.strategies import Best, Find
 
 _WORTH_CACHING = 0.5  # Seconds spent on the features.
 
@@ -90,7 +92,8 @@ class ProjectModel:
         withdrawn += sorted({*learner.pending.tolist()} - {*ledger.questions, *ledger.answers})
         if withdrawn:
             learner.forget(withdrawn)
-        if news := {row: label for row, label in ledger.labels.items() if told.get(row) != label}:
+        labels = zip(ledger.labels, map(ledger.task.value, ledger.labels.values()), strict=True)
+        if news := {row: label for row, label in labels if told.get(row) != label}:
             learner.tell(list(news), list(news.values()))
         if skips := [row for row in ledger.skipped if row not in skipped]:
             learner.skip(skips)
@@ -136,7 +139,9 @@ class ProjectModel:
         """Return the saved learner's revision, the questions to withdraw, and the new ones."""
         ledger = self.update()
         if audit and not self.can_predict:
-            raise ValueError("an audit checks the model: first label rows of two classes")
+            raise ValueError(
+                f"an audit checks the model, and there is none until {ledger.task.first_model}"
+            )
         revision, self._revision = self._revision, None  # If the save fails, load it afresh.
         assert revision is not None
         if audit:
@@ -163,7 +168,7 @@ class ProjectModel:
 
     def check_can_predict(self) -> None:
         if not self.can_predict:
-            raise ValueError("nothing can be predicted until rows of two classes are labelled")
+            raise ValueError(f"nothing can be predicted until {self._project.task.first_model}")
 
     def prepared(self, rows: Any) -> Any:
         """Return new rows as the methods below take them."""
@@ -175,10 +180,9 @@ class ProjectModel:
     def medians(self) -> dict[str, float]:
         return dict(self.pool.select_dtypes(float).median().dropna().to_dict())
 
-    def predict(self, rows: Any = None) -> tuple[list[str], list[float]]:
-        """Return labels and margins for new rows, or for the project's own."""
-        labels: list[str] = self.learner.predict(rows).tolist()
-        return labels, self.learner.margins(rows).tolist()
+    def predict(self, rows: Any = None, digits: int = SHOWN_DIGITS) -> list[str]:
+        """Return labels for new rows, or for the project's own."""
+        return [self._project.task.text(one, digits) for one in self.learner.predict(rows).tolist()]
 
     def probabilities(self, rows: Any = None) -> pd.DataFrame:
         """Return a column for each class on offer. One that has no label has no chance."""
@@ -186,16 +190,24 @@ class ProjectModel:
         names = dict.fromkeys([*self._project.ledger().classes, *chances])
         return chances.reindex(columns=list(names), fill_value=0.0)
 
-    def guesses(self, rows: Sequence[int]) -> dict[int, tuple[str, float]]:
-        """Return the label and the confidence of some of the project's rows, if it can."""
+    def guesses(self, rows: Sequence[int]) -> dict[int, tuple[str, float | None]]:
+        """Return the label of some of the project's rows if it can, and a class's confidence."""
         if not rows:
             return {}
         self.update()
         if not self.can_predict:
             return {}
         part = self.learner.own_rows(np.array(rows))
-        labels, chances = self.learner.predict(part), self.learner.predict_proba(part).max(axis=1)
-        return dict(zip(rows, zip(labels.tolist(), chances.tolist(), strict=True), strict=True))
+        chances = [None] * len(rows)
+        if self._project.task is CLASSES:
+            chances = self.learner.predict_proba(part).max(axis=1).tolist()
+        return dict(zip(rows, zip(self.predict(part), chances, strict=True), strict=True))
+
+
+def _strategy(settings: ProjectSettings) -> Best | Find | str:
+    if settings.best:
+        return Best(lowest=settings.best == "low")
+    return Find(settings.find, recall=settings.recall) if settings.find else "auto"
 
 
 def _blank_learner(project: Project, pool: Any) -> InnerLearner:
@@ -204,7 +216,8 @@ def _blank_learner(project: Project, pool: Any) -> InnerLearner:
     cached, start = cache.load(), time.monotonic()
     learner = InnerLearner(
         Encoded(pool, *cached) if cached else pool,
-        strategy=Find(settings.find, recall=settings.recall) if settings.find else "auto",
+        task=settings.task,
+        strategy=_strategy(settings),
         budget=settings.budget,
         embed=embedding,
         random_state=settings.seed,

@@ -33,13 +33,15 @@ class OpenedProject:
         if settings.own_features:
             return fitted
         reader = RowReader(feature_columns(measured(self._project)), model.medians())
-        steps = fitted.steps if isinstance(fitted, Pipeline) else [("classifier", fitted)]
+        name = "regressor" if self._project.task.is_numeric else "classifier"
+        steps = fitted.steps if isinstance(fitted, Pipeline) else [(name, fitted)]
         return Pipeline([("rows", reader), *steps])
 
     @cached_property
-    def labels(self) -> Mapping[str, str]:
+    def labels(self) -> Mapping[str, Any]:
         """The given label of each labelled row, by its id, and of each of its duplicates."""
-        labels, ids = self._project.ledger().labels, self._project.ids
+        ledger, ids = self._project.ledger(), self._project.ids
+        labels = {row: ledger.task.value(label) for row, label in ledger.labels.items()}
         shared = {
             name: labels[row] for name, row in rows_by_id(self._project).items() if row in labels
         }

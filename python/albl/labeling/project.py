@@ -10,6 +10,7 @@ from albl.labeling.connection import DamagedError
 from albl.labeling.ledger import Ledger
 from albl.labeling.settings import ProjectSettings
 from albl.labeling.store import Store, Writer
+from albl.labeling.tasks import TASKS
 from albl.tables.spelling import fold
 
 ROW = "row"
@@ -22,7 +23,10 @@ class Project:
         self.path = path
         self.store = Store(path)
         self.settings = self._stored_settings()
-        self._ledger, self._ids = Ledger(), list[str]()
+        if self.settings.task not in TASKS:
+            raise ValueError(f"{path.name} has the task {self.settings.task!r}; upgrade albl")
+        self.task = TASKS[self.settings.task]
+        self._ledger, self._ids = Ledger(self.task), list[str]()
         known = self.ledger().people if by else ()
         self.by = next((name for name in known if fold(name) == fold(by)), by)
 

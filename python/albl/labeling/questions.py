@@ -16,7 +16,6 @@ from albl.labeling.project import Project
 from albl.labeling.searching import ProjectSearch
 from albl.labeling.sheets import check_no_input, check_output, write_bytes, write_rows
 from albl.tables.labels import LABEL, SKIP
-from albl.tables.spelling import fold
 
 
 class Asked(NamedTuple):
@@ -106,8 +105,10 @@ def check_questions_file(project: Project, path: Path) -> None:
     check_no_input(path, project.path)
     if path.is_dir() or not path.parent.is_dir():
         raise ValueError(f"no file can be written at {str(path)!r}")
-    if not project.ledger().classes:
-        raise ValueError("Label Studio needs the classes, and this project has none yet")
+    if not (project.task.is_numeric or project.ledger().classes):
+        raise ValueError(
+            f"Label Studio needs the {project.task.nouns}, and this project has none yet"
+        )
 
 
 def write_questions(
@@ -137,7 +138,7 @@ def write_questions(
         {**(added or {}), LABEL: [""] * len(rows)},
         path,
         replaceable=partial(_is_all_told, project, before),
-        choices=[*ledger.classes, SKIP] if ledger.classes else [],
+        choices=[*ledger.task.choices(ledger.classes), SKIP] if ledger.classes else [],
     )
 
 
@@ -146,7 +147,8 @@ def _is_all_told(project: Project, ledger: Ledger, path: Path) -> bool:
     answers = read_answers(project, path)
     if has_other_edits(project, answers) or any(row not in ledger.sent for row in answers.rows):
         return False
+    key = project.task.key
     return all(
-        fold(basis.text) in (fold(entry.answer) for entry in ledger.by_row.get(line.row, ()))
+        key(basis.text) in (key(entry.answer) for entry in ledger.by_row.get(line.row, ()))
         for line, basis in bases(ledger, answers).items()
     )

@@ -1,4 +1,4 @@
-"""Rename, merge and remove classes."""
+"""Rename, merge and remove classes or tags."""
 
 from typing import NamedTuple
 
@@ -23,13 +23,13 @@ class Renaming(NamedTuple):
 
 def plan(ledger: Ledger, old: str, new: str) -> Renaming:
     """Say what renaming would do, or refuse it."""
-    old = _existing(ledger, old)
-    others = Classes(name for name in ledger.classes if name != old)
+    old, noun = _existing(ledger, old), ledger.task.noun
+    others = Classes((name for name in ledger.classes if name != old), ledger.task)
     if (target := others.find(new)) == SKIP:
-        raise ValueError(f"{SKIP!r} means a skip, so it cannot be a class")
+        raise ValueError(f"{SKIP!r} means a skip, so it cannot be a {noun}")
     new = others.add(new)
     if new == old:
-        raise ValueError(f"the class is called {quoted(old)} already")
+        raise ValueError(f"the {noun} is called {quoted(old)} already")
     twin = None if target else others.twin(new)
     return Renaming(old, new, ledger.classes[old], target is not None, twin)
 
@@ -37,7 +37,9 @@ def plan(ledger: Ledger, old: str, new: str) -> Renaming:
 def check_unchanged(ledger: Ledger, basis: int | None) -> None:
     """Refuse one who has not seen the classes as they are now."""
     if basis is not None and ledger.class_changes_since(basis):
-        raise ValueError("nothing was changed, because the classes have changed meanwhile")
+        raise ValueError(
+            f"nothing was changed, because the {ledger.task.nouns} have changed meanwhile"
+        )
 
 
 def rename(
@@ -63,15 +65,17 @@ def remove(project: Project, name: str, origin: Origin, basis: int | None = None
         if count := ledger.classes[name]:
             raise ValueError(
                 f"{quoted(name)} is the label of {count:,} of the rows, so it cannot be removed; "
-                "merge it into another class, or correct those rows"
+                f"merge it into another {ledger.task.noun}, or correct those rows"
             )
         writer.append([Entry(origin, "remove", label=name, basis=basis)])
     return name
 
 
 def _existing(ledger: Ledger, text: str) -> str:
-    name = Classes(ledger.classes).find(text)
+    task, name = ledger.task, Classes(ledger.classes).find(text)
+    if task.is_numeric:
+        raise ValueError("this project's labels are numbers, so it has no classes")
     if name is None or name == SKIP:
         known = listing(list(ledger.classes)) or "none yet"
-        raise ValueError(f"there is no class {quoted(text)}; the classes are {known}")
+        raise ValueError(f"there is no {task.noun} {quoted(text)}; the {task.nouns} are {known}")
     return name

@@ -15,12 +15,14 @@ from albl._messages import listing, printable
 from albl.labeling.embedded import embedding_of, image_columns, later_table
 from albl.labeling.finding import sought
 from albl.labeling.ledger import Ledger
+from albl.labeling.measurements import rank
 from albl.labeling.model import ProjectModel
 from albl.labeling.pools import as_written, feature_columns, measured, new_pool
 from albl.labeling.project import ROW, Project
 from albl.labeling.records import Lines, every_line
 from albl.labeling.reference_files import is_reference_file, reference_file
 from albl.labeling.sheets import check_no_input, check_output, write_bytes, write_rows, write_sheet
+from albl.labeling.tasks import CLASSES, WRITTEN_DIGITS, Task
 from albl.labeling.vectors import read_new_vectors
 from albl.tables.kinds import Column
 from albl.tables.labels import (
@@ -28,7 +30,9 @@ from albl.tables.labels import (
     CONFIDENCE,
     DUPLICATE_OF,
     GIVEN,
+    HIGH,
     LABEL,
+    LOW,
     MARGIN,
     PREDICTED,
     SOURCE,
@@ -53,18 +57,21 @@ def export(
 
     The given labels are written whatever happens to the model. `sort` puts the finds first, then
     the rows without a label by their chance of being one, and then the other labelled rows.
+    Where the best number is sought, it goes by the labels.
     """
     _check_output(path, project.path)
-    if sort and not project.settings.find:
-        raise ValueError("--sort goes by the chance of the class that `albl init --find` names")
+    _check_probabilities(project.task, probabilities)
+    settings, task = project.settings, project.task
+    if sort and not (settings.find or settings.best):
+        raise ValueError("--sort goes by what `albl init --find` or `--best` seeks")
     model, added, ranking = model or ProjectModel(project), {}, []
     try:
         ledger = model.update() if predictions else project.ledger()
         if predictions and model.can_predict:
-            added = _predictions(model, probabilities or sort)
+            added = _predictions(model, task, probabilities or sort)
         elif predictions:
-            _logger.warning("note: nothing is predicted until rows of two classes are labelled")
-            if sort and sought(project.settings, ledger) in ledger.labels.values():
+            _logger.warning(f"note: nothing is predicted until {task.first_model}")
+            if sort and sought(settings, ledger) in ledger.labels.values():
                 ranking = model.ranking()
     except Exception as error:
         ledger, cause = project.ledger(), str(error) or type(error).__name__
@@ -77,11 +84,15 @@ def export(
         added[LABEL][row], added[SOURCE][row] = label, GIVEN
         if CONFIDENCE in added:
             added[CONFIDENCE][row] = added[f"{CHANCE}{label}"][row]
+        if LOW in added:
+            added[LOW][row] = added[HIGH][row] = ""
     lines = every_line(project)
     rows = lines.cells.index.tolist()
     order = [at for at, row in enumerate(rows) if row < size]  # More may have come meanwhile.
-    if sort:
-        label = sought(project.settings, ledger) or ""
+    if sort and (aim := settings.best):
+        order.sort(key=lambda at: rank(aim, added[LABEL][rows[at]]))
+    elif sort:
+        label = sought(settings, ledger) or ""
         chances = list(map(float, added.get(f"{CHANCE}{label}", [0] * size)))
         for place, row in enumerate(ranking):
             chances[row] = -place
@@ -94,6 +105,13 @@ def export(
 
 def _check_output(path: Path, *inputs: Path) -> None:
     (check_no_input if is_reference_file(path) else check_output)(path, *inputs)
+
+
+def _check_probabilities(task: Task, wanted: bool) -> None:
+    if wanted and task.is_numeric:
+        raise ValueError(
+            f"--probabilities is for classes and tags; a number's interval is {LOW} to {HIGH}"
+        )
 
 
 def _write_lines(
@@ -123,6 +141,7 @@ def predict(
 ) -> int:
     """Write the rows of `new` with predicted labels, and return their number."""
     _check_output(path, project.path, new)
+    _check_probabilities(project.task, probabilities)
     known = feature_columns(measured(project))
     model = ProjectModel(project)
     model.update()
@@ -139,7 +158,7 @@ def predict(
         frame = new_pool(table, known, columns).assign(**files)
         rows = with_vectors(frame, embedding_of(project).vectors(frame, known))
         _note_unfamiliar(table, [column.name for column in columns], known, project.cells())
-    added = _predictions(model, probabilities, model.prepared(rows))
+    added = _predictions(model, project.task, probabilities, model.prepared(rows))
     if (name := table.find(LABEL)) and not any(table.cells[name]):
         del table.cells[name]
     if is_reference_file(path):
@@ -167,19 +186,23 @@ def _note_unfamiliar(
 
 
 def _predictions(
-    model: ProjectModel, probabilities: bool, rows: object = None
+    model: ProjectModel, task: Task, probabilities: bool, rows: object = None
 ) -> dict[str, list[str]]:
     """Return the columns that the model adds."""
-    labels, margins = model.predict(rows)
+    labels, margins = model.predict(rows, WRITTEN_DIGITS), model.learner.margins(rows).tolist()
     if len(set(model.learner.labels.values())) < 2:
         _logger.warning(
-            "note: until two classes have labels, the predictions rest on the classes' names and "
-            "descriptions; an audit measures them"
+            f"note: until {task.first_model}, the predictions rest on the {task.nouns}' names "
+            "and descriptions; an audit measures them"
         )
     added = {LABEL: labels, SOURCE: [PREDICTED] * len(labels), MARGIN: _decimals(margins)}
-    if probabilities:
+    if task.is_numeric:
+        for name, bounds in zip((LOW, HIGH), model.learner.predict_interval(rows), strict=True):
+            added[name] = [task.text(bound, WRITTEN_DIGITS) for bound in bounds.tolist()]
+    elif probabilities:
         chances = model.probabilities(rows)
-        added[CONFIDENCE] = _decimals(chances.max(axis=1), 6)
+        if task is CLASSES:
+            added[CONFIDENCE] = _decimals(chances.max(axis=1), 6)
         added |= {f"{CHANCE}{name}": _decimals(chances[name], 6) for name in chances}
     return added
 

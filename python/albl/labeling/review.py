@@ -28,11 +28,12 @@ def suspects(model: "ProjectModel", count: int) -> dict[int, str]:
     rows = [row for row in learner.suspects(count + len(settled)) if row not in settled][:count]
     if not rows:
         return {}
-    chances = model.probabilities(learner.own_rows(np.array(rows)))
-    return {
-        int(row): str(line.drop(ledger.labels[row]).idxmax())
-        for row, (_, line) in zip(rows, chances.iterrows(), strict=True)
-    }
+    part, task = learner.own_rows(np.array(rows)), ledger.task
+    guesses = dict(zip(map(int, rows), model.predict(part), strict=True))
+    if task.is_numeric:
+        return guesses
+    chances = model.probabilities(part).set_axis(rows)
+    return {r: task.next_choice(ledger.labels[r], guesses[r], chances.loc[r]) for r in guesses}
 
 
 def queue(project: Project, ledger: Ledger, doubted: Iterable[int]) -> list[int]:
@@ -50,9 +51,10 @@ def queue(project: Project, ledger: Ledger, doubted: Iterable[int]) -> list[int]
 
 def doubt(ledger: Ledger, row: int, next_choice: str | None) -> str:
     """Say why a row is up for review."""
-    if not (verdict := ledger.verdicts[row]).is_disputed:
-        return f"The model doubts this label. Its next choice: {next_choice}"
-    return "; ".join(dict.fromkeys(f"{_author(e)}: {e.answer}" for e in verdict.opinions))
+    verdict, shown = ledger.verdicts[row], ledger.task.shown
+    if not verdict.is_disputed:
+        return f"The model doubts this label. Its next choice: {shown(next_choice or '')}"
+    return "; ".join(dict.fromkeys(f"{_author(e)}: {shown(e.answer)}" for e in verdict.opinions))
 
 
 def mark(current: str, doubt: str) -> str:

@@ -8,7 +8,7 @@ from albl.tables.kinds import Column
 
 @dataclass(frozen=True)
 class ProjectSettings:
-    """A project's settings. Those that format 1 lacks have defaults.
+    """A project's settings. Those that an earlier format lacks have defaults.
 
     Attributes
     ----------
@@ -22,6 +22,8 @@ class ProjectSettings:
         The pretrained models, and the vectors of the classes' descriptions, if there are any.
     find, recall
         The first name of the sought class, if there is one, and the share of it to find.
+    task, best
+        The name of the task, and "high" or "low" if the project seeks the best number.
     """
 
     columns: list[Column]
@@ -34,6 +36,8 @@ class ProjectSettings:
     embedding: dict[str, Any] | None = None
     find: str | None = None
     recall: float = 0.95
+    task: str = "classes"
+    best: str | None = None
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> Self:

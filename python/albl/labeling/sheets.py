@@ -16,8 +16,9 @@ from albl.labeling.entries import Entry
 from albl.labeling.exports import export_entry
 from albl.labeling.ledger import Ledger
 from albl.labeling.project import ROW, Project
+from albl.labeling.review import CURRENT
 from albl.tables.kinds import Column
-from albl.tables.labels import CHANCE, CONFIDENCE, MARGIN
+from albl.tables.labels import CHANCE, CONFIDENCE, HIGH, LABEL, LOW, MARGIN
 from albl.tables.spelling import fold
 from albl.tables.write import check_writable, write_table
 
@@ -58,7 +59,7 @@ def write_rows(
         first[ROW] = list(map(project.id_of, cells.index)) if ids is None else list(ids)
     noted = export_entry(exported, path, cells.index, added[MARGIN]) if exported else _WRITE
     with _keeping(project, path, noted, replaceable) as partial:
-        _write(partial, first, cells, project.settings.columns, added, choices)
+        _write(project, partial, first, cells, project.settings.columns, added, choices)
 
 
 def write_sheet(
@@ -71,7 +72,7 @@ def write_sheet(
 ) -> None:
     """Write other rows than the project's, which came from `sources`, with the same care."""
     with _keeping(project, path, sources=sources) as partial:
-        _write(partial, {}, cells, columns, added)
+        _write(project, partial, {}, cells, columns, added)
 
 
 def write_bytes(project: Project, data: bytes, path: Path, exported: Ledger | None = None) -> None:
@@ -81,6 +82,7 @@ def write_bytes(project: Project, data: bytes, path: Path, exported: Ledger | No
 
 
 def _write(
+    project: Project,
     path: Path,
     first: Mapping[str, Sequence[str]],
     cells: pd.DataFrame,
@@ -92,7 +94,8 @@ def _write(
     sheet = {**first, **{names[name]: cells[name].to_numpy() for name in cells.columns}, **added}
     plain = {column.name for column in columns if column.style in (".", ".¤")}
     numbers = [*first, *(names[name] for name in names if name in plain)]
-    numbers += [name for name in added if name in (MARGIN, CONFIDENCE) or name.startswith(CHANCE)]
+    ours = [MARGIN, CONFIDENCE, *[LABEL, CURRENT, LOW, HIGH] * project.task.is_numeric]
+    numbers += [name for name in added if name in ours or name.startswith(CHANCE)]
     write_table(pd.DataFrame(sheet, dtype=object), path, numbers=numbers, choices=choices)
 
 

@@ -8,6 +8,7 @@ from albl._state.accuracy import Accuracy
 from albl.labeling import audits, holds
 from albl.labeling.finding import finds
 from albl.labeling.ledger import Ledger
+from albl.labeling.measurements import best_so_far, spread
 from albl.labeling.model import ProjectModel
 from albl.labeling.project import Project
 
@@ -21,7 +22,9 @@ def status(project: Project) -> dict[str, Any]:
     )
     held = holds.held(ledger.questions | ledger.in_review).values()
     pending = Counter(entry.person for entry in held if entry.action != "review")
+    numbers, best = spread(ledger), best_so_far(project, ledger)
     return {
+        "task": project.task.name,
         "rows": project.size,
         "budget": project.settings.budget,
         "labeled": len(ledger.labels),
@@ -30,12 +33,14 @@ def status(project: Project) -> dict[str, Any]:
         "skipped": len(ledger.skipped),
         "audit_pending": len(ledger.pending_audit),
         "classes": ledger.classes,
+        "numbers": numbers and numbers._asdict(),
         "people": {
             name: {"answered": answered[name], "pending": pending[name]} for name in ledger.people
         },
         "held": [holding._asdict() for holding in holds.holdings(held)],
         "disagreements": len(ledger.disagreements),
         "find": _find(project, ledger),
+        "best": best and best._asdict(),
         **assessment(model, ledger),
     }
 

@@ -5,10 +5,11 @@ from typing import Any
 
 from albl._messages import listing, quoted
 from albl.labeling.holds import Holding
+from albl.labeling.tasks import NUMBER, SHOWN_DIGITS, TASKS
 from albl.labeling.wording import aligned, counted, disagreements, held
 
 CONFIDENCE_HEADS = ("Confidence", "Kept", "Right")
-CLASS_HEADS = ("Class", "Share of all rows", "Precision", "Recall")
+_CLASS_HEADS = ("Share of all rows", "Precision", "Recall")
 MOST_AUDITS = 5
 
 
@@ -18,21 +19,44 @@ def standing(status: Mapping[str, Any]) -> list[str]:
         (name, f"{counts['answered']:,} answered, {counts['pending']:,} pending")
         for name, counts in status["people"].items()
     ]
-    find = status["find"]
+    find, seeking = status["find"], status["best"]
     budget = "" if find else f"; budget {status['budget']:,}"
     shares = ", ".join(f"{name} {share:.0%}" for name, share in status["experts"].items())
     return [
         f"{counted(status['rows'], 'row')}: {status['labeled']:,} labeled{imported}, "
         f"{status['pending']:,} pending, {status['skipped']:,} skipped{budget}",
-        "Classes:" if status["classes"] else "Classes: none yet",
-        *aligned([(name, f"{count:,}") for name, count in status["classes"].items()]),
+        *_labels(status),
         *(["People:", *aligned(people)] if people else []),
         *held([Holding(**holding) for holding in status["held"]]),
         *disagreements(status["disagreements"]),
-        _found(find) if find else f"Experts: {shares or 'none asked yet'}",
+        _found(find)
+        if find
+        else best(seeking)
+        if seeking
+        else f"Experts: {shares or 'none asked yet'}",
         *_audits(status),
         f"Advice: {advice(status['stopping'])}",
     ]
+
+
+def _labels(status: Mapping[str, Any]) -> list[str]:
+    if (task := TASKS[status["task"]]).is_numeric:
+        return [f"Numbers: {spread(**status['numbers']) if status['numbers'] else 'none yet'}"]
+    counts = aligned([(name, f"{count:,}") for name, count in status["classes"].items()])
+    return [f"{task.nouns.capitalize()}:{'' if counts else ' none yet'}", *counts]
+
+
+def spread(lowest: float, median: float, highest: float) -> str:
+    low, middle, high = (NUMBER.text(one, SHOWN_DIGITS) for one in (lowest, median, highest))
+    return f"{low} to {high}, median {middle}"
+
+
+def best(so_far: Mapping[str, Any]) -> str:
+    head = f"{so_far['aim'].capitalize()}est so far"
+    if so_far["id"] is None:
+        return f"{head}: none yet"
+    since = f"; {counted(so_far['since'], 'label')} since" if so_far["since"] else ""
+    return f"{head}: {NUMBER.text(so_far['label'])}, in row {quoted(so_far['id'])}{since}"
 
 
 def _found(find: Mapping[str, Any]) -> str:
@@ -49,9 +73,10 @@ def _audits(status: Mapping[str, Any]) -> list[str]:
     if not audited:
         return [f"Accuracy: {waiting or 'not audited; see `albl ask --audit`'}"]
     lines = [f"Accuracy: {accuracy(audited)}", f"  {audit_age(audited)}"]
-    by_class = [CLASS_HEADS, *class_table(audited)]
-    widths = [min(40, max(map(len, column))) for column in zip(*by_class, strict=True)]
-    lines += ["  " + "  ".join(map(str.ljust, line, widths)).rstrip() for line in by_class]
+    if audited["by_class"]:
+        by_class = [(TASKS[status["task"]].noun.capitalize(), *_CLASS_HEADS), *class_table(audited)]
+        widths = [min(40, max(map(len, column))) for column in zip(*by_class, strict=True)]
+        lines += ["  " + "  ".join(map(str.ljust, line, widths)).rstrip() for line in by_class]
     lines += [f"  {warning}" for warning in [left_out(audited), too_few(audited)] if warning]
     if table := confidence_table(audited):
         lines += ["  If rows below a confidence go to a person:"]
@@ -65,10 +90,16 @@ def open_audit(rows: int) -> str:
 
 
 def accuracy(audited: Mapping[str, Any]) -> str:
-    return (
-        f"{audited['estimate']:.0%} (95% interval {audited['low']:.0%} to {audited['high']:.0%}, "
-        f"from {counted(audited['n'], 'audited row')})"
-    )
+    measure = audited["measure"]
+    estimate, low, high = (_score(measure, audited[name]) for name in ("estimate", "low", "high"))
+    name, rows = f"{measure} " * (measure != "accuracy"), counted(audited["n"], "audited row")
+    return f"{name}{estimate} (95% interval {low} to {high}, from {rows})"
+
+
+def _score(measure: str, score: float) -> str:
+    if measure == "mean error":
+        return NUMBER.text(score, 3)
+    return f"{score:.0%}" if measure == "accuracy" else f"{score:.2f}"
 
 
 def left_out(audited: Mapping[str, Any]) -> str:

@@ -13,9 +13,9 @@ from albl.labeling.finding import placeholder, sought
 from albl.labeling.ledger import Ledger
 from albl.labeling.project import Project
 from albl.labeling.review import CURRENT
+from albl.labeling.tasks import Task
 from albl.tables.labels import SKIP
 from albl.tables.options import UNGUIDED, Reading
-from albl.tables.spelling import fold
 from albl.tables.table import Table
 
 
@@ -57,7 +57,7 @@ def tell(
     told.new_classes = telling.classes.names[len(before) :]
     told.disagreements = len(set(project.ledger().disagreements).intersection(answers.rows))
     table.notes += telling.notes()
-    table.notes += twin_warnings(before, told.new_classes)
+    table.notes += twin_warnings(before, told.new_classes, project.task)
     if told.empty == len(answers.lines):
         _note_misplaced(table, telling.classes)
     table.log_notes()
@@ -69,7 +69,11 @@ class _Telling:
 
     def __init__(self, project: Project, answers: Answers, new_classes: bool) -> None:
         self.ledger = ledger = project.ledger()
-        self.classes, self.told, self.entries = Classes(ledger.classes), Told(), list[Entry]()
+        self.classes, self.told, self.entries = (
+            Classes(ledger.classes, ledger.task),
+            Told(),
+            list[Entry](),
+        )
         self._answers, self._new_classes = answers, new_classes
         self._ids, self._sought = project.ids, sought(project.settings, ledger)
         self._placeholder = placeholder(project.settings, ledger)
@@ -77,18 +81,18 @@ class _Telling:
         self._outdated: list[Answer] = []
 
     def take(self, line: Answer, basis: Basis) -> None:
-        ledger, told, row = self.ledger, self.told, line.row
+        ledger, told, row, key = self.ledger, self.told, line.row, self.ledger.task.key
         history = self._histories.setdefault(row, list(ledger.history.get(row, ())))
         before = settle(history).answer
         if before and not before.label and before.number <= ledger.length:
             before = ledger.answers.get(row)  # An audit asks a skipped row again.
         if not basis.is_edited and (before or basis.text != SKIP):
-            if fold(basis.text) in (fold(ledger.answer(row)), SKIP):
+            if key(basis.text) in (key(ledger.answer(row)), SKIP):
                 told.known += 1
             else:
                 self._outdated.append(line)
             return
-        answer = self._class_of(line, basis.text)
+        answer = self._label_of(line, basis.text)
         entry = answer_entry(
             "file",
             row,
@@ -126,20 +130,20 @@ class _Telling:
             "a new file of ids and labels"
         ]
 
-    def _class_of(self, line: Answer, text: str) -> str:
-        table = self._answers.table
-        if fold(text) != fold(line.text):
-            _note_renamed(table, line.text, text)
+    def _label_of(self, line: Answer, text: str) -> str:
+        table, task = self._answers.table, self.ledger.task
+        if task.key(text) != task.key(line.text):
+            _note_renamed(table, task, line.text, text)
         is_the_rest = self._names_the_rest(text)
         try:
-            name = class_of(
+            label = label_of(
                 text, self.ledger, self.classes, table, self._new_classes or is_the_rest
             )
         except ValueError as error:
             raise table.error(line.line, str(error)) from None
         if is_the_rest and self._placeholder:
             self.entries.append(Entry("file", "remove", label=self._placeholder))
-        return name
+        return label
 
     def _names_the_rest(self, text: str) -> bool:
         """--find names one class, and the first answers may name the other."""
@@ -152,27 +156,37 @@ class _Telling:
         )
 
 
-def class_of(text: str, ledger: Ledger, classes: Classes, table: Table, new_classes: bool) -> str:
+def label_of(text: str, ledger: Ledger, classes: Classes, table: Table, new_classes: bool) -> str:
     """Return what a label in a file stands for. A new class is added to `classes`."""
+    if classes.find(text) == SKIP:
+        return SKIP
+    return ledger.task.respelled(text, lambda n: _class_of(n, ledger, classes, table, new_classes))
+
+
+def _class_of(text: str, ledger: Ledger, classes: Classes, table: Table, new_classes: bool) -> str:
+    task = ledger.task
     if new_classes or classes.find(text):
         return classes.add(text)
     if name := successor(ledger, text):
-        _note_renamed(table, text, name)
+        _note_renamed(table, task, text, name)
         return name
-    known = f"the classes are {listing(classes.names)}" if classes.names else "there is none yet"
+    task.check_name(text, classes.find)
+    known = (
+        f"the {task.nouns} are {listing(classes.names)}" if classes.names else "there is none yet"
+    )
     if twin := classes.meant_by(text):
         known = f"did you mean {quoted(twin)}?"
     raise ValueError(
-        f"{quoted(text)} is not a known class ({known}); correct it, or pass --new-classes"
+        f"{quoted(text)} is not a known {task.noun} ({known}); correct it, or pass --new-classes"
     )
 
 
-def _note_renamed(table: Table, old: str, new: str) -> None:
-    if (note := f"the class {quoted(old)} has become {quoted(new)}") not in table.notes:
+def _note_renamed(table: Table, task: Task, old: str, new: str) -> None:
+    if (note := f"the {task.noun} {quoted(old)} has become {quoted(new)}") not in table.notes:
         table.notes.append(note)
 
 
 def _note_misplaced(table: Table, classes: Classes) -> None:
     for name, cells in table.cells.items():
         if name != CURRENT and any(cells) and all(map(classes.find, filter(None, cells))):
-            table.notes.append(f"column {name!r} holds class names; --label reads it")
+            table.notes.append(f"column {name!r} holds {classes.task.noun} names; --label reads it")

@@ -12,6 +12,7 @@ from albl._messages import listing, printable, quoted
 from albl.labeling import label_studio
 from albl.labeling.embedded import embedding_of
 from albl.labeling.project import ROW, Project
+from albl.labeling.tasks import Task
 from albl.tables.dates import DAY_FIRST, MONTH_FIRST
 from albl.tables.kinds import Column
 from albl.tables.labels import GIVEN, LABEL, PREDICTED
@@ -48,10 +49,17 @@ def created(project: Project) -> list[str]:
     return [
         f"Created {project.path.name} with {counted(project.size, 'row')}.",
         *aligned(readings),
-        f"Classes: {listing(list(ledger.classes)) or 'none yet'}",
+        _on_labels(project),
         *_on_finding(project),
         *_on_embedding(project),
     ]
+
+
+def _on_labels(project: Project) -> str:
+    task, best = project.task, project.settings.best
+    if task.is_numeric:
+        return f"The aim is to find the {best}est number." if best else "The labels are numbers."
+    return f"{task.nouns.capitalize()}: {listing(list(project.ledger().classes)) or 'none yet'}"
 
 
 def _on_finding(project: Project) -> list[str]:
@@ -66,9 +74,9 @@ def _on_finding(project: Project) -> list[str]:
 
 
 def _on_embedding(project: Project) -> list[str]:
-    embedding, columns = embedding_of(project), project.settings.columns
+    embedding, columns, nouns = embedding_of(project), project.settings.columns, project.task.nouns
     if embedding.descriptions:
-        return ["The classes' names and descriptions give a model before the first label."]
+        return [f"The {nouns}' names and descriptions give a model before the first label."]
     if "text" not in embedding.models and any(column.kind == "text" for column in columns):
         return ["Tip: with --embed, a pretrained model reads the text, which saves labels."]
     return []
@@ -89,25 +97,25 @@ def _reading(column: Column, models: Mapping[str, Pretrained]) -> str:
     return column.kind
 
 
-def asked(path: Path, result: "Asked") -> list[str]:
+def asked(task: Task, path: Path, result: "Asked") -> list[str]:
     if not result.rows:
         cause = "answered, or pending for someone else" if result.held else "answered"
         return [f"Every row is {cause}; {path.name} holds no row.", *held(result.held)]
     waiting = f" ({result.again:,} still pending from before)" if result.again else ""
     return [
         f"Wrote {counted(result.rows, 'row')} to {path.name}{waiting}.",
-        _next_step(path, "(? skips a row)"),
+        _next_step(path, f"({task.how_to_answer})"),
     ]
 
 
-def asked_for_audit(path: Path, result: "Asked") -> list[str]:
+def asked_for_audit(task: Task, path: Path, result: "Asked") -> list[str]:
     if not result.rows:
         return [f"Every row has a label; {path.name} holds no row."]
     purpose = "of the audit that is open" if result.again else "for an audit"
     return [
         f"Wrote {counted(result.rows, 'row')} {purpose} to {path.name}.",
         *taken(result.taken),
-        _next_step(path, "(? skips a row)"),
+        _next_step(path, f"({task.how_to_answer})"),
     ]
 
 
@@ -148,12 +156,12 @@ def class_changes(entries: Iterable["Entry"]) -> str:
     )
 
 
-def searched(path: Path, rows: int, text: str) -> list[str]:
+def searched(task: Task, path: Path, rows: int, text: str) -> list[str]:
     if not rows:
         return [f"No row without an answer matches {quoted(text)}; {path.name} holds no row."]
     return [
         f"Wrote {counted(rows, 'matching row')} to {path.name}.",
-        _next_step(path, "(? skips a row)"),
+        _next_step(path, f"({task.how_to_answer})"),
     ]
 
 
@@ -175,7 +183,7 @@ def _next_step(path: Path, hint: str) -> str:
     return f"Fill in {LABEL!r} {hint}, then run `albl tell`."
 
 
-def told(result: "Told") -> list[str]:
+def told(task: Task, result: "Told") -> list[str]:
     others = {
         "skipped": result.skipped,
         "changed": len(result.changes),
@@ -193,7 +201,7 @@ def told(result: "Told") -> list[str]:
             "confirmation does not undo a later correction."
         )
     if result.new_classes:
-        lines.append(f"New classes: {listing(result.new_classes)}")
+        lines.append(f"New {task.nouns}: {listing(result.new_classes)}")
     return lines + disagreements(result.disagreements)
 
 

@@ -17,6 +17,7 @@ from albl.tables.values import best_readings, present, styles_for
 SKIP = "?"
 LABEL, SOURCE, MARGIN = "label", "source", "margin"
 CONFIDENCE, CHANCE = "confidence", "p_"  # The second comes before the name of a class.
+LOW, HIGH = "label_low", "label_high"
 GIVEN, PREDICTED = "given", "predicted"
 DUPLICATE_OF = "duplicate_of"
 
@@ -57,9 +58,8 @@ def _model_columns(table: Table) -> list[str]:
     """Return an export's columns of margins and chances, which would give its labels away."""
     names, margin = list(table.cells.columns), table.find(MARGIN)
     after = names[names.index(margin) + 1 :] if margin else []
-    doubts = [
-        name for name in after if name in (CONFIDENCE, DUPLICATE_OF) or name.startswith(CHANCE)
-    ]
+    ours = (CONFIDENCE, LOW, HIGH, DUPLICATE_OF)
+    doubts = [name for name in after if name in ours or name.startswith(CHANCE)]
     return [margin, *doubts] if margin else []
 
 

@@ -53,7 +53,9 @@ def choose_styles(table: Table, columns: Sequence[Column], known: bool) -> list[
 
 def numbers_in(table: Table, cells: pd.Series, column: Column, *, alone: bool) -> pd.Series:
     """Read cells that must all be numbers. Unless `alone`, the table's columns may settle doubt."""
-    own = replace(table, cells=cells.to_frame(column.name))
+    own = replace(table, cells=table.cells.loc[cells.index].assign(**{column.name: cells}))
+    if table.delimiter == "," and cells.str.contains(",").any():
+        own.delimiter = None  # Too much rests on a label to take 1,250 for English by that alone.
     found = _readings(own, column, known=False)
     if any(reading.isna().any() for reading in found.values()):
         return _in_either_mark(own, cells, next(iter(found)))
@@ -64,6 +66,7 @@ def numbers_in(table: Table, cells: pd.Series, column: Column, *, alone: bool) -
             cause = "has no percent sign, unlike the others in its column"
             raise table.error(bare.index[0], f"{quoted(bare.iloc[0])} {cause}")
         table.notes.append(f"column {column.name!r}: 12% counts as 0.12")
+        return found[style].map(lambda share: float(f"{share:.15g}"))  # 1.1 / 100 is not 0.011.
     return found[style]
 
 

@@ -58,7 +58,8 @@ def tags_cell(tags: Collection[str]) -> str:
     """Return the cell from which `tags_of` reads these tags."""
     names = sorted(tags)
     plain = ";".join(names) or NO_TAG
-    is_plain = not plain.startswith("[") and tags_of(plain) == frozenset(names)
+    # A spreadsheet may split the cell at ";", and would then run a part that looks like a formula.
+    is_plain = all(name[:1] not in "[=+-@" for name in names) and tags_of(plain) == frozenset(names)
     return plain if is_plain else json.dumps(names, ensure_ascii=False)
 
 
@@ -94,7 +95,8 @@ def _check_separator(table: Table, cells: pd.Series, read: dict[str, frozenset[s
         if mixture := mixture_in([text for text in read if listed(text) is None], mark):
             raise table.error(
                 cells.index[cells == mixture][0],
-                f"{quoted(mixture)} looks like several tags; separate them by ';', not {mark!r}",
+                f"{quoted(mixture)} looks like several tags; separate them by ';', not {mark!r}, "
+                "or write the cell as a JSON list",
             )
 
 

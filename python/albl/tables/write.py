@@ -17,7 +17,7 @@ from albl.tables.extra import import_extra
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 _LIBRARIES = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
 _FORMULA = re.compile(r"'*[=+\-@]")
-_SIGNED_NUMBER = re.compile(r"[-+][\d.,]+([eE][-+]?\d+)?")
+_HARMLESS = re.compile(r"-|[-+][\d.,]+([eE][-+]?\d+)?")  # A dash, or a signed number.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?", re.ASCII)
 # What XML cannot hold or would change, and an underscore that would be taken for an escape.
 _XLSX_ESCAPED = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|(?<=\r)\n|_(?=[xX][0-9A-Fa-f]{4})")
@@ -83,7 +83,7 @@ def _csv(cells: pd.DataFrame, delimiter: str) -> bytes:
 
 def _inert(text: str) -> str:
     """Put an apostrophe before what a spreadsheet would run. The reader takes it off again."""
-    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+    return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
 
 
 def _parquet(cells: pd.DataFrame, numbers: Collection[str]) -> bytes:
@@ -123,6 +123,8 @@ def _xlsx(cells: pd.DataFrame, numbers: Collection[str], choices: Sequence[str])
     def cell(text: str, number: bool = False) -> Any:
         if number and _PLAIN_NUMBER.fullmatch(text):
             return float(text)
+        if number and not text:
+            return None  # The spreadsheet reads what is typed here, by its own decimal mark.
         written = openpyxl.cell.WriteOnlyCell(sheet, _escaped(text) or None)
         if text:
             written.data_type = "s"  # Even if it starts with "=".

@@ -9,6 +9,7 @@ from werkzeug.exceptions import HTTPException
 from albl.labeling import status_wording, wording
 from albl.labeling.classes import MAX_LABEL_CHARACTERS
 from albl.labeling.lookahead import Lookahead
+from albl.labeling.measurements import best_so_far, spread
 from albl.labeling.project import Project
 from albl.labeling.web import (
     answering,
@@ -47,6 +48,9 @@ def create_app(project: Project, lookahead: Lookahead) -> Flask:
         take_notices=site.take_notices,
         project=project,
         settings=project.settings,
+        task=project.task,
+        spread=spread,
+        best_so_far=best_so_far,
         wording=wording,
         status_wording=status_wording,
         SKIP=SKIP,

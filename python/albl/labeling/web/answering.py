@@ -8,33 +8,31 @@ from albl.labeling import holds, wording
 from albl.labeling.classes import Classes
 from albl.labeling.entries import Entry, answer_entry
 from albl.labeling.ledger import Ledger
+from albl.labeling.web.forms import LabelReader
 from albl.labeling.web.site import Site, are_you_sure, go_back, this_tab, way_back
 from albl.labeling.web.tabs import last_answer
 
 
 def register(app: Flask, site: Site) -> None:
-    project = site.project
+    project, task, reader = site.project, site.project.task, LabelReader(site.project.task)
 
     @app.post("/answer")
     def answer() -> Response:
         form, row = request.form, site.checked(request.form.get("row", type=int))
-        basis, typed = site.basis(), "typed" in form
+        basis, (label, typed) = site.basis(), reader.read()
         with project.writing() as writer:
             ledger = project.ledger()
-            classes, text = Classes(ledger.classes), ledger.renamed(form["label"], since=basis)
-            changes, known = ledger.class_changes_since(basis), classes.find(text)
+            classes, text = Classes(ledger.classes, task), ledger.renamed(label, since=basis)
+            changes = ledger.class_changes_since(basis)
+            unknown = [name for name in task.names(text) if not classes.find(name)]
             if changes:
                 site.notify(f"While this page was open, {wording.class_changes(changes)}.")
-            if not known and not typed and any(entry.label == text for entry in changes):
+            if not typed and any(entry.label in unknown for entry in changes):
                 site.notify("Nothing was saved.")
                 return redirect(url_for("row", row=row, back=way_back() or None), 303)
-            if typed and not known and "sure" not in form and (meant := classes.meant_by(text)):
-                return are_you_sure(
-                    f"nothing was saved: {quoted(text)} looks like the class {quoted(meant)}.",
-                    (f"Use {meant}", {"label": meant}),
-                    (f"Add {text} too", {"sure": "1"}),
-                )
-            given, reviewed = known or classes.add(text), "reviewed" in form
+            if typed and "sure" not in form and (warning := _typo_warning(text, unknown, classes)):
+                return warning
+            given, reviewed = task.respelled(text, classes.add), "reviewed" in form
             entry = answer_entry("page", row, given, tab=this_tab(), basis=basis, reviewed=reviewed)
             # An answer that changes nothing is logged too: it confirms, and it is what undo takes.
             if not _is_sent_twice(ledger, entry, project.by):
@@ -68,6 +66,19 @@ def register(app: Flask, site: Site) -> None:
         if way_back() or [row] == holds.available(project, project.ledger())[:1]:
             return go_back()
         return go_back("row", row=row)
+
+
+def _typo_warning(label: str, unknown: list[str], classes: Classes) -> Response | None:
+    task = classes.task
+    for text in unknown:
+        if meant := classes.meant_by(text):
+            corrected = task.replaced(label, text, meant)
+            return are_you_sure(
+                f"nothing was saved: {quoted(text)} looks like the {task.noun} {quoted(meant)}.",
+                (f"Use {meant}", {"label": corrected, "typed": "1"}),
+                (f"Add {text} too", {"label": label, "sure": "1"}),
+            )
+    return None
 
 
 def _is_sent_twice(ledger: Ledger, entry: Entry, person: str) -> bool:

@@ -1,4 +1,4 @@
-"""The screen that renames, merges and removes classes."""
+"""The screen that renames, merges and removes classes or tags."""
 
 from flask import Flask, render_template, request
 from werkzeug.wrappers import Response
@@ -10,6 +10,8 @@ from albl.labeling.web.site import Site, are_you_sure, go_back
 
 
 def register(app: Flask, site: Site) -> None:
+    noun = site.project.task.noun
+
     @app.get("/classes")
     def classes() -> str:
         ledger = site.project.ledger()
@@ -33,13 +35,13 @@ def register(app: Flask, site: Site) -> None:
         plan = renaming.plan(ledger, old, new)
         if plan.merges and "sure" not in request.form:
             return are_you_sure(
-                f"there is a class {quoted(plan.new)}. A merge gives it the "
+                f"there is a {noun} {quoted(plan.new)}. A merge gives it the "
                 f"{wording.counted(plan.rows, 'row')} of {quoted(plan.old)}, and has no undo.",
                 ("Merge", {"sure": "1"}),
             )
         if plan.twin and "sure" not in request.form:
             return are_you_sure(
-                f"nothing was saved: {quoted(plan.new)} looks like the class {quoted(plan.twin)}.",
+                f"nothing was saved: {quoted(plan.new)} looks like the {noun} {quoted(plan.twin)}.",
                 (f"Merge into {plan.twin}", {"new": plan.twin}),
                 ("Keep both", {"sure": "1"}),
             )

@@ -19,7 +19,7 @@ def register(app: Flask, site: Site) -> None:
     name = f"{project.path.stem}-labelled"
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     command = ["albl", "export", str(project.path.absolute()), "-o", f"{name}.csv"]
-    sort = bool(project.settings.find)
+    sort = bool(project.settings.find or project.settings.best)
     app.jinja_env.globals["export_command"] = join(command + ["--sort"] * sort)
     names = {column.name.lower() for column in project.settings.columns}
     # Up to format 2 a project kept no records, so its columns must tell.

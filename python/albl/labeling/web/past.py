@@ -8,6 +8,7 @@ from flask import Flask, render_template, request, url_for
 from albl.labeling.entries import Entry
 from albl.labeling.ids import loose_id
 from albl.labeling.project import Project
+from albl.labeling.tasks import Task
 from albl.labeling.web.site import Site
 from albl.tables.labels import SKIP
 
@@ -22,7 +23,8 @@ def register(app: Flask, site: Site) -> None:
         project, ledger = site.project, site.project.ledger()
         search, label = request.args.get("search", ""), request.args.get("label", "")
         counted = (ledger.answers.get(row) for row in reversed(ledger.by_row))
-        entries = [e for e in counted if e and label in ("", e.answer)]  # A correction moves none.
+        # A correction moves none.
+        entries = [e for e in counted if e and (not label or _has(project.task, e.answer, label))]
         if search.strip():
             entries = _matching(project, entries, search)
         last_page = max(0, len(entries) - 1) // _PER_PAGE * _PER_PAGE
@@ -51,6 +53,11 @@ def register(app: Flask, site: Site) -> None:
         )
 
 
+def _has(task: Task, answer: str, name: str) -> bool:
+    """An answer without names, which is a skip or no tag, is chosen by its text."""
+    return name in (task.names(answer) or [answer])
+
+
 def _matching(project: Project, entries: list[Entry], search: str) -> list[Entry]:
     """Return the answers with this id, then those of this class, then those with every word."""
     ids, name, words = project.ids, loose_id(search), _plain(search).split()
@@ -58,7 +65,7 @@ def _matching(project: Project, entries: list[Entry], search: str) -> list[Entry
     for entry, cells in zip(entries, project.store.cells([e.row for e in entries]), strict=True):
         if loose_id(ids[entry.row]) == name:
             ranks[entry] = 0
-        elif _plain(entry.answer) == _plain(search):
+        elif _plain(search) in map(_plain, [entry.answer, *project.task.names(entry.answer)]):
             ranks[entry] = 1
         elif words != [SKIP]:
             text = _plain(" ".join([entry.answer, entry.person, *cells]))

@@ -5,6 +5,7 @@ from typing import Any
 from flask import Flask, render_template, request
 
 from albl.labeling import holds
+from albl.labeling.tasks import SHOWN_DIGITS
 from albl.labeling.web.site import Site, way_back
 
 
@@ -41,7 +42,7 @@ def _outlook(site: Site, row: int | None) -> dict[str, Any]:
     guess = ""
     # An audit is worth nothing if its answers lean on the model.
     if wanted and not audited and row is not None and row < len(outlook.guesses):
-        guess = ledger.renamed(outlook.guesses[row], since=outlook.seen)
+        guess = ledger.renamed(ledger.task.text(outlook.guesses[row], SHOWN_DIGITS), outlook.seen)
     return {
         "outlook": outlook,
         "behind": ledger.last_change != outlook.seen,

@@ -1,9 +1,11 @@
 // Shortcuts. An element names its own in data-key.
 
-import { $, $$ } from "./dom.js";
+import { $, $$, ANSWER_FIELD } from "./dom.js";
+import { numberKey } from "./number.js";
 import { isMeant } from "./repeats.js";
 import { scrollKey } from "./scrolling.js";
 import { searchKey } from "./search.js";
+import { newTagKey, savesNoTag } from "./tags.js";
 import { undo } from "./undo.js";
 
 const FIELDS = "input:not([type=checkbox]), select, textarea";
@@ -29,17 +31,23 @@ function shortcut(event) {
   const target = $$("[data-key]").find((element) => element.dataset.key.split(" ").includes(key));
   if (!target) return;
   event.preventDefault();
-  if (target.matches(FIELDS)) target.focus();
-  else if (!target.matches("button") || isMeant(event)) target.click();
+  if (target.matches(FIELDS)) return target.focus();
+  const answers = target.matches("button, #classes input");
+  if (!answers || isMeant(event, { needsNoOther: savesNoTag(target) })) target.click();
 }
+
+const isTyping = (event) => ($("#search") ? searchKey(event) : $("#number") && numberKey(event));
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing || !event.key) return;
   const field = event.target.closest(FIELDS);
   if (event.key === "Escape") $("#alert").replaceChildren();
-  if (field && field.id !== "search") {
+  if (field && !field.matches(ANSWER_FIELD)) {
     if (event.key === "Escape") field.blur();
-  } else if (!($("#search") && searchKey(event)) && !scrollKey(event)) {
+    newTagKey(event);
+  } else if (!isTyping(event) && !scrollKey(event)) {
     if (!event.repeat && !event.altKey) shortcut(event);
+    // A browser would send the form on Enter in a tag's box.
+    else if (event.key === "Enter" && event.target.matches("#classes input")) event.preventDefault();
   }
 });

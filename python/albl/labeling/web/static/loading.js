@@ -1,6 +1,6 @@
 // Send forms, and renew parts of the page, without a page load.
 
-import { $, $$, parse } from "./dom.js";
+import { $, $$, ANSWER_FIELD, parse } from "./dom.js";
 import { notePlace, takePlace } from "./scrolling.js";
 import { request } from "./tab.js";
 
@@ -37,7 +37,7 @@ export async function load(address, options) {
 }
 
 function show(page, address) {
-  const typed = $("#search")?.value ?? "";
+  const typed = $(ANSWER_FIELD)?.value ?? "";
   notePlace();
   for (const part of ["header", "main"]) $(part).replaceWith(page.querySelector(part));
   history.replaceState(null, "", address);

@@ -1,6 +1,6 @@
 // Answering without a page load. The forms work without these scripts.
 
-import { $ } from "./dom.js";
+import { $, ANSWER_FIELD } from "./dom.js";
 import "./keys.js";
 import { announce, busy, load, renew } from "./loading.js";
 import { isUndo } from "./repeats.js";
@@ -14,14 +14,16 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (busy) return isUndo(event.submitter) && undo();
   const body = new URLSearchParams(new FormData(form, event.submitter));
-  const box = $("#search");
+  const box = $(ANSWER_FIELD);
   const typed = box?.value;
+  const fill = box?.id === "search" ? search : (text) => (box.value = text);
   if (box) {
-    search(""); // What is typed from now on is for the next row.
+    fill(""); // What is typed from now on is for the next row.
     box.focus({ preventScroll: true });
   }
   const shown = await load(form.action, { method: "POST", body });
-  if (!shown && typed && !box.value) search(typed);
+  if (!shown && typed && !box.value) fill(typed);
+  if (!shown && form.id === "answer") $("#alert:has(form)")?.focus(); // Tab leads to its buttons.
   goOnUndoing(shown);
 });
 

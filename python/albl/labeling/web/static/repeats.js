@@ -11,16 +11,23 @@ const SAME_SPOT = 20; // Pixels.
 // The first of the two may have opened this page.
 let { lastKey, lastClick } = carried;
 let keyIsDown = false;
+let lastKeyAt = -Infinity;
 carry(() => ({ lastKey, lastClick }));
 
 const tooSoon = (event) => event.timeStamp - shownAt < GLANCE;
 export const isUndo = (button) => Boolean(button?.closest("#last"));
 
-// Tell whether a key that sends a form was meant, and if so remember it.
-export function isMeant(event) {
-  if (busy || (tooSoon(event) && (keyIsDown || event.code === lastKey))) return false;
+// Tell whether a key that answers was meant, and if so remember it.
+// What was `typed` shows that it is. A key that `needsNoOther` may be half of a double press.
+export function isMeant(event, { typed = false, needsNoOther = false } = {}) {
+  const repeats = event.code === lastKey;
+  if (busy || (!typed && tooSoon(event) && (keyIsDown || repeats))) return false;
+  if (needsNoOther && (tooSoon(event) || (repeats && event.timeStamp - lastKeyAt < DOUBLE_CLICK))) {
+    return false;
+  }
   if (bringsRowIntoView()) return false;
   lastKey = event.code;
+  lastKeyAt = event.timeStamp;
   keyIsDown = true;
   return true;
 }

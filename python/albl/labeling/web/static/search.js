@@ -1,36 +1,47 @@
-// The box that finds a class, when there are too many for the digits.
+// The box that finds a class or a tag, when there are too many for the digits.
 
 import { $, $$ } from "./dom.js";
 import { busy } from "./loading.js";
 import { isMeant } from "./repeats.js";
 import { bringsRowIntoView } from "./scrolling.js";
+import { hasTags, tick } from "./tags.js";
 
 const plain = (text) => text.toLowerCase().replace(/[\s_-]+/g, " ").trim();
-const matches = () => $$("#classes button:not([hidden])");
+const options = () => $$("#classes > :is(button, label)");
+const matches = () => options().filter((option) => !option.hidden);
+const nameOf = (option) => (option.control ?? option).value;
 
-function choose(button) {
+function choose(option) {
   $("#classes .chosen")?.classList.remove("chosen");
-  button?.classList.add("chosen");
-  button?.scrollIntoView({ block: "nearest" });
+  option?.classList.add("chosen");
+  option?.scrollIntoView({ block: "nearest" });
 }
 
 export function search(text) {
   const words = plain(text).split(" ");
   if ($("#search").value !== text) $("#search").value = text;
-  for (const button of $$("#classes button")) {
-    button.hidden = !words.every((word) => plain(button.value).includes(word));
+  for (const option of options()) {
+    option.hidden = !words.every((word) => plain(nameOf(option)).includes(word));
   }
   const found = text.trim() ? matches() : [];
   choose(
-    found.find((button) => button.value === text.trim()) ??
-      found.find((button) => plain(button.value) === plain(text)) ??
-      found.find((button) => plain(button.value).startsWith(plain(text))) ??
+    found.find((option) => nameOf(option) === text.trim()) ??
+      found.find((option) => plain(nameOf(option)) === plain(text)) ??
+      found.find((option) => plain(nameOf(option)).startsWith(plain(text))) ??
       found[0],
   );
   $("#offer").hidden = !text.trim() || found.length > 0;
   $("#offer button").value = $("#offer bdi").textContent = text.trim();
   $("#classes").dispatchEvent(new Event("scroll"));
 }
+
+// A ticked tag makes room for the next search.
+document.addEventListener("click", ({ target }) => {
+  if (!hasTags() || !$("#search") || !target.closest("#classes input, #offer button")) return;
+  if (target.closest("#offer")) tick($("#search").value);
+  search("");
+  $("#search").focus({ preventScroll: true });
+});
 
 // Handle a key wherever the focus is, and tell whether it was the search's.
 export function searchKey(event) {
