@@ -37,6 +37,10 @@ class InnerLearner(ActiveLearner):
         pool = self._state.engine.pool
         return (pool.encoder, pool.features.data) if pool.encoder else None
 
+    @property
+    def has_model(self) -> bool:
+        return self._state.engine.model is not None
+
     def rename_if_known(self, old: str, new: str) -> None:
         self._state.rename({old: new})
 
