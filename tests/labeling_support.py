@@ -140,7 +140,7 @@ def tags_in(row):
 
 def number_in(row):
     """Return a ticket's true number, which is negative for a small order."""
-    return round(float(row["order_value"] or 0) / 10 - 3, 2)
+    return round(float(row["order_value"] or 40) / 10 - 3, 2)
 
 
 def fill_in_with(path, label_of):

@@ -61,7 +61,8 @@ class Ledger:
     def after(self, entries: Sequence[Entry]) -> "Ledger":
         if not entries:
             return self
-        ledger = Ledger(*(copy.copy(getattr(self, part.name)) for part in fields(self)))
+        parts = (copy.copy(getattr(self, part.name)) for part in fields(self)[1:])
+        ledger = Ledger(self.task, *parts)
         for entry in entries:
             Ledger._take(ledger, entry)
         return ledger

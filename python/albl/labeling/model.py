@@ -164,7 +164,7 @@ class ProjectModel:
 
     @property
     def can_predict(self) -> bool:
-        return hasattr(self.learner, "classes_")
+        return self.learner.has_model
 
     def check_can_predict(self) -> None:
         if not self.can_predict:
