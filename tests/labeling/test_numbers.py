@@ -227,7 +227,7 @@ def test_the_field_refuses_what_is_no_number(tab_of, typed):
 def test_the_page_asks_what_three_digits_mean_until_it_knows_the_mark(tab_of):
     tab = tab_of("")
     question = tab.post("/answer", 409, row=0, number="1,250")
-    assert "Save 1,25, with decimals" in question
+    assert "Save 1,25 (decimal comma)" in question
     assert "Save 1250" in question
     assert answers() == {}
     tab.post("/answer", row=0, number="1,250", mark=",")

@@ -11,7 +11,7 @@ from albl.tables.labels import SKIP
 from albl.tables.tags import tags_of
 from albl.tables.values import number
 
-_MARKS = ".,"
+_MARKS = {".": "decimal point", ",": "decimal comma"}
 
 
 class LabelReader:
@@ -56,8 +56,8 @@ class LabelReader:
             abort(
                 are_you_sure(
                     f"nothing was saved: {quoted(text)} can be read in two ways.",
-                    (f"Save {labels[own].replace('.', own)}, with decimals", {"mark": own}),
-                    (f"Save {labels[other]}", {"mark": other}),
+                    (f"Save {labels[own].replace('.', own)} ({_MARKS[own]})", {"mark": own}),
+                    (f"Save {labels[other]} (thousands)", {"mark": other}),
                 )
             )
         return {mark: labels[mark]}
