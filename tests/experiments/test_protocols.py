@@ -85,7 +85,7 @@ def test_the_seed_decides_the_oracles_draws(blobs, tmp_path):
     [
         ([0], "1 answers for 2 rows"),
         ([0, 7], "7 is no class"),
-        ([0, [1]], r"\[1\] is no class"),
+        ([0, [1]], r"\[1\] of type list is not a class"),
         (None, "an answer for each row"),
         ("01", "an answer for each row"),
     ],

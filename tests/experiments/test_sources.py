@@ -19,7 +19,7 @@ def saved(tmp_path, name, text, encoding="utf-8"):
 
 
 def labels(data):
-    return data.classes[data.codes].tolist()
+    return data.labels().tolist()
 
 
 @pytest.mark.parametrize(

@@ -181,7 +181,8 @@ def test_runs_of_the_second_release_open_whole_under_their_keys():
         record = json.loads(path.read_text())
         curve, asked = curves[curves["key"] == path.stem], log[log["key"] == path.stem]
         assert set(curve["label_noise"]) == {record["protocol"]["label_noise"]}
-        assert curve["own_cost"].tolist() == record["curve"].pop("cost")
+        for name in ("cost", "mae"):  # The user's own metrics, whose names are now taken.
+            assert curve[f"own_{name}"].tolist() == record["curve"].pop(name)
         assert curve[list(record["curve"])].to_dict("list") == record["curve"]
         assert asked[list(record["asked"])].to_dict("list") == record["asked"]
     assert list(54 * summary(curves)["mean"]) == pytest.approx([19.5, 28])

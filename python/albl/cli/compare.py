@@ -12,6 +12,12 @@ from albl.cli._finding import add_finding, check_compare_flags, replay_search
 from albl.cli._reading import FORMATS, add_reading, reading
 from albl.cli._runs import add_workers, finish, names
 
+_STRATEGIES = {
+    "classes": "auto,albl,uncertain,quire,psds,random",
+    **dict.fromkeys(["tags", "number"], "auto,albl,uncertain,quire,random"),
+    "best": "best,random",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -23,25 +29,35 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "a bundled set (breast, diabetes, heart, liver, sonar, vehicle), "
         "or made-up rows and columns, as in synthetic:1000000x32",
     )
-    add("--label", metavar="COL", help="the table's column of classes (default: label)")
-    add("--labels", type=Path, metavar="FILE", help="a .npy file with the classes of a .npy DATA")
+    add("--label", metavar="COL", help="the table's column of labels (default: label)")
+    add("--labels", type=Path, metavar="FILE", help="a .npy file with the labels of a .npy DATA")
+    add(
+        "--task",
+        choices=["classes", "tags", "number"],
+        help="what a label is: one class (the default), any number of tags, or a number",
+    )
+    add(
+        "--best",
+        choices=["high", "low"],
+        help="replay a search for the highest or lowest numbers, and judge by what is found",
+    )
     add("--ignore", action="append", default=[], metavar="COL", help="leave a column out")
     add(
         "--strategies",
         type=names,
-        default="auto,albl,uncertain,quire,psds,random",
         metavar="A,B",
-        help="names, or module:name for your own (default: %(default)s)",
+        help=f"names, or module:name for your own (default: {_STRATEGIES['classes']}; "
+        f"for tags and numbers, without psds; with --best, {_STRATEGIES['best']})",
     )
     add(
         "--estimator",
         type=names,
         default="default",
         metavar="A,B",
-        help="the models: default, svm, or module:name for any classifier (default: default)",
+        help="the models: default, svm, or module:name for your own (default: default)",
     )
     add("--scoring-estimator", metavar="NAME", help="score this model, not the one that asks")
-    add("--budget", type=int, default=100, metavar="N", help="labels per run (default: 100)")
+    add("--budget", type=int, metavar="N", help="labels per run (default: 100; with --best, 200)")
     add(
         "--batch-size",
         type=_sizes,
@@ -54,7 +70,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=int,
         default=1,
         metavar="N",
-        help="labels of each class at the start; 0 starts from none (default: 1)",
+        help="labels at the start, of each class if there are classes; may be 0 (default: 1)",
     )
     add("--max-pool", type=int, metavar="N", help="use a random N rows as the pool")
     add("--standardize", action="store_true", help="scale each feature on the pool")
@@ -63,9 +79,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="the first run's seed (default: 0)")
     add(
         "--metric",
-        default="accuracy",
         metavar="NAME",
-        help="accuracy (the default), balanced_accuracy, macro_f1, roc_auc, log_loss, "
+        help="for classes accuracy (the default), balanced_accuracy, macro_f1, roc_auc or "
+        "log_loss; for tags micro_f1 (the default), macro_f1, hamming_loss, exact_match, roc_auc "
+        "or log_loss; for numbers relative_rmse (the default), rmse, mae or r2; "
         "or a scorer of scikit-learn's or as module:name",
     )
     add(
@@ -94,9 +111,11 @@ def run(args: argparse.Namespace) -> int:
     from albl.experiments._sources import read_all
 
     check_compare_flags(args)
+    task = _task(args)
+    usual = names(_STRATEGIES["best" if args.best else task or "classes"])
     protocols = [
         Protocol(
-            budget=args.budget,
+            budget=(200 if args.best else 100) if args.budget is None else args.budget,
             batch_size=size,
             label_noise=args.label_noise,
             first_labels=args.first_labels,
@@ -108,6 +127,7 @@ def run(args: argparse.Namespace) -> int:
     datasets = read_all(
         args.data,
         labels=args.labels,
+        task=task,
         label=args.label,
         ignore=args.ignore,
         embed=args.embed,
@@ -117,7 +137,7 @@ def run(args: argparse.Namespace) -> int:
         return replay_search(args, datasets)
     experiment = plan_comparison(
         datasets,
-        args.strategies,
+        usual if args.strategies is None else args.strategies,
         protocols=protocols,
         runs=args.runs,
         seed=args.seed,
@@ -125,8 +145,19 @@ def run(args: argparse.Namespace) -> int:
         scoring_estimator=args.scoring_estimator,
         backends=args.backend,
         metric=args.metric,
+        best=args.best,
     )
     return finish(*compare(datasets, experiment, args.metric, args.out, args.jobs, args.scheduler))
+
+
+def _task(args: argparse.Namespace) -> str | None:
+    """Return None if no flag says, so that the labels are checked for looking like classes."""
+    if args.best and args.task not in (None, "number"):
+        raise ValueError(f"--best seeks numbers, and cannot go with --task {args.task}")
+    task: str | None = "number" if args.best else args.task
+    if args.find is not None and task not in (None, "classes"):
+        raise ValueError("--find seeks a class, and cannot go with --best, tags or numbers")
+    return task
 
 
 def _sizes(text: str) -> list[int]:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from albl.experiments._curves import axis_of
+from albl.experiments._curves import drawn_axis
 from albl.experiments._figures import AXES, blends_of, experts_of
 from albl.experiments._metrics import scale_of
 
@@ -15,7 +15,7 @@ def of_panels(curves: pd.DataFrame, metric: str, subject: str) -> list[str]:
         for name, runs in curves.groupby("strategy", sort=False)
     )
     texts = [
-        f"Curves of {scale.title} by {AXES[axis_of(curves)]} on {subject}. At the end: {ends}."
+        f"Curves of {scale.title} by {AXES[drawn_axis(curves)]} on {subject}. At the end: {ends}."
     ]
     for name, runs in blends_of(curves).items():
         ends = ", ".join(f"{one} {_last(runs, f'p_{one}'):.0%}" for one in experts_of(runs))

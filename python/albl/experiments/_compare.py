@@ -5,18 +5,19 @@ import logging
 import pkgutil
 import sys
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from albl import Best
 from albl._embedding.encoder import encoder_for
 from albl.experiments import _figures
 from albl.experiments._backends import backends_compared
 from albl.experiments._conditions import DEFAULT
-from albl.experiments._curves import by_condition, one_backend
+from albl.experiments._curves import by_condition, default_metric, one_backend
 from albl.experiments._dataset import Dataset, prepare
 from albl.experiments._diagram import write_diagram
 from albl.experiments._latex import latex_table
@@ -43,11 +44,12 @@ def plan_comparison(
     estimators: Sequence[str],
     scoring_estimator: str | None,
     backends: Sequence[str],
-    metric: str,
+    metric: str | None,
+    best: str | None,
 ) -> list[Run]:
     """Turn the command's names into objects, and list the runs."""
     require_count("the number of runs", runs)
-    asking = {name: _imported(name) if ":" in name else name for name in strategies}
+    asking = {name: _strategy(name, best) for name in strategies}
     scoring = _model(scoring_estimator) if scoring_estimator else None
     standardize = any(protocol.standardize for protocol in protocols)
     experiment = []
@@ -57,9 +59,10 @@ def plan_comparison(
             experiment += plan(
                 *(sets, asking, range(seed, seed + runs), protocols, {name: estimator}, backends),
                 scoring_estimator=scoring,
-                metrics=_imported_metric(metric),
+                metrics={metric: _imported(metric) if ":" in metric else metric} if metric else {},
+                best=best,
             )
-        except TypeError as error:  # What was imported is no strategy, or no classifier.
+        except TypeError as error:  # What was imported is no strategy, or no estimator.
             raise ValueError(str(error)) from None
     return experiment
 
@@ -67,7 +70,7 @@ def plan_comparison(
 def compare(
     datasets: Sequence[Dataset],
     experiment: Sequence[Run],
-    metric: str,
+    metric: str | None,
     out: Path,
     n_jobs: int | None,
     scheduler: str | None,
@@ -85,6 +88,7 @@ def compare(
     if backends := backends_compared(experiment, out / "runs"):
         page.answer(backends)
     if len(curves):
+        metric = metric or default_metric(curves)
         baseline = _baseline(list(curves["strategy"].unique()))
         report = Report(curves, metric, baseline, _first_lines(experiment))
         report.add_answers(page)
@@ -112,13 +116,13 @@ def _write_files(curves: pd.DataFrame, metric: str, out: Path) -> None:
 
 
 def _features_for(model: Any, data: Dataset, standardize: bool) -> Dataset:
-    """Encode a table for a bare classifier. The library's models and pipelines do their own."""
+    """Encode a table for a bare estimator. The library's models and pipelines do their own."""
     bare = not isinstance(model, str | Pipeline)
     if not (isinstance(data.X, pd.DataFrame) and (bare or standardize)):
         return data
     embedded = data.embedding.models if data.embedding else {}
     features = encoder_for(data.X, embedded, keeps_words=False).fit_transform(data.X)
-    return prepare(data.name, features, data.labels())
+    return prepare(data.name, features, data.labels(), task=data.task)
 
 
 def _models(names: Sequence[str]) -> dict[str, Any]:
@@ -132,8 +136,12 @@ def _model(name: str) -> Any:
     return name if name in _MODELS else _imported(name)
 
 
-def _imported_metric(name: str) -> Mapping[str, Any]:
-    return {name: _imported(name) if ":" in name else name}
+def _strategy(name: str, best: str | None) -> Any:
+    if name == "best" and not best:
+        raise ValueError("the strategy best needs --best high or --best low")
+    return (
+        Best(lowest=best == "low") if name == "best" else _imported(name) if ":" in name else name
+    )
 
 
 def _baseline(names: list[str]) -> str | None:
@@ -159,5 +167,5 @@ def _first_lines(experiment: Sequence[Run]) -> dict[str, str]:
     return {
         name: inspect.cleandoc(strategy.__doc__ or "").partition("\n")[0]
         for name, strategy in own.items()
-        if not isinstance(strategy, str)
+        if ":" in name
     }

@@ -12,6 +12,7 @@ NONE = "none"
 Identity = dict[str, Any]
 
 _IN_WORDS: dict[str, Callable[[Any], str]] = {
+    "task": lambda name: f"the task {name}",
     "estimator": lambda name: "the default model" if name == DEFAULT else str(name),
     "batch_size": lambda size: "single questions" if size == 1 else f"batches of {size}",
     "budget": lambda budget: f"a budget of {budget}",
@@ -37,6 +38,7 @@ def identity_of(record: Mapping[str, Any]) -> Identity:
     budget, sizes = protocol["budget"], protocol["batch_size"]
     unnamed = DEFAULT if record["estimator"] == "None" else record["estimator"]
     values = {
+        "task": "classes",
         **record,
         **protocol,
         "estimator": record.get("estimator_name", unnamed),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from albl.experiments._conditions import CONDITIONS
 from albl.experiments._metrics import is_metric
+from albl.experiments._scores import USUAL_SCORES
 
 
 def conditions(curves: pd.DataFrame) -> list[str]:
@@ -26,7 +27,23 @@ def keys(curves: pd.DataFrame, *more: str) -> list[str]:
 
 def axis_of(curves: pd.DataFrame) -> str:
     """Name the column that counts what the runs have spent."""
-    return "cost" if "cost" in curves and curves["cost"].notna().any() else "queries"
+    return "cost" if _has(curves, "cost") else "queries"
+
+
+def drawn_axis(curves: pd.DataFrame) -> str:
+    """As ``axis_of``, but a search for the best rows is drawn by the share that it has measured."""
+    axis = axis_of(curves)
+    return "measured" if axis == "queries" and _has(curves, "measured") else axis
+
+
+def default_metric(curves: pd.DataFrame) -> str:
+    """Name the metric by which the curves' task is judged."""
+    present = [name for name, *_ in USUAL_SCORES.values() if name in curves]
+    return next((name for name in present if _has(curves, name)), [*present, "accuracy"][0])
+
+
+def _has(curves: pd.DataFrame, column: str) -> bool:
+    return column in curves and bool(curves[column].notna().any())
 
 
 def by_step(runs: pd.DataFrame, column: str, axis: str) -> pd.DataFrame:

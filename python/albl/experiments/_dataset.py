@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy import sparse
 
 from albl._data.given import as_frame
 from albl._embedding.setup import Embedding
+from albl.experiments._labels import coded, names_in
 from albl.tables.vectors import as_matrix, vector_width
 
 _TILE_VALUES = 1 << 20
@@ -19,32 +21,40 @@ _TILE_VALUES = 1 << 20
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Features, and labels as positions in ``classes``."""
+    """Features, and labels as positions among the ``distinct`` ones, which are sorted."""
 
     name: str
     X: Any
-    classes: NDArray[Any]
+    task: str
+    distinct: NDArray[Any]  # The classes, the sets of tags, or the numbers.
     codes: NDArray[np.int32]
     digest: str
     embedding: Embedding | None = None  # If there is one, X holds its vectors.
 
     def labels(self, rows: Any = slice(None)) -> NDArray[Any]:
-        return np.asarray(self.classes[self.codes[rows]])
+        return np.asarray(self.distinct[self.codes[rows]])
 
-    def as_label(self, answer: Any) -> Any:
-        """Return an answer as the data set would hold it."""
-        classes = self.classes.tolist()
-        if not np.isscalar(answer) or answer not in classes:
-            raise ValueError(f"{answer!r} is no class of the data set")
-        return classes[classes.index(answer)]
+    @cached_property
+    def names(self) -> list[Any]:
+        """The classes or the tags, sorted."""
+        return names_in(self.distinct.tolist(), self.task)
+
+    @cached_property
+    def spread(self) -> float:
+        """The standard deviation of numbers."""
+        return float(self.labels().std())
 
 
-def prepare(name: str, X: Any, y: Any, embedding: Embedding | None = None) -> Dataset:
+def prepare(
+    name: str, X: Any, y: Any, embedding: Embedding | None = None, task: str = "classes"
+) -> Dataset:
     """Check ``X`` and ``y``, so that a fault is named once and by its row in the whole set."""
     try:
         X = _features(X)
-        classes, codes = _labels(y, X.shape[0])
-        digest = hashlib.sha256(repr((X.shape, classes.tolist())).encode())
+        distinct, codes = coded(y, X.shape[0], task)
+        # The order within a set differs from process to process.
+        listed = list(map(sorted, distinct)) if task == "tags" else distinct.tolist()
+        digest = hashlib.sha256(repr((X.shape, listed)).encode())
         digest.update(codes.data)
         for chunk in _content(X):
             digest.update(chunk)
@@ -52,7 +62,7 @@ def prepare(name: str, X: Any, y: Any, embedding: Embedding | None = None) -> Da
             digest.update(repr(embedding.state()).encode())
     except ValueError as error:
         raise ValueError(f"data set {name!r}: {error}") from None
-    return Dataset(name, X, classes, codes, digest.hexdigest(), embedding)
+    return Dataset(name, X, task, distinct, codes, digest.hexdigest(), embedding)
 
 
 def _features(X: Any) -> Any:
@@ -64,31 +74,6 @@ def _features(X: Any) -> Any:
     if X.dtype.kind not in "biuf":
         raise ValueError(f"the features must be numbers, but have the type {X.dtype}")
     return X
-
-
-def _labels(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
-    y = np.asarray(y, dtype=None if hasattr(y, "dtype") else object)
-    if y.shape not in ((n_rows,), (n_rows, 1)):
-        raise ValueError(f"{n_rows} rows need {n_rows} labels, but those have the shape {y.shape}")
-    if y.dtype.kind not in "biufOSUT":
-        raise ValueError(f"the labels must be strings, integers or booleans, not {y.dtype}")
-    if y.dtype.kind == "S":
-        y = np.strings.decode(y)
-    codes, found = pd.factorize(y.ravel() if y.dtype.isnative else y.ravel().astype(object))
-    if (codes < 0).any():
-        raise ValueError(f"row {np.argmin(codes)} has no label; a replay needs them all")
-    if len({isinstance(label, str) for label in found}) > 1:
-        raise ValueError("the labels mix text and numbers")
-    classes = np.array(found.tolist())
-    if classes.dtype.kind == "f":
-        whole = np.isfinite(classes) & (classes == np.round(classes))
-        if not whole.all():
-            raise ValueError(f"the labels must be classes, but one is {classes[~whole][0]}")
-        classes = classes.astype(np.int64)
-    if len(classes) < 2:
-        raise ValueError(f"every row has the label {classes.tolist()[0]!r}; two classes are needed")
-    classes, order = np.unique(classes, return_inverse=True)
-    return classes, order.astype(np.int32)[codes]
 
 
 def _content(X: Any) -> Iterator[bytes]:

@@ -11,18 +11,19 @@ from matplotlib.axes import Axes
 
 from albl.experiments import _figures
 from albl.experiments._conditions import describe_condition
-from albl.experiments._curves import by_condition
+from albl.experiments._curves import by_condition, default_metric
 from albl.experiments._ranks import average_ranks, clear_leads, mean_areas, ranks_of
 
 
 def write_diagram(
-    curves: pd.DataFrame, path: str | os.PathLike[str], metric: str = "accuracy"
+    curves: pd.DataFrame, path: str | os.PathLike[str], metric: str | None = None
 ) -> None:
     """Write a critical-difference diagram, in the format of the suffix: .png, .pdf or .svg.
 
     A bar joins strategies of which no two differ at 5%, by Wilcoxon's test with Holm's correction.
     Each estimator and protocol gets a panel.
     """
+    metric = metric or default_metric(curves)
     average_ranks(curves, metric)  # Names what is missing.
     Path(path).write_bytes(diagram(curves, metric, Path(path).suffix[1:].lower() or "png"))
 

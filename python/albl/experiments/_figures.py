@@ -17,16 +17,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from albl.experiments._conditions import describe_condition
-from albl.experiments._curves import axis_of, by_condition, by_step, conditions
+from albl.experiments._curves import axis_of, by_condition, by_step, conditions, drawn_axis
 from albl.experiments._metrics import scale_of
 from albl.experiments._ranks import paired_areas
-from albl.experiments._scores import ESTIMATES
+from albl.experiments._scores import BEST_SHARE, ESTIMATES
 
 Panel = Callable[[Axes], None]
 
 AXES = {
     "queries": "labels asked for",
     "cost": "cost of the labels",
+    "measured": "share of the pool measured",
     "percent": "% of the unlabelled pool asked for",
 }
 _TITLE_WIDTH = 60
@@ -38,6 +39,7 @@ _COLORS = {
     "psds": "#0072B2",
     "random": "#8C8C8C",
     "auto": "#000000",
+    "best": "#0072B2",
     "coverage": "#E69F00",
     "comb": "#56B4E9",
     "albl-train": "#5D3A9B",
@@ -110,7 +112,7 @@ def comparison(curves: pd.DataFrame, metric: str) -> bytes:
     """Draw each condition's learning curves or, if there is one, also whom each blend trusted."""
     if curves["dataset"].nunique() > 1 or conditions(curves):
         colors = colors_of(list(curves["strategy"].unique()))
-        means = [_mean_of_sets(runs, metric, one) for one, runs in by_condition(curves)]
+        means = [one for of in by_condition(curves) for one in _to_draw(*of, metric)]
         draw = partial(learning_curves, metric=metric, colors=colors)
         return grid([partial(draw, curves=mean) for mean in means], across=2)
     panels = panels_of(curves, metric)
@@ -128,7 +130,17 @@ def panels_of(curves: pd.DataFrame, metric: str) -> list[Panel]:
     return panels
 
 
-def _mean_of_sets(curves: pd.DataFrame, metric: str, condition: dict[str, Any]) -> pd.DataFrame:
+def _to_draw(condition: dict[str, Any], curves: pd.DataFrame, metric: str) -> list[pd.DataFrame]:
+    """Return the mean of the data sets, or each of them if they do not share their axes."""
+    if scale_of(metric).has_units or drawn_axis(curves) == "measured":
+        parts = [runs for _, runs in curves.groupby("dataset", sort=False)]
+    else:
+        parts = [_mean_of_sets(curves, metric)]
+    about = f", {describe_condition(condition)}" * bool(condition)
+    return [part.assign(dataset=part["dataset"] + about) for part in parts]
+
+
+def _mean_of_sets(curves: pd.DataFrame, metric: str) -> pd.DataFrame:
     """Average each seed's curves over the data sets. One that ends early keeps its last score."""
     names = curves["dataset"].unique()
     if len(names) > 1 and len(paired := paired_areas(curves, metric)):  # Runs may have failed.
@@ -139,8 +151,7 @@ def _mean_of_sets(curves: pd.DataFrame, metric: str, condition: dict[str, Any]) 
     )
     means = wide.ffill().T.groupby(["strategy", "seed"], sort=False).mean().stack().rename(metric)
     subject = names[0] if len(names) == 1 else f"mean of {len(names)} data sets"
-    title = ", ".join(filter(None, [subject, describe_condition(condition)]))
-    return means.reset_index().assign(dataset=title)
+    return means.reset_index().assign(dataset=subject)
 
 
 def learning_curves(
@@ -153,18 +164,19 @@ def learning_curves(
     bands: bool = True,
 ) -> None:
     """Plot each strategy's mean, with a band of one standard error."""
-    colors, x = colors or colors_of(list(curves["strategy"].unique())), x or axis_of(curves)
+    colors, x = colors or colors_of(list(curves["strategy"].unique())), x or drawn_axis(curves)
     for name, runs in curves.groupby("strategy", sort=False):
         bold = name in ("albl", "auto")
         _mean_line(axes, by_step(runs, metric, x), name, colors[name], bold, bands or bold)
     dataset, scale = curves["dataset"].iloc[0], scale_of(metric)
-    _finish(axes, titles[dataset] if titles else dataset, x, f"test {scale.title}", scale.is_share)
+    y = f"test {scale.title}" if scale.on_test_set else f"share of the best {BEST_SHARE:.0%} found"
+    _finish(axes, titles[dataset] if titles else dataset, x, y, scale.is_share)
 
 
 def probabilities(
     axes: Axes, curves: pd.DataFrame, colors: dict[str, Any], title: str = "", x: str | None = None
 ) -> None:
-    columns, x = expert_columns(curves), x or axis_of(curves)
+    columns, x = expert_columns(curves), x or drawn_axis(curves)
     for column in columns:
         name = column.removeprefix("p_")
         _mean_line(axes, by_step(curves, column, x), name, colors[name])
@@ -208,12 +220,19 @@ def _mean_line(
     axes.plot(mean.index, mean, color=color, label=name, marker=marker, markersize=3, **style)
 
 
+def _as_percent(share: float, _: object) -> str:
+    return f"{100 * share:zg}%"
+
+
 def _finish(axes: Axes, title: str, x: str, y: str, is_share: bool = True) -> None:
+    is_count = x in ("queries", "percent")
     axes.set(title=textwrap.fill(title, _TITLE_WIDTH), xlabel=AXES[x], ylabel=y)
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=x != "cost", steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=is_count, steps=[1, 2, 5, 10]))
+    if x == "measured":
+        axes.xaxis.set_major_formatter(_as_percent)
     axes.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
     if is_share:
-        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}%")
+        axes.yaxis.set_major_formatter(_as_percent)
     # Named afterwards, because a legend drops a name that starts with "_".
     lines = axes.get_lines()
     legend = axes.legend(lines, ["?"] * len(lines), loc="best", ncols=2)

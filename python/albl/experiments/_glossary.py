@@ -11,9 +11,10 @@ _STRATEGIES = {
     "albl-train": "The same blend as albl, guided by the score on the labelled rows.",
     "comb": "The same blend as albl, guided by how evenly the predictions spread over classes.",
     "random": "Draws rows by chance. It shows what you get without active learning.",
-    "uncertain": "Asks for the row nearest the decision boundary (margin sampling).",
+    "uncertain": "Asks for the row that the model is least sure of (for classes, margin sampling).",
     "quire": "Asks for a row that is both uncertain and representative of the unlabelled ones.",
     "psds": "Asks for pairs of uncertain rows that lie in dense regions and far from each other.",
+    "best": "Asks for the row whose number may be the best, by its prediction and its uncertainty.",
     "coverage": "Asks for the row that stands for the most rows that are still in doubt.",
     "doubt": "Asks for the row whose label would most reduce the doubt about other rows.",
     "entropy": "Asks for the row whose class probabilities are spread most evenly.",
@@ -26,11 +27,12 @@ _STRATEGIES = {
 }
 _COLUMNS = {
     "runs": "How often it was run, on the same splits as the others. Brackets hold 95% intervals.",
-    "mean ": "The {score} on the test set, averaged over the whole budget. {reading}",
+    "mean ": "The {score}{where}, averaged over the whole budget. {reading}",
     "last": "The {score} after the last label.",
     "against ": "The difference in the mean, run by run. Its interval holds for this pair alone.",
     "labels to match": "From how many labels on it stays at least as good as the baseline's last.",
     "cost to match": "From what cost on it stays at least as good as the baseline's last.",
+    "measured to find": "The percentage of the pool measured until that recall, in the median run.",
     "stand-ins": "Rows per run that were drawn at random because the strategy had no model yet.",
     "ms/query ": "Milliseconds per label on this backend, with set-up and training.",
     "average rank": "Its place among the strategies, averaged over the data sets. 1 is best.",
@@ -57,15 +59,15 @@ BANDS = (
 
 
 def friedman(p_value: float) -> str:
-    odds = "less than 0.1%" if p_value < 0.001 else f"{round(100 * p_value, 1):g}%"
+    odds = "less than 0.1%" if p_value < 0.001 else f"{100 * p_value:.3g}%"
     reading = (
-        "That is rare, so at least some of them really differ."
+        "That is under 5%, which suggests that some of them differ, but not which ones."
         if p_value < 1 - LEVEL
-        else "That is not rare, so these data sets do not show that any of them differ."
+        else "That is 5% or more, so these data sets do not show that any of them differ."
     )
     return (
         "If all the strategies were equally good, chance alone would put their average ranks this "
-        f"far apart in {odds} of such comparisons (Friedman's test, p = {p_value:.2g}). {reading}"
+        f"far apart in {odds} of such comparisons (Friedman's test, p = {p_value:.3g}). {reading}"
     )
 
 
@@ -78,9 +80,11 @@ def strategies(names: Iterable[str], own: Mapping[str, str]) -> dict[str, str]:
 def columns(names: Iterable[str], metric: str) -> dict[str, str]:
     scale = scale_of(metric)
     score = f"{scale.title}{' in percent' * scale.is_share}"
-    reading = f"{'Higher' if scale.sign > 0 else 'Lower'} is better."
+    reading = f"{scale.meaning} {'Higher' if scale.sign > 0 else 'Lower'} is better.".strip()
     return {
-        name: text.format(score=score, reading=reading)
+        name: text.format(
+            score=score, where=" on the test set" * scale.on_test_set, reading=reading
+        )
         for name in names
         for start, text in _COLUMNS.items()
         if name.startswith(start)

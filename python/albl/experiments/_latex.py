@@ -3,7 +3,7 @@
 import pandas as pd
 
 from albl.experiments._conditions import describe_condition
-from albl.experiments._curves import by_condition
+from albl.experiments._curves import by_condition, default_metric
 from albl.experiments._metrics import scale_of
 from albl.experiments._ranks import average_ranks, mean_areas, paired_areas, ranks_of
 
@@ -15,12 +15,13 @@ _SPECIAL = str.maketrans(
 )
 
 
-def latex_table(curves: pd.DataFrame, metric: str = "accuracy") -> str:
+def latex_table(curves: pd.DataFrame, metric: str | None = None) -> str:
     """Return a ``tabular`` of data sets by strategies, for each estimator and protocol.
 
     A cell holds the mean area and its standard error; a line's best is bold. The last line holds
     the average ranks. It needs the package booktabs.
     """
+    metric = metric or default_metric(curves)
     average_ranks(curves, metric)  # Names what is missing.
     tables = []
     for condition, runs in by_condition(curves):

@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from albl.backends.interface import Indices
 from albl.experiments._dataset import Dataset
 from albl.experiments._keys import fingerprint
+from albl.experiments._labels import labels_in, names_in
 
 Oracle = Callable[[Indices, Any, np.random.Generator], Any]
 
@@ -27,13 +27,16 @@ def answers_of(oracle: Oracle, data: Dataset, rows: Indices, rng: np.random.Gene
     given = oracle(rows.copy(), data.labels(rows), rng)
     if isinstance(given, str | Mapping | Set) or not np.iterable(given):
         raise ValueError(f"the oracle must return a list with an answer for each row: {given!r}")
-    answers = [None if pd.isna(answer) is True else answer for answer in given]
-    if len(answers) != len(rows):
+    if len(answers := list(given)) != len(rows):
         raise ValueError(f"the oracle gave {len(answers)} answers for {len(rows)} rows")
     try:
-        return [None if answer is None else data.as_label(answer) for answer in answers]
+        labels = labels_in(answers, len(rows), data.task)
     except ValueError as error:
-        raise ValueError(f"an answer of the oracle cannot be used: {error}") from None
+        raise ValueError(f"the oracle's answers cannot be used: {error}") from None
+    told = [label for label in labels if label is not None]
+    if unknown := set(names_in(told, data.task)).difference(data.names):
+        raise ValueError(f"the oracle's answer {min(unknown)!r} is no class or tag of the data set")
+    return labels
 
 
 def oracle_name(oracle: Any) -> str:

@@ -26,4 +26,8 @@ def execute_into(
 
 
 def write_csv(table: pd.DataFrame, path: Path, digits: int = 6) -> None:
-    write_table(table.round(digits).astype(str).where(table.notna(), ""), path)
+    def rounded(x: float) -> float:  # An error in large units must not become 0.
+        return float(f"{x:.{digits}g}") if abs(x) < 0.1 else round(x, digits)
+
+    short = table.assign(**{name: x.map(rounded) for name, x in table.select_dtypes(float).items()})
+    write_table(short.astype(str).where(table.notna(), ""), path)

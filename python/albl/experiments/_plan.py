@@ -37,6 +37,7 @@ class Run:
         settings = self.settings
         return {
             "dataset": self.data.name,
+            "task": f"best {settings.best}" if settings.best else self.data.task,
             "strategy": self.strategy_name,
             "backend": settings.backend,
             "seed": settings.seed,
@@ -91,6 +92,7 @@ def plan(
     scoring_estimator: Any = None,
     metrics: Any = (),
     with_estimates: bool = False,
+    best: str | None = None,
 ) -> list[Run]:
     """List the runs, and refuse now what would make all of them fail."""
     seeds, backends = _seeds(seeds), list(dict.fromkeys(backends))
@@ -102,19 +104,26 @@ def plan(
     if not all(isinstance(protocol, Protocol) for protocol in protocols):
         raise ValueError("protocol takes a Protocol, or a list of them")
     by_seed = [for_each_seed(protocol, seeds) for protocol in protocols]
+    task, best = datasets[0].task, _sought(strategies.values(), best)
     for data, of_seeds in product(datasets, by_seed):
-        _check_data(data, of_seeds)
+        _check_data(data, of_seeds, has_test=not best)
     for strategy, backend in product(strategies.values(), backends):
-        albl.ActiveLearner(np.eye(2), strategy=strategy, backend=backend)
+        albl.ActiveLearner(np.eye(2), task=task, strategy=strategy, backend=backend)
     for estimator in (*estimators.values(), scoring_estimator):
-        albl.ActiveLearner(np.eye(2), estimator=for_learner(estimator))
-    extra = scorers(metrics)
+        albl.ActiveLearner(np.eye(2), task=task, estimator=for_learner(estimator))
+    if best and scoring_estimator is not None:
+        raise ValueError("Best is judged by the rows that it finds, so no estimator is scored")
+    extra = scorers(metrics, "best" if best else task)
     if "log_loss" in extra:
         for one in estimators.values() if scoring_estimator is None else [scoring_estimator]:
             if isinstance(one, BaseEstimator) and not hasattr(one, "predict_proba"):
                 raise ValueError(f"log loss needs probabilities, and {one!r} has no predict_proba")
     settings = partial(
-        Settings, scoring_estimator=scoring_estimator, scorers=extra, with_estimates=with_estimates
+        Settings,
+        scoring_estimator=scoring_estimator,
+        scorers=extra,
+        with_estimates=with_estimates,
+        best=best,
     )
     return [
         Run(data, name, model, settings(strategy, for_learner(estimator), rules, backend, seed))
@@ -123,6 +132,15 @@ def plan(
         )
         for seed, rules in of_seeds.items()
     ]
+
+
+def _sought(strategies: Iterable[Any], best: str | None) -> str | None:
+    """Return "high" or "low" if any strategy seeks the best rows. All are then judged by that."""
+    experts = [one for strategy in strategies for one in getattr(strategy, "experts", [strategy])]
+    ends = {"low" if one.lowest else "high" for one in experts if isinstance(one, albl.Best)}
+    if len(ends := ends.union([best] if best else [])) > 1:
+        raise ValueError("one experiment cannot seek both the highest and the lowest numbers")
+    return ends.pop() if ends else None
 
 
 def _seeds(seeds: int | Iterable[int]) -> list[int]:
@@ -135,9 +153,9 @@ def _seeds(seeds: int | Iterable[int]) -> list[int]:
     return [int(seed) for seed in distinct]
 
 
-def _check_data(data: Dataset, protocols: Mapping[int, Protocol]) -> None:
+def _check_data(data: Dataset, protocols: Mapping[int, Protocol], has_test: bool) -> None:
     for seed, protocol in protocols.items():
-        split(data, protocol, seed)
+        split(data, protocol, seed, has_test)
         if protocol.standardize and not isinstance(data.X, np.ndarray):
             raise ValueError(f"data set {data.name!r}: standardize needs a dense array")
         if protocol.split is None and protocol.costs is None:

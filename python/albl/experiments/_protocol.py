@@ -28,14 +28,16 @@ class Protocol:
     batch_size : int or sequence of int
         Labels asked for between two fits of the model. A sequence's last entry repeats.
     label_noise : float
-        The chance that an answer names a wrong class. First labels and the test set stay true.
+        The chance that an answer is another of the data set's different labels, drawn uniformly.
+        First labels and the test set stay true.
     oracle : function of (rows, truth, rng)
         Returns the answers for these rows of the data set, with None for "can't tell". Such a row
         is skipped, and is paid for. First labels and the test set stay true.
     costs : array
         What each row of the data set costs to ask for. First labels are free.
     first_labels : int
-        Random rows of each class that are labelled at the start; 0 is a cold start.
+        Random rows that are labelled at the start, of each class if the task has classes. 0 is a
+        cold start.
     test_share : float
         The share of the rows that is held out.
     max_test, max_pool : int
@@ -154,7 +156,7 @@ def require_count(name: str, value: object, least: int = 1) -> None:
 
 @dataclass(frozen=True)
 class Setup:
-    """Rows of the data set, and the class that each row is answered with."""
+    """Rows of the data set, and the code of the label that each row is answered with."""
 
     test: NDArray[np.intp]
     pool: NDArray[np.intp]
@@ -163,33 +165,35 @@ class Setup:
     budget: float
 
 
-def split(data: Dataset, protocol: Protocol, seed: int) -> Setup:
+def split(data: Dataset, protocol: Protocol, seed: int, has_test: bool = True) -> Setup:
     """Draw what all strategies share for one seed."""
     # A stream apart from the learner's, which is seeded with the same number.
     rng = np.random.default_rng(seed).spawn(1)[0]
-    n_rows, n_classes = len(data.codes), len(data.classes)
+    n_rows, n_labels = len(data.codes), len(data.distinct)
     order = rng.permutation(n_rows)
     if isinstance(given := protocol.split, Split):
         if (last := max(given.pool.max(), given.test.max())) >= n_rows:
             raise ValueError(
                 f"data set {data.name!r} has {n_rows} rows, and the Split names row {last}"
             )
-        test, pool, first = given.test, order[np.isin(order, given.pool)], given.first
+        test = given.test if has_test else order[:0]
+        pool, first = order[np.isin(order, given.pool)], given.first
     else:
-        n_test = min(max(1, int(protocol.test_share * n_rows)), protocol.max_test)
+        n_test = min(max(1, int(protocol.test_share * n_rows)), protocol.max_test) * has_test
         test, pool, first = order[:n_test], order[n_test:][: protocol.max_pool], None
     if first is None:
-        first = _first_of_each_class(pool, data.codes, protocol.first_labels)
+        count, has_classes = protocol.first_labels, data.task == "classes"
+        first = _first_of_each_class(pool, data.codes, count) if has_classes else pool[:count]
     if len(pool) == len(first):
         raise ValueError(
-            f"data set {data.name!r}: with {n_classes} classes in {n_rows} rows, "
-            "the first labels leave no row to ask for"
+            f"data set {data.name!r}: in a pool of {len(pool)} rows, "
+            f"{len(first)} first labels leave no row to ask for"
         )
 
     wrong = rng.random(n_rows) < protocol.label_noise
     wrong[first] = False
     answers = data.codes.copy()
-    answers[wrong] = (answers[wrong] + rng.integers(1, n_classes, wrong.sum())) % n_classes
+    answers[wrong] = (answers[wrong] + rng.integers(1, n_labels, wrong.sum())) % n_labels
 
     pool = given.pool if isinstance(given, Split) else np.sort(pool)
     budget = _budget(data, protocol, pool[~np.isin(pool, first)])

@@ -7,37 +7,38 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from albl.experiments._curves import axis_of, by_condition, checked
+from albl.experiments._curves import axis_of, by_condition, checked, default_metric
 from albl.experiments._metrics import scale_of
 from albl.experiments._statistics import LEVEL, area_under_curve, holm
 
 _DIGITS = 12  # Sums in another order must not break a tie.
 
 
-def average_ranks(curves: pd.DataFrame, metric: str = "accuracy") -> pd.DataFrame:
+def average_ranks(curves: pd.DataFrame, metric: str | None = None) -> pd.DataFrame:
     """Rank the strategies on each data set by their mean area, and average the ranks.
 
     The columns are ``strategy``, ``rank`` (1 is best), ``mean`` (of the data sets' areas) and
     ``datasets``. Only seeds that all strategies have on a data set count, here and in the tests.
     """
+    metric = metric or default_metric(curves)
     return _for_each_condition(curves, metric, lambda areas: ranks_of(areas, metric))
 
 
-def friedman_test(curves: pd.DataFrame, metric: str = "accuracy") -> pd.DataFrame:
+def friedman_test(curves: pd.DataFrame, metric: str | None = None) -> pd.DataFrame:
     """Test whether three or more strategies differ at all, across the data sets.
 
     The columns are ``datasets``, ``strategies``, ``statistic`` (chi-squared) and ``p_value``.
     """
-    return _for_each_condition(curves, metric, friedman_of)
+    return _for_each_condition(curves, metric or default_metric(curves), friedman_of)
 
 
-def wilcoxon_tests(curves: pd.DataFrame, metric: str = "accuracy") -> pd.DataFrame:
+def wilcoxon_tests(curves: pd.DataFrame, metric: str | None = None) -> pd.DataFrame:
     """Test each pair of strategies across the data sets, by Wilcoxon's two-sided signed ranks.
 
     The columns are ``strategy``, ``rival``, the mean ``difference`` in area, ``p_value``, and
     ``p_holm``, which is corrected for all the pairs.
     """
-    return _for_each_condition(curves, metric, wilcoxon_of)
+    return _for_each_condition(curves, metric or default_metric(curves), wilcoxon_of)
 
 
 def paired_areas(curves: pd.DataFrame, metric: str) -> pd.DataFrame:
@@ -52,7 +53,8 @@ def paired_areas(curves: pd.DataFrame, metric: str) -> pd.DataFrame:
 
 def mean_areas(curves: pd.DataFrame, metric: str) -> pd.DataFrame:
     """Return one condition's mean areas, as data sets by strategies."""
-    return paired_areas(curves, metric).groupby("dataset").mean().round(_DIGITS)
+    means = paired_areas(curves, metric).groupby("dataset").mean()
+    return means.apply(lambda line: line.round(_decimals(line)), axis="columns")
 
 
 def ranks_of(areas: pd.DataFrame, metric: str) -> pd.DataFrame:
@@ -75,7 +77,7 @@ def friedman_of(areas: pd.DataFrame) -> pd.DataFrame:
 def wilcoxon_of(areas: pd.DataFrame) -> pd.DataFrame:
     lines = []
     for strategy, rival in combinations(areas.columns, 2):
-        gains = (areas[strategy] - areas[rival]).round(_DIGITS)
+        gains = (areas[strategy] - areas[rival]).round(_decimals(areas))
         unequal = gains[gains != 0]
         p_value = stats.wilcoxon(unequal).pvalue if len(unequal) else 1.0
         lines.append((strategy, rival, gains.mean(), p_value))
@@ -92,10 +94,16 @@ def clear_leads(areas: pd.DataFrame, metric: str) -> set[tuple[str, str]]:
         return set()
     tests, leads = wilcoxon_of(areas), set()
     for one, other in tests.loc[tests["p_holm"] < 1 - LEVEL, ["strategy", "rival"]].to_numpy():
-        gains = scale_of(metric).sign * (areas[one] - areas[other]).round(_DIGITS)
+        gains = scale_of(metric).sign * (areas[one] - areas[other]).round(_decimals(areas))
         gains = gains[gains != 0]
         leads.add((one, other) if gains.abs().rank() @ np.sign(gains) > 0 else (other, one))
     return leads
+
+
+def _decimals(areas: pd.DataFrame | pd.Series) -> int:
+    """Take more if all areas are small, as errors in large units are."""
+    largest = np.abs(areas.to_numpy(float)).max(initial=0)
+    return _DIGITS - int(np.ceil(np.log10(largest))) if 0 < largest < 1 else _DIGITS
 
 
 def _for_each_condition(

@@ -19,7 +19,7 @@ from albl.backends.interface import Indices
 from albl.experiments._budget import Budget
 from albl.experiments._conditions import DEFAULT
 from albl.experiments._dataset import Dataset
-from albl.experiments._examiner import Examiner
+from albl.experiments._examiner import EXAMINERS, Finds
 from albl.experiments._metrics import Scorer
 from albl.experiments._oracle import answers_of
 from albl.experiments._protocol import Protocol, Setup, split
@@ -42,6 +42,10 @@ class Settings:
     scoring_estimator: Any = None
     scorers: Mapping[str, Scorer] = field(default_factory=dict)
     with_estimates: bool = False
+    best: str | None = None  # With "high" or "low", the run is judged by the rows that it finds.
+
+    def setup(self, data: Dataset) -> Setup:
+        return split(data, self.protocol, self.seed, has_test=not self.best)
 
     def replay(self, data: Dataset, n_jobs: int, memory_limit: int | None) -> "Result":
         return replay(data, self, n_jobs, memory_limit)
@@ -72,8 +76,7 @@ class _Clock:
 
 
 def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | None) -> Result:
-    protocol = settings.protocol
-    setup = split(data, protocol, settings.seed)
+    protocol, setup = settings.protocol, settings.setup(data)
     X, X_test, origin = _pool_and_test(data, protocol, setup)
     is_first, is_test = np.isin(origin, setup.first), np.isin(origin, setup.test)
     costs = None if protocol.costs is None else np.asarray(protocol.costs)[origin]
@@ -82,6 +85,7 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
     new_learner = partial(
         InnerLearner,
         X,
+        task=data.task,
         budget=budget.expected_labels(),
         embed=embedding,
         backend=settings.backend,
@@ -96,7 +100,11 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
             learner.skip(np.flatnonzero(is_test))
     if settings.scoring_estimator is not None:
         scored = new_learner(strategy="random", estimator=for_learner(settings.scoring_estimator))
-    examiner = Examiner(scored, X_test, data.codes[setup.test], data.classes, settings.scorers)
+    examiner = (
+        Finds(learner, data.labels(origin) * (1 if settings.best == "high" else -1))
+        if settings.best
+        else EXAMINERS[data.task](scored, data, X_test, setup.test, settings.scorers)
+    )
     answer = _answering(data, settings, setup)
 
     points, lines, pool_predictions = [], [], {}
@@ -112,7 +120,7 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
                 _tell(scored, batch, labels)
             points.append(spent | {"labels": known} | examiner.scores() | clock.times)
             if settings.with_estimates:
-                pool_predictions[budget.queries] = np.searchsorted(data.classes, learner.predict())
+                pool_predictions[budget.queries] = np.searchsorted(data.distinct, learner.predict())
         if not len(batch := budget.pay(wanted)):
             break
         if len(batch) < len(wanted):
@@ -128,7 +136,7 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
     if settings.with_estimates:
         first, answers = np.flatnonzero(is_first), setup.answers[origin]
         curve[list(ESTIMATES)] = estimates(
-            learner.history, first, answers, pool_predictions, len(data.classes)
+            learner.history, first, answers, pool_predictions, len(data.distinct)
         )
     asked["row"] = origin[asked["row"].to_numpy(int)]
     return Result(dict(curve.to_dict("list")), dict(asked.to_dict("list")))
@@ -144,7 +152,7 @@ def _own_copy(thing: Any, name: str) -> Any:
 def _answering(data: Dataset, settings: Settings, setup: Setup) -> Callable[[Indices], list[Any]]:
     """Return what answers for rows of the data set."""
     if settings.protocol.oracle is None:
-        return lambda rows: list(data.classes[setup.answers[rows]].tolist())
+        return lambda rows: list(data.distinct[setup.answers[rows]].tolist())
     rng = np.random.default_rng(settings.seed).spawn(2)[1]  # The first stream draws the split.
     return partial(answers_of, _own_copy(settings.protocol.oracle, "oracle"), data, rng=rng)
 
@@ -187,5 +195,5 @@ def _pool_and_test(data: Dataset, protocol: Protocol, rows: Setup) -> tuple[Any,
     X = rows_of(data.X, rows.pool)
     if protocol.standardize:
         scaler = StandardScaler().fit(X)
-        X, X_test = scaler.transform(X), scaler.transform(X_test)
+        X, X_test = scaler.transform(X), scaler.transform(X_test) if len(X_test) else X_test
     return X, X_test, rows.pool

@@ -9,7 +9,7 @@ import pandas as pd
 
 from albl.experiments import _alt_text, _figures, _glossary
 from albl.experiments._conditions import describe_condition
-from albl.experiments._curves import by_condition, checked, one_backend
+from albl.experiments._curves import by_condition, checked, default_metric, one_backend
 from albl.experiments._diagram import diagram
 from albl.experiments._page import Page
 from albl.experiments._ranks import friedman_of, mean_areas
@@ -22,7 +22,7 @@ _MOST_UNFOLDED = 6
 def write_report(
     curves: pd.DataFrame,
     path: str | os.PathLike[str],
-    metric: str = "accuracy",
+    metric: str | None = None,
     *,
     baseline: str | None = None,
 ) -> None:
@@ -30,6 +30,7 @@ def write_report(
 
     With a ``baseline``, the tables also hold each strategy's paired difference from it.
     """
+    metric = metric or default_metric(curves)
     page, report = Page("Active-learning strategies compared"), Report(curves, metric, baseline)
     report.add_answers(page)
     report.add_results(page)

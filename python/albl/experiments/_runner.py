@@ -19,6 +19,7 @@ from albl.experiments._dataset import Dataset, prepare
 from albl.experiments._plan import Run, are_several, named_estimators, named_strategies, plan
 from albl.experiments._protocol import Protocol, require_count
 from albl.experiments._replay import Result
+from albl.experiments._scores import USUAL_SCORES
 from albl.experiments._workers import Failure, outcomes
 
 _FAILURES_SHOWN = 20
@@ -55,6 +56,7 @@ def run(
     datasets: str | Iterable[str] | Mapping[str, tuple[Any, Any]],
     strategies: str | Iterable[Any] | Mapping[str, Any],
     *,
+    task: str = "classes",
     seeds: int | Iterable[int] = 10,
     protocol: Protocol | Sequence[Protocol] | None = None,
     estimator: Any = None,
@@ -74,6 +76,9 @@ def run(
     ----------
     datasets : names of bundled sets, or a mapping from a name to ``(X, y)``
     strategies : what ``ActiveLearner`` takes, in a list or in a mapping from a name
+    task : str
+        "classes", "tags" or "number". If a strategy is ``Best``, nothing is held out, and all runs
+        are judged by ``best_found``: the share of the pool's best 5% that they have measured.
     seeds : int or iterable of int
         The seeds, or how many, counted from 0.
     protocol : Protocol or list of Protocol, optional
@@ -101,7 +106,7 @@ def run(
     -------
     DataFrame
         A line for each step of each run: ``dataset``, ``strategy``, ``backend``, ``seed``,
-        ``queries``, ``labels``, ``accuracy``, ``balanced_accuracy``, ``macro_f1``, the ``metrics``,
+        ``queries``, ``labels``, the task's usual scores such as ``accuracy``, the ``metrics``,
         ``seconds``, ``cpu_seconds``, ``stand_ins`` and, for blends, ``p_<expert>``. With costs
         there is also ``cost``.
 
@@ -111,7 +116,7 @@ def run(
         After all the other runs have finished, if any run raised.
     """
     runs = plan(
-        _prepared(datasets),
+        _prepared(datasets, task),
         named_strategies(strategies),
         seeds,
         _as_list(Protocol() if protocol is None else protocol),
@@ -166,7 +171,9 @@ def execute(
 
     ended = [(who, results[index]) for index, who in enumerate(identities)]
     names = identity_columns(identities, always=columns)
-    curves = _store.tidy([(who, end.curve) for who, end in ended if isinstance(end, Result)], names)
+    scores = USUAL_SCORES["best" if runs[0].settings.best else runs[0].data.task]
+    finished = [(who, end.curve) for who, end in ended if isinstance(end, Result)]
+    curves = _store.tidy(finished, names, ["queries", "labels", *scores, "seconds", "stand_ins"])
     failures = [who | asdict(result) for who, result in ended if isinstance(result, Failure)]
     if failures:
         raise RunsFailed(curves, pd.DataFrame(failures)[[*names, "error", "traceback"]])
@@ -190,10 +197,12 @@ def _bar(total: int, shown: bool) -> Any:
     return tqdm(total=total, disable=not shown, bar_format=layout, smoothing=0, mininterval=pause)
 
 
-def _prepared(datasets: str | Iterable[str] | Mapping[str, tuple[Any, Any]]) -> list[Dataset]:
+def _prepared(
+    datasets: str | Iterable[str] | Mapping[str, tuple[Any, Any]], task: str
+) -> list[Dataset]:
     if isinstance(datasets, Mapping):
-        return [prepare(str(name), X, y) for name, (X, y) in datasets.items()]
+        return [prepare(str(name), X, y, task=task) for name, (X, y) in datasets.items()]
     names = [datasets] if isinstance(datasets, str) else list(datasets)
     if not all(isinstance(name, str) for name in names):
         raise ValueError("datasets takes bundled sets' names, or a dictionary {name: (X, y)}")
-    return [prepare(name, *load(name)) for name in dict.fromkeys(names)]
+    return [prepare(name, *load(name), task=task) for name in dict.fromkeys(names)]

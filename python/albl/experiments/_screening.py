@@ -124,14 +124,14 @@ def _replay_of(curve: pd.DataFrame) -> Replay:
 
 
 def _sought(data: Dataset, how: Screening) -> Any:
-    names = [str(label) for label in data.classes.tolist()]
+    names = [str(label) for label in data.distinct.tolist()]
     folded = [at for at, name in enumerate(names) if fold(name) == fold(how.label)]
     if not folded:
         raise ValueError(f"{data.name} has no class {quoted(how.label)}; it has {listing(names)}")
     code = names.index(how.label) if how.label in names else folded[0]
     if how.first_labels > (fewest := min((data.codes == code).sum(), (data.codes != code).sum())):
         raise ValueError(f"--first-labels can be at most {fewest} for {data.name}")
-    return data.classes[code].item()
+    return data.distinct[code].item()
 
 
 def _batch_size(data: Dataset, how: Screening) -> int:

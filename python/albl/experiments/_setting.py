@@ -1,6 +1,8 @@
 """What a comparison was run on, in words."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,28 +12,31 @@ from albl._embedding.columns import without_vectors
 from albl._messages import quoted
 from albl.experiments._dataset import Dataset
 from albl.experiments._plan import Run
-from albl.experiments._protocol import split
+from albl.experiments._scores import BEST_SHARE
 
-_CLASSES_SHOWN = 6
+_NAMES_SHOWN = 6
 _BY_DISTANCE = ("badge", "coreset", "probcover", "typiclust")
 _ROWS_FOR_SPREAD, _UNEVEN_SPREAD = 10_000, 10
 
 
 def describe(datasets: Sequence[Dataset], experiment: Sequence[Run]) -> str:
     settings = experiment[0].settings
-    protocol = settings.protocol
-    setups = [split(data, protocol, settings.seed) for data in datasets]
-    sizes = dict.fromkeys(run.settings.protocol.batch_size for run in experiment)
-    batches = f" in batches of {' or '.join(map(str, sizes))}" * (list(sizes) != [1])
+    protocol, setups = settings.protocol, [settings.setup(data) for data in datasets]
+    sizes = list(dict.fromkeys(run.settings.protocol.batch_size for run in experiment))
+    batches = f" in batches of {' or '.join(map(str, sizes))}" * (sizes != [1])
     noise = f", {100 * protocol.label_noise:g}% of them wrong" * (protocol.label_noise > 0)
-    first = {0: "no labels", 1: "one label of each class"}.get(
-        protocol.first_labels, f"{protocol.first_labels} labels of each class"
+    count = protocol.first_labels
+    first = {0: "no labels", 1: "one label"}.get(count, f"{count} labels")
+    first += " of each class" * (count > 0 and datasets[0].task == "classes")
+    aim = (
+        f"seeks the {BEST_SHARE:.0%} of the rows with the {settings.best}est numbers"
+        if settings.best
+        else f"holds out {_span(len(setup.test) for setup in setups)} rows"
     )
     budget, scoring = _span(int(setup.budget) for setup in setups), settings.scoring_estimator
     return (
         f"{_describe_data(datasets)}\n"
-        f"Each run holds out {_span(len(setup.test) for setup in setups)} rows, "
-        f"starts with {first}, and asks for {budget} more{batches}{noise}."
+        f"Each run {aim}, starts with {first}, and asks for {budget} more{batches}{noise}."
         + f" The scores are those of {scoring}, trained on the same labels." * (scoring is not None)
         + _handicap(datasets, experiment)
     )
@@ -62,18 +67,27 @@ def _has_uneven_columns(data: Dataset) -> bool:
 
 
 def _describe_data(datasets: Sequence[Dataset]) -> str:
+    data = datasets[0]
+    names = f"{_span(len(data.names) for data in datasets)} {data.task}"
     shape = (
         f"{_span(data.X.shape[0] for data in datasets)} rows, "
         f"{_span(_width(data) for data in datasets)} columns, "
-        f"{_span(len(data.classes) for data in datasets)} classes"
+        f"{'a number for each row' if data.task == 'number' else names}"
     )
     if len(datasets) > 1:
         return f"{len(datasets)} data sets: {shape}."
-    (data,) = datasets
-    counts = np.bincount(data.codes)
-    commonest = np.argsort(-counts, kind="stable")[:_CLASSES_SHOWN]
-    classes = [f"{quoted(str(data.classes[code]))} {counts[code]:,}" for code in commonest]
-    return f"{data.name}: {shape} ({', '.join(classes)}{', ...' * (len(counts) > _CLASSES_SHOWN)})."
+    return f"{data.name}: {shape} ({_describe_labels(data)})."
+
+
+def _describe_labels(data: Dataset) -> str:
+    if data.task == "number":
+        least, most = data.distinct[[0, -1]]
+        return f"from {least:g} to {most:g}, standard deviation {data.spread:.4g}"
+    counts = Counter[Any]()
+    for label, count in zip(data.distinct.tolist(), np.bincount(data.codes), strict=True):
+        counts.update(dict.fromkeys(sorted(label) if data.task == "tags" else [label], count))
+    shown = [f"{quoted(str(name))} {count:,}" for name, count in counts.most_common(_NAMES_SHOWN)]
+    return ", ".join(shown + ["..."] * (len(counts) > _NAMES_SHOWN))
 
 
 def _width(data: Dataset) -> int:

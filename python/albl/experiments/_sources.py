@@ -23,12 +23,12 @@ from albl._embedding.pretrained import Choice
 from albl._embedding.setup import Embedding
 from albl._messages import listing, printable
 from albl.experiments._dataset import Dataset, prepare
+from albl.experiments._label_column import array_labels, looking_like, table_labels
+from albl.experiments._labels import names_in
 from albl.experiments._synthetic import EXAMPLE, is_synthetic, synthetic
 from albl.tables.kinds import Column, read_columns, typed_frame
-from albl.tables.labels import SKIP, in_one_spelling, take_labels
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
-from albl.tables.table import Table
 
 _TABLE_SUFFIXES = (
     ".csv",
@@ -44,13 +44,14 @@ _TABLE_SUFFIXES = (
 )
 _LIBSVM_SUFFIXES = (".libsvm", ".svm", ".svmlight")
 _LIBSVM_LINE = re.compile(rb"^\s*\S+[ \t]+(qid:\d+[ \t]+)?\d+:\S+([ \t]+\d+:|\s*$)", re.MULTILINE)
+_TAGS = re.compile(r"'\d+(,\d+)+'")
 _DENSE_FROM = 0.25
 
 _log = logging.getLogger("albl")
 
 
 def read_all(
-    sources: Sequence[str], labels: Path | None = None, **for_tables: Any
+    sources: Sequence[str], labels: Path | None = None, task: str | None = None, **for_tables: Any
 ) -> list[Dataset]:
     """Read several data sets, or folders of them. The flags for tables go to those that are."""
     found = list(
@@ -59,7 +60,10 @@ def read_all(
     if labels and len(found) > 1:
         raise ValueError("--labels goes with one .npy file, and there are several data sets")
     tables = [source for source in found if _kind(source) == "table"] or found
-    sets = [read(one, labels=labels, **(for_tables if one in tables else {})) for one in found]
+    sets = [
+        read(one, labels=labels, task=task, **(for_tables if one in tables else {}))
+        for one in found
+    ]
     names = [data.name for data in sets]
     for position, data in enumerate(sets):
         if same := [other for other in range(position) if sets[other].digest == data.digest]:
@@ -95,6 +99,7 @@ def _suffix(path: Path) -> str:
 def read(
     source: str,
     *,
+    task: str | None = None,
     label: str | None = None,
     labels: Path | None = None,
     ignore: Sequence[str] = (),
@@ -113,9 +118,13 @@ def read(
     if kind != "npy" and labels:
         raise ValueError(f"--labels goes with a .npy file; {source} holds its own labels")
     if kind == "bundled":
+        if task not in (None, "classes"):
+            raise ValueError(
+                f"{source} has classes, as all bundled sets do; leave out --task {task}"
+            )
         return prepare(source, *datasets.load(source))
     if kind == "synthetic":
-        return prepare(source, *synthetic(source))
+        return prepare(source, *synthetic(source, task), task=task or "classes")
     embedding = None
     if _suffix(path) == ".npz":
         X, y = _npz(path, labels)
@@ -124,14 +133,17 @@ def read(
             raise ValueError(f"{path.name} holds no labels; give them with --labels FILE.npy")
         X, y = _npy(path), _npy(labels)
     elif kind == "libsvm":
-        X, y = _libsvm(path)
+        X, y = _libsvm(path, task)
     else:
-        X, y, embedding = _table(path, label, ignore, embed, reading)
-    data = prepare(printable(Path(path.name.removesuffix(".gz")).stem), X, y, embedding)
-    if len(data.classes) > max(2, len(data.codes) / 2):
+        X, y, embedding = _table(path, task, label, ignore, embed, reading)
+    if kind != "table":
+        y = array_labels((labels or path).name, y, task)
+    name = printable(Path(path.name.removesuffix(".gz")).stem)
+    data = prepare(name, X, y, embedding, task or "classes")
+    if task is None and len(data.distinct) > max(2, len(data.codes) / 2):
         raise ValueError(
-            f"{path.name}: {len(data.codes):,} rows have {len(data.classes):,} different labels, "
-            "which look like ids or measurements; the labels must be classes"
+            f"{path.name}: {len(data.codes):,} rows have {len(data.distinct):,} different labels, "
+            f"which {looking_like('number')}"
         )
     return data
 
@@ -180,22 +192,27 @@ def _npz(path: Path, labels: Path | None) -> tuple[Any, Any]:
     )
 
 
-def _libsvm(path: Path) -> tuple[Any, Any]:
+def _libsvm(path: Path, task: str | None) -> tuple[Any, Any]:
     with path.open("rb") as file:
         file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
         try:
-            X, y = load_svmlight_file(str(path) if path.suffix == ".bz2" else file)
+            source = str(path) if path.suffix == ".bz2" else file
+            X, y = load_svmlight_file(source, multilabel=task == "tags")
         except (ValueError, OverflowError, EOFError, OSError) as error:
+            hint = "; for several tags a row, pass --task tags" * bool(_TAGS.search(str(error)))
             raise ValueError(
                 f"{path.name} is not LIBSVM text, in ASCII lines such as '1 1:0.5 3:2': "
-                f"{printable(str(error)[:120])}"
+                f"{printable(str(error)[:120])}{hint}"
             ) from None
+    if task == "tags":
+        y = [{f"{tag:.15g}" for tag in tags} for tags in y]
     # The format is also used for dense data, which should give what the same table gives.
     return X.toarray() if X.nnz >= _DENSE_FROM * X.shape[0] * X.shape[1] else X, y
 
 
 def _table(
     path: Path,
+    task: str | None,
     label: str | None,
     ignore: Sequence[str],
     embed: Choice | None,
@@ -205,11 +222,11 @@ def _table(
     if label is None and table.find("label") is None:
         raise table.error(
             table.header_line,
-            f"name the column of classes with --label; there are {listing(list(table.cells))}",
+            f"name the column of labels with --label; there are {listing(list(table.cells))}",
         )
     images = named_images(table)
     paths = keep_readable(table, images, path, read_picture)
-    y = _classes(table, table.require(label or "label"))
+    y = table_labels(table, table.require(label or "label"), task)
     excluded = [*table.require_all(ignore), *images]
     columns = read_columns(table, exclude=excluded)
     columns += [Column(name, "image") for name in images]
@@ -224,15 +241,5 @@ def _table(
         return X, y, None
     # The vectors go with the rows, so that no run and no worker needs the pretrained model.
     vectors = embedding.vectors(table.cells.assign(**paths).loc[y.index], columns)
-    return with_vectors(X, vectors), y, embedding.describing(dict.fromkeys(sorted(set(y))))
-
-
-def _classes(table: Table, column: str) -> pd.Series:
-    """Return the labels of the rows that have one, each class in one spelling."""
-    cells = take_labels(table, column)
-    given = cells[~cells.isin(["", SKIP])]
-    if given.empty:
-        raise table.error(table.header_line, f"column {column!r} is empty; a replay needs labels")
-    if missing := len(cells) - len(given):
-        table.notes.append(f"left out {missing:,} of {len(cells):,} rows, which have no label")
-    return in_one_spelling(table, given)
+    names = names_in(y, task or "classes")
+    return with_vectors(X, vectors), y, embedding.describing(dict.fromkeys(names))

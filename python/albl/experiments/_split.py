@@ -17,7 +17,7 @@ class Split:
         on which a solver such as LIBSVM's depends a little.
     first
         Rows of the pool that are labelled at the start; empty for a cold start. With None, each
-        seed draws the protocol's ``first_labels`` of each class.
+        seed draws the protocol's ``first_labels``.
     """
 
     pool: NDArray[np.intp]

@@ -7,17 +7,18 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from albl.experiments._curves import axis_of, by_step, checked, conditions, keys
+from albl.experiments._curves import axis_of, by_step, checked, conditions, default_metric, keys
 from albl.experiments._metrics import scale_of
 
 LEVEL = 0.95
 
 
-def area_under_curve(curves: pd.DataFrame, metric: str = "accuracy") -> pd.DataFrame:
+def area_under_curve(curves: pd.DataFrame, metric: str | None = None) -> pd.DataFrame:
     """Return each run's mean score over the labels that it asked for, as the column ``area``.
 
     A batch counts by its size or, where there are costs, by its cost.
     """
+    metric = metric or default_metric(curves)
     curves = checked(curves, metric)
     run, axis = keys(curves, "strategy", "seed"), axis_of(curves)
     ordered = curves.sort_values("queries", kind="stable")
@@ -29,7 +30,7 @@ def area_under_curve(curves: pd.DataFrame, metric: str = "accuracy") -> pd.DataF
 
 
 def summary(
-    curves: pd.DataFrame, metric: str = "accuracy", *, baseline: str | None = None
+    curves: pd.DataFrame, metric: str | None = None, *, baseline: str | None = None
 ) -> pd.DataFrame:
     """Return each strategy's mean area under the curve on each data set, with 95% intervals.
 
@@ -37,6 +38,7 @@ def summary(
     ``baseline`` there are also ``difference``, ``difference_low`` and ``difference_high``, paired
     by seed. Intervals are Student's, and NaN for a single run.
     """
+    metric = metric or default_metric(curves)
     curves = checked(curves, metric, baseline)
     areas, line, pair = (
         area_under_curve(curves, metric),
@@ -60,13 +62,14 @@ def summary(
 
 
 def labels_to_reach(
-    curves: pd.DataFrame, level: float | str, metric: str = "accuracy"
+    curves: pd.DataFrame, level: float | str, metric: str | None = None
 ) -> pd.DataFrame:
     """Return the ``queries`` from which each mean curve stays at ``level`` or better; NaN if none.
 
     ``level`` is a score, or the name of a strategy, which stands for its last mean score on each
     data set. Where there are costs, the column is ``cost``.
     """
+    metric = metric or default_metric(curves)
     curves = checked(curves, metric, level if isinstance(level, str) else None)
     line, axis, sign = keys(curves, "strategy"), axis_of(curves), scale_of(metric).sign
     means = {
@@ -85,11 +88,12 @@ def labels_to_reach(
     return pd.DataFrame(lines, columns=[*line, axis])
 
 
-def win_tie_loss(curves: pd.DataFrame, strategy: str, metric: str = "accuracy") -> pd.DataFrame:
+def win_tie_loss(curves: pd.DataFrame, strategy: str, metric: str | None = None) -> pd.DataFrame:
     """Count the data sets on which ``strategy`` beats, ties with and loses to each ``rival``.
 
     It is a tie if the paired 95% interval of the difference in area under the curve holds zero.
     """
+    metric = metric or default_metric(curves)
     table = summary(curves, metric, baseline=strategy)
     table = table[(table["strategy"] != strategy) & table["difference"].notna()]
     lower, higher = table["difference_high"] < 0, table["difference_low"] > 0
@@ -111,7 +115,7 @@ def t_test(first: pd.Series, second: pd.Series, paired: bool) -> float:
     """Return Student's two-sided p. SciPy's functions warn where all runs agree, as they can."""
     runs, gap = len(first), abs(first.mean() - second.mean())
     are_copies = paired and first.nunique() == second.nunique() == 1  # Of one run each.
-    if runs < 2 or gap < 1e-12 or are_copies:
+    if runs < 2 or gap <= 1e-12 * abs(first.mean()) or are_copies:
         return 1.0
     variance = (first - second).var() if paired else first.var() + second.var()
     freedom = runs - 1 if paired else 2 * runs - 2

@@ -11,13 +11,15 @@ from typing import Any
 import pandas as pd
 
 from albl._files import replacing
-from albl.experiments._conditions import Identity, identity_columns, identity_of
-from albl.experiments._metrics import is_metric
+from albl.experiments._conditions import CONDITIONS, Identity, identity_columns, identity_of
 from albl.experiments._replay import Columns, Result
-from albl.experiments._scores import USUAL_SCORES
 
 FORMAT = 1
-_FIRST_COLUMNS = ("queries", "labels", "seconds", "stand_ins")  # Of a curve, beside its metrics.
+# Up to 0.2.0, a user's metric could have one of these names, which now mean something else.
+_TAKEN_SINCE = (
+    *(*CONDITIONS, "cost", "cpu_seconds", "measured", "best_found"),
+    *("hamming_loss", "relative_rmse", "rmse", "mae"),
+)
 
 
 class _Damaged(ValueError):
@@ -32,7 +34,11 @@ def save(folder: Path, key: str, about: dict[str, Any], result: Result) -> None:
     }
     record = {"format": FORMAT, **about, "curve": curve, "asked": result.asked}
     with replacing(folder / f"{key}.json") as partial:
-        partial.write_text(json.dumps(record, default=lambda number: number.item()), "ascii")
+        partial.write_text(json.dumps(record, default=_as_json), "ascii")
+
+
+def _as_json(value: Any) -> Any:
+    return sorted(value) if isinstance(value, frozenset) else value.item()
 
 
 def find(folder: Path, key: str) -> Result | None:
@@ -79,7 +85,7 @@ def queries(store: str | os.PathLike[str]) -> pd.DataFrame:
 def tidy(
     runs: Sequence[tuple[Identity, Columns]],
     names: Sequence[str],
-    if_empty: Sequence[str] = ("queries", "labels", *USUAL_SCORES, "seconds", "stand_ins"),
+    if_empty: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Stack the runs' lines, each headed by the ``names`` of its run's identity."""
     tables = [pd.DataFrame({name: who[name] for name in names} | lines) for who, lines in runs]
@@ -106,7 +112,10 @@ def _read(path: Path) -> tuple[Identity, Result]:
                 _column(name, record): [math.nan if x is None else x for x in values]
                 for name, values in record["curve"].items()
             }
-            return identity_of(record) | {"key": path.stem}, Result(curve, record.get("asked", {}))
+            asked = record.get("asked", {})
+            if record.get("task") == "tags":
+                asked["label"] = [x if x is None else frozenset(x) for x in asked["label"]]
+            return identity_of(record) | {"key": path.stem}, Result(curve, asked)
     except (ValueError, KeyError, TypeError, AttributeError):
         raise _Damaged(f"{path} is damaged, or is not a stored run") from None
     raise ValueError(
@@ -115,6 +124,5 @@ def _read(path: Path) -> tuple[Identity, Result]:
 
 
 def _column(name: str, record: dict[str, Any]) -> str:
-    """Up to 0.2.0, a user's metric could have a name that now means something else."""
-    is_free = name in _FIRST_COLUMNS or name.startswith("p_") or is_metric(name)
-    return name if is_free or "costs" in record["protocol"] else f"own_{name}"
+    is_old = "costs" not in record["protocol"]
+    return f"own_{name}" if is_old and name in _TAKEN_SINCE else name

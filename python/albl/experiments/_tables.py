@@ -7,6 +7,7 @@ import pandas as pd
 from albl.experiments._curves import axis_of, one_backend
 from albl.experiments._metrics import Scale, scale_of
 from albl.experiments._ranks import clear_leads, mean_areas, ranks_of
+from albl.experiments._scores import BEST_AIM
 from albl.experiments._statistics import labels_to_reach, summary, win_tie_loss
 
 
@@ -19,7 +20,7 @@ def score_table(curves: pd.DataFrame, metric: str, baseline: str | None) -> pd.D
     scores = scores.sort_values("mean", ascending=scale.sign < 0, kind="stable")
     table = scores[["runs"]].copy()
     # Few runs give Student's t a long reach.
-    possible = scores[["mean", "low", "high"]].clip(*(0, 1) if scale.is_share else ())
+    possible = scores[["mean", "low", "high"]].clip(*scale.limits())
     table[f"mean {scale.title}"] = _with_interval(possible, scale)
     table["last"] = _at_the_end(scored, metric).map(scale.text)
     if baseline is not None:
@@ -28,6 +29,8 @@ def score_table(curves: pd.DataFrame, metric: str, baseline: str | None) -> pd.D
         axis = axis_of(scored)
         needed = labels_to_reach(scored, baseline, metric).set_index("strategy")[axis]
         table[f"{'cost' if axis == 'cost' else 'labels'} to match"] = needed.map(_amount)
+    if metric == "best_found":
+        table[f"measured to find {BEST_AIM:.0%}"] = _measured_at_aim(scored)
     _add_stand_ins(table, scored)
     for backend, runs in curves.groupby("backend", sort=False):
         totals = runs.groupby(["strategy", "seed"])[["seconds", "queries"]].last()
@@ -63,6 +66,13 @@ def _with_interval(scores: pd.DataFrame, scale: Scale, plus: str = "") -> pd.Ser
         return ("-", mean, mean, f"{mean} [{low}, {high}]")[values.count()]
 
     return scores.apply(cell, axis="columns")
+
+
+def _measured_at_aim(curves: pd.DataFrame) -> pd.Series:
+    """Take the median of the runs, which holds even if some of them never get there."""
+    there = curves["measured"].where(curves["best_found"] >= BEST_AIM - 1e-12, math.inf)
+    shares = there.groupby([curves["strategy"], curves["seed"]]).min().groupby("strategy").median()
+    return shares.map(lambda share: f"{100 * share:.1f}" if math.isfinite(share) else "-")
 
 
 def _amount(spent: float) -> str:

@@ -10,7 +10,11 @@ from albl.experiments._metrics import scale_of
 from albl.experiments._ranks import clear_leads, mean_areas, paired_areas, ranks_of
 from albl.experiments._statistics import LEVEL, holm, t_test
 
-_TOO_FEW_SETS = "So few data sets cannot show a difference; add more, or go by each set's table."
+_OWN_UNITS = (
+    " This metric is in each data set's own units, so sets with large numbers count for more in "
+    "the tests and means; relative_rmse treats all alike."
+)
+_TOO_FEW_SETS = "So few data sets cannot show a difference; add more, or see each in the report."
 
 
 def verdict(curves: pd.DataFrame, metric: str, baseline: str | None) -> str:
@@ -23,7 +27,8 @@ def verdict(curves: pd.DataFrame, metric: str, baseline: str | None) -> str:
         )
     left_out = ", ".join(sorted(map(str, set(curves["dataset"]).difference(areas.index))))
     gaps = f" That leaves out {left_out}, where some strategy lacks an equal run." * bool(left_out)
-    return _answer(curves, areas, metric, baseline) + gaps
+    units = _OWN_UNITS * (len(areas) > 1 and scale_of(metric).has_units)
+    return _answer(curves, areas, metric, baseline) + gaps + units
 
 
 def _answer(curves: pd.DataFrame, areas: pd.DataFrame, metric: str, baseline: str | None) -> str:

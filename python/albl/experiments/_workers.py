@@ -46,7 +46,7 @@ def outcomes(
         try:
             calls[position] = position, data, cloudpickle.dumps(settings)
         except Exception as error:  # The user's __getstate__ may raise anything.
-            cause = "the strategy, an estimator or a metric cannot be pickled for a worker: "
+            cause = "the strategy, an estimator, a metric or the oracle cannot be pickled: "
             yield position, _failure(error, cause)
     if calls:
         with _cluster(scheduler) if scheduler else _processes(cores, len(calls)) as execute:
