@@ -87,11 +87,13 @@ def test_the_answer(over):
 
 @pytest.mark.parametrize(("over", "more"), [("seed", "runs"), ("dataset", "data sets")])
 def test_an_open_answer_says_what_to_do_next(over, more):
-    def answer(*levels):
-        return verdict(curves_of(levels + NOISE, over, ["a", "b", "random"]), "accuracy", None)
+    def answer(names):
+        scores = np.array([0.7, 0.7, 0.6]) + NOISE
+        scores[:, 1] = scores[:, 0] + np.resize([-0.02, -0.02, 0.03], 12)  # An unsteady lead.
+        return verdict(curves_of(scores, over, names), "accuracy", None)
 
-    assert f"More {more} may tell them apart; until then, use " in answer(0.7, 0.7, 0.6)
-    assert f"beat random rows; try more {more}" in answer(0.7, 0.7, 0.7)
+    assert f"More {more} may tell them apart; until then, a is" in answer(["a", "b", "random"])
+    assert f"does not pay to choose the rows; try more {more}" in answer(["random", "b", "c"])
 
 
 def test_latex_marks_the_best_and_escapes_names():

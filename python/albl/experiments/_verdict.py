@@ -64,10 +64,10 @@ def _answer(curves: pd.DataFrame, areas: pd.DataFrame, metric: str, baseline: st
     more = "runs" if len(areas) == 1 else "data sets"
     if too_few:
         advice = too_few
-    elif "random" in (leader, *level) and all(behind != "random" for _, behind in leads):
-        advice = f"Nothing has been shown to beat random rows; try more {more}, or another budget."
+    elif leader == "random":
+        advice = f"So far it does not pay to choose the rows; try more {more}, or another budget."
     else:
-        advice = f"More {more} may tell them apart; until then, use {leader}."
+        advice = f"More {more} may tell them apart; until then, {leader} is the best guess."
     beats_baseline = baseline in others and baseline not in level
     return f"{answer} {advice}" + f" It is clearly ahead of {baseline}." * beats_baseline
 
