@@ -7,6 +7,7 @@ from scipy import sparse
 
 from albl import ActiveLearner, datasets
 from albl._data.features import Features, scattered
+from albl._models.default.plan import Plan
 from albl._models.default.scales import Scales
 from support import blobs, only, run
 
@@ -97,7 +98,7 @@ def test_a_rare_flag_that_the_sample_missed_counts():
     X[:, 0] = np.random.default_rng(0).normal(size=5000)
     flagged = np.setdiff1d(np.arange(40), scattered(5000, 2000))[:4]
     X[flagged, 1], y[flagged] = 1e6, 1
-    assert Scales.of(Features(X), None, False).variance[1] == 0
+    assert Scales.of(Plan(Features(X)), None).variance[1] == 0
     learner = ActiveLearner(X, only(y, [*flagged[:3], *range(40, 70)]))
     assert learner.margins()[flagged[3]] != learner.margins([[X[flagged[3], 0], 0]])[0]
     assert np.isfinite(learner.margins()).all()
@@ -108,7 +109,7 @@ def test_cleaning_keeps_the_order_and_leaves_ordinary_columns_alone():
     ordinary = np.column_stack([rng.normal(size=900), rng.random(900) < 0.01, np.arange(900) % 5])
     wild = rng.standard_cauchy((900, 3)) + 1e5 * rng.integers(3, size=(900, 3)) * [0, 1, -1]
     X = np.sort(np.hstack([ordinary, wild]), axis=0)
-    cleaned = Scales.of(Features(X), None, False).cleaning(X)
+    cleaned = Scales.of(Plan(Features(X)), None).cleaning(X)
     np.testing.assert_array_equal(cleaned[:, :3], X[:, :3])
     assert (np.diff(cleaned, axis=0) >= 0).all()
     assert (np.ptp(cleaned[:, 3:], axis=0) < np.ptp(X[:, 3:], axis=0) / 5).all()

@@ -1,6 +1,7 @@
 """A Gaussian process: a kernel, a constant and noise, and the variance that known rows leave."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class Posterior:
         """Return the standard deviations of the rows' labels."""
         return np.sqrt(self.variances(self.explained(points)) + self.noise)
 
-    @property
+    @cached_property
     def held_out_spreads(self) -> Doubles:
         """The same for each centre, given the others."""
         return np.asarray(np.einsum("kl,kl->l", self.factor, self.factor) ** -0.5)

@@ -11,7 +11,7 @@ from albl.backends import Backend
 from albl.backends.interface import Doubles, Indices
 
 _TIES_AT_A_LIMIT, _SHARE_AT_A_LIMIT = 3, 0.05
-_REACH = 2.0  # How far past the labels, in spreads, a prediction may go on a bent scale.
+_REACH = 0.5  # How far past the labels, in spreads, a prediction may go on a bent scale.
 _LARGEST_EXPONENT = 300
 
 

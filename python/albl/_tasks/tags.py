@@ -10,7 +10,7 @@ from albl._tasks import Naming, Verdict, cuts
 from albl.backends import Backend
 from albl.backends.interface import Array, Doubles, Indices, Mask
 
-_LABELS_FOR_THE_RULE = 600
+_LABELS_FOR_THE_CUT = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class Tags(Naming):
     name, needs = "tags", "two rows with different tags"
 
     names: Array
-    rule: cuts.Rule = cuts.USUAL
+    cut: float = cuts.USUAL  # A tag is predicted where its value is above it.
 
     @classmethod
     def coding(cls, labels: Collection[Any], others: Collection[Any] = ()) -> tuple[Self, Mask]:
@@ -61,11 +61,11 @@ class Tags(Naming):
         return self.indicators(codes)
 
     def fitted(self, codes: Mask, held_out: Callable[[Indices], Doubles]) -> Self:
-        some = np.arange(0, len(codes), len(codes) // _LABELS_FOR_THE_RULE + 1)
-        return replace(self, rule=cuts.best(held_out(some), codes[some].T))
+        some = np.arange(0, len(codes), len(codes) // _LABELS_FOR_THE_CUT + 1)
+        return replace(self, cut=cuts.best(held_out(some), codes[some].T))
 
     def verdict(self, values: Doubles, backend: Backend) -> Verdict:
-        leads = self.rule.leads(values)
+        leads = values - self.cut
         return Verdict((leads > 0).T, np.abs(leads).min(axis=0))
 
     def scores(self, predictions: Mask, codes: Mask) -> Doubles:
@@ -84,10 +84,10 @@ class Tags(Naming):
     def calibration(
         self, held_out: Doubles, codes: Mask, is_random: Mask, of_pool: Doubles
     ) -> Doubles:
-        return cuts.likeliest(self.rule.leads(held_out), codes.T)
+        return cuts.likeliest(held_out, codes.T)
 
     def probabilities(self, values: Doubles, calibration: Doubles) -> Doubles:
-        return cuts.chances(self.rule.leads(values), calibration).T
+        return cuts.chances(values, calibration).T
 
     def objections(self, held_out: Doubles, codes: Mask) -> Doubles:
-        return np.asarray((self.rule.leads(held_out) * np.where(codes.T, -1, 1)).max(axis=0))
+        return np.asarray(((held_out - self.cut) * np.where(codes.T, -1, 1)).max(axis=0))

@@ -117,6 +117,7 @@ class Contenders:
         """Return how many of the rows that have no label should beat this number."""
         scale = intervals.reach(self._model.surprises, _LEVEL) / stdtrit(_FREEDOM, (1 + _LEVEL) / 2)
         spreads = np.sqrt(self._posterior.variances(self._explained) + self._posterior.noise)
+        spreads = intervals.hedged(spreads, self._posterior)
         target = self._sign * self._model.uncertainty.task.warp(np.array([record]))
         chances = stdtr(_FREEDOM, (self._means - target) / (scale * spreads + 1e-200))
         return float(chances @ np.append(self._stands_for, np.ones(len(self._unanswered))))

@@ -26,7 +26,7 @@ _FEWEST_KNOWN_ROWS, _DROPPED_AT_ONCE, _MOST_DECLINED = 300, 200, 100
 _MOST_PLANNED = 32  # In a blend another expert may come between, and the rest is then void.
 _RIDGE, _CONSTANT = 0.2, 0.1
 _ROWS_AT_ONCE = 256
-_CHOICES_BY_VARIANCE, _FEWEST_KNOWN_BY_VARIANCE, _LEAST_NOISE = 400, 800, 1e-5  # For numbers.
+_CHOICES_BY_VARIANCE, _FEWEST_KNOWN_BY_VARIANCE, _LEAST_NOISE = 400, 800, 0.02  # For numbers.
 
 
 @dataclass(frozen=True)
@@ -136,9 +136,12 @@ class _Covariance:
 
     @classmethod
     def of_own(cls, process: Process) -> Self:
-        """A model's process, in units of its noise, which is kept above the rounding errors."""
+        """A model's process, in units of its noise.
+
+        With hardly any noise, it would lean too much on weights that few labels have fitted.
+        """
         kernels, amplitude = process.kernels, float(process.kernels.factors.sum())
-        noise = max(process.noise, _LEAST_NOISE * (amplitude + process.constant))
+        noise = max(process.noise, _LEAST_NOISE)
         kernels, constant = (
             kernels._replace(factors=kernels.factors / noise),
             process.constant / noise,

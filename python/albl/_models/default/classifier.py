@@ -19,7 +19,6 @@ from albl._models.default.parts import geometry_of
 from albl._models.default.plan import Plan
 from albl._tasks import Naming, Task
 from albl._tasks.classes import Classes
-from albl._tasks.cuts import Rule
 from albl._tasks.tags import Tags
 from albl.backends.interface import Array, Doubles
 
@@ -40,7 +39,7 @@ class Classifier(ClassifierMixin, MixtureEstimator):  # type: ignore[misc]
 
     classes_: Array
     sharpness_: Doubles
-    _rule: tuple[float, ...] = ()  # Only for tags.
+    _cut: float | None = None  # Only for tags.
 
     def fit(self, X: Any, y: Any, *, _layout: Layout | None = None) -> Self:
         X, y = validate_data(self, X, y, multi_output=True, **NUMBERS)
@@ -61,7 +60,7 @@ class Classifier(ClassifierMixin, MixtureEstimator):  # type: ignore[misc]
     def of(cls, mixture: Mixture, task: Task, sharpness: Doubles) -> Self:
         fitted = cls()
         fitted.mixture_, fitted.sharpness_ = Mixture.of(mixture.state(), NUMPY), sharpness
-        fitted.classes_, fitted._rule = task.names, tuple(getattr(task, "rule", ()))
+        fitted.classes_, fitted._cut = task.names, getattr(task, "cut", None)
         return fitted
 
     def decision_function(self, X: Any) -> Doubles:
@@ -70,14 +69,14 @@ class Classifier(ClassifierMixin, MixtureEstimator):  # type: ignore[misc]
         A tag is predicted where its score is positive.
         """
         values = self._values(X)
-        if self._rule:
-            return Rule(*self._rule).leads(values).T
+        if self._cut:
+            return values.T - self._cut
         return np.asarray(values[0] if len(values) == 1 else values.T)
 
     def predict(self, X: Any) -> Array:
         values = self._values(X)
         codes = self._task.verdict(values, NUMPY).predictions
-        return codes.astype(np.int64) if self._rule else self.classes_[codes]
+        return codes.astype(np.int64) if self._cut else self.classes_[codes]
 
     def predict_proba(self, X: Any) -> Doubles:
         values = self._values(X)
@@ -90,7 +89,7 @@ class Classifier(ClassifierMixin, MixtureEstimator):  # type: ignore[misc]
 
     @property
     def _task(self) -> Naming:
-        return Tags(self.classes_, Rule(*self._rule)) if self._rule else Classes(self.classes_)
+        return Tags(self.classes_, self._cut) if self._cut else Classes(self.classes_)
 
     def _values(self, X: Any) -> Doubles:
         features = self._features(X)

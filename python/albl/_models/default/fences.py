@@ -5,7 +5,6 @@ import numpy as np
 from albl._rbf.cleaning import Cleaning
 from albl.backends.interface import Doubles, Indices
 
-_FENCE = 3.0  # Times the distance from the median within which nine in ten other values lie.
 _TIMES_WIDEST, _SHARE_OF_ALL = 3.0, 0.25  # Against the ordinary gaps, a closed one is still plain.
 _CLEARLY = 1.001  # Equal gaps must not differ by rounding, whatever the unit.
 _ROUNDING = 1e-6  # Gaps that come to less than this share of the values may be float32's errors.
@@ -13,27 +12,30 @@ LAST_BITS = 1e-13  # Values that differ by less, relatively, are the same.
 _FEW_ROWS = 0.02
 
 
-def cleaning_for(values: Doubles, columns: Indices, width: int) -> Cleaning:
-    """``values`` holds the sample's values of these columns. The others are left as they are."""
+def cleaning_for(values: Doubles, columns: Indices, width: int, fence: float) -> Cleaning:
+    """``values`` holds the sample's values of these columns. The others are left as they are.
+
+    ``fence`` is in distances from the median within which nine in ten other values lie.
+    """
     low, high, bends = np.full(width, -np.inf), np.full(width, np.inf), {}
     ordered = np.sort(values.T)  # A line for each column.
     closed = _closed_gaps(ordered)
-    low[columns], high[columns] = _fences(ordered)
+    low[columns], high[columns] = _fences(ordered, fence)
     for at in np.flatnonzero(np.isfinite(closed)):
         column = int(columns[at])
-        low[column], high[column], knots = _without_gaps(ordered[at], closed[at])
+        low[column], high[column], knots = _without_gaps(ordered[at], closed[at], fence)
         if knots:
             bends[column] = knots
     return Cleaning(low, high, bends)
 
 
-def _fences(ordered: Doubles) -> tuple[Doubles, Doubles]:
+def _fences(ordered: Doubles, fence: float) -> tuple[Doubles, Doubles]:
     """Rows at the median do not count, so a rare category is no outlier. A constant has none."""
     size = ordered.shape[1]
     median = ordered[:, size // 2]
     apart = np.sort(np.abs(ordered - median[:, None]))
     differing = np.count_nonzero(apart > LAST_BITS * np.abs(median[:, None]), axis=1)
-    reach = _FENCE * apart[np.arange(len(apart)), size - 1 - differing // 10]
+    reach = fence * apart[np.arange(len(apart)), size - 1 - differing // 10]
     reach[differing == 0] = np.inf
     return median - reach, median + reach
 
@@ -57,14 +59,14 @@ def _closed_gaps(ordered: Doubles) -> Doubles:
 
 
 def _without_gaps(
-    ordered: Doubles, closed: float
+    ordered: Doubles, closed: float, fence: float
 ) -> tuple[float, float, tuple[Doubles, Doubles] | None]:
     """Return one column's fences, and its knots unless clipping is enough."""
     size, gaps = len(ordered), np.diff(ordered)
     wide, middle = np.flatnonzero(gaps > closed), size // 2
     moved = np.concatenate([[0], np.minimum(gaps, closed).cumsum()])
     moved += ordered[middle] - moved[middle]
-    (low,), (high,) = _fences(moved[None])
+    (low,), (high,) = _fences(moved[None], fence)
     # Beyond a wide gap, one value or a few rows can all move to one place.
     first, last = 0, size - 1
     for gap in wide.tolist():

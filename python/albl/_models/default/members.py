@@ -57,6 +57,14 @@ def kernel_set(kernels: Sequence[dict[Term, float]]) -> KernelSet:
     )
 
 
+def widened(terms: dict[Term, float], times: float) -> dict[Term, float]:
+    """Return a kernel that is nearer to a linear one, with the same slope between near rows."""
+    return {
+        tuple(x / times if at % 2 else x for at, x in enumerate(term)): factor * times
+        for term, factor in terms.items()
+    }
+
+
 def words_ridge(labels: int) -> float:
     """On few labels, a large ridge would give unfamiliar texts the labels' commonest class."""
     return float(np.interp(labels, (100, 600), (0.05, 0.3)))
@@ -68,7 +76,7 @@ class Geometry:
     def __init__(self, plan: Plan, layout: Layout | None, backend: Backend) -> None:
         self.plan, self._layout, self._backend = plan, layout, backend
         self.features: Features = plan.features
-        self.scales = scales = Scales.of(self.features, layout, plan.stays_sparse)
+        self.scales = scales = Scales.of(plan, layout)
         origin = scales.mean * (not plan.stays_sparse)
         self._scaling = Rbf(scales.weights, origin, plan.stays_sparse, backend, scales.cleaning)
 
@@ -116,7 +124,8 @@ class Geometry:
         """Return the whole family. The first is the one to trust when the labels cannot tell."""
         if self.plan.stays_sparse:
             words = Distance(range(self.features.width), metric=SPARSE)
-            return [Member("words", {(words, 1): 1}, words_ridge(settled), 1, is_hinged=True)]
+            terms = widened({(words, 1): 1}, self.plan.widening)
+            return [Member("words", terms, words_ridge(settled), 1, is_hinged=True)]
         columns, share = self.space.columns, self.plan.share_of_ranks
         mild, sharp = (Distance(columns["plain"], one) for one in self._relevance(labeled))
         plain, narrow, wide = (mild, 1), (mild, 3), (mild, 1 / 4)

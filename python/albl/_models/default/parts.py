@@ -14,7 +14,7 @@ from scipy import sparse
 from albl._data.features import Features, scattered
 from albl._labels.labeled import Labeled
 from albl._models.default.layout import Layout
-from albl._models.default.members import Distance, Geometry, Member, Term, words_ridge
+from albl._models.default.members import Distance, Geometry, Member, Term, widened, words_ridge
 from albl._models.default.plan import SAMPLE_ROWS, Plan
 from albl._models.default.space import Space
 from albl._rbf.kernel import Rbf
@@ -107,7 +107,10 @@ class PartsGeometry(Geometry):
             return members
         others = self._table.members(labeled, settled)
         blend, total = others[0].terms, sum(member.prior for member in others)
-        for own in members[1:2] if self._is_embedded else members[: len(self._columns) + 1]:
+        beside = members[: len(self._columns) + 1]
+        if self._is_embedded:
+            beside = members[:1] if self.plan.task == "tags" else members[1:2]
+        for own in beside:
             name, terms = f"{own.name} and other columns", _mix([(own.terms, 3), (blend, 1)])
             members.append(Member(name, terms, 0.05, own.prior / 2, sees=(*own.sees, _TABLE)))
         if not self._is_embedded:
@@ -127,7 +130,8 @@ class PartsGeometry(Geometry):
         def member(name: str, columns: list[Any], prior: float) -> Member:
             gamma = 0.5 / sum(self._variances[column] for column in columns)
             term = tuple(x for one in columns for x in (self._distances["words", one], gamma))
-            return Member(name, {term: 1}, words_ridge(settled), prior, True, tuple(columns))
+            terms = widened({term: 1}, self.plan.widening)
+            return Member(name, terms, words_ridge(settled), prior, True, tuple(columns))
 
         every = self._columns
         members = [member("words", every, 3)]
@@ -151,6 +155,9 @@ class PartsGeometry(Geometry):
             Member("plain vectors", plain, 0.05, 1),
             *[Member("words", words, 0.02, 1)] * bool(words),
         ]
+        if self.plan.task == "tags":
+            wide = widened(_mix([(plain, 1), (words, 1)]), self.plan.widening)
+            members.insert(0, Member("wide", wide, 0.05, 6))
         members = [member._replace(sees=tuple(self._columns)) for member in members]
         for column in self._columns if len(self._columns) > 1 else ():
             own: Terms = {terms["smoothed", column]: 0.7, terms["plain", column]: 0.3}

@@ -36,6 +36,16 @@ class Plan:
         return self.features.is_sparse and self.features.width > _WIDEST_DENSIFIED
 
     @property
+    def fence(self) -> float:
+        """A class is the same all along a feature's tail, but a number goes on growing."""
+        return 10.0 if self.task == "number" else 3.0
+
+    @property
+    def widening(self) -> float:
+        """Of the kernels on texts. Each part of a text may bring a tag, whatever the rest says."""
+        return 4.0 if self.task == "tags" else 1.0
+
+    @property
     def share_of_ranks(self) -> float:
         """Ranks and whitening gain less the more features there are, and cost more."""
         return self._between(256, 128)

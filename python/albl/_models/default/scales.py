@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from albl._data.features import Features, Matrix, dense, scattered
+from albl._data.features import Matrix, dense, scattered
 from albl._models.default.fences import LAST_BITS, cleaning_for
 from albl._models.default.layout import Layout
+from albl._models.default.plan import Plan
 from albl._rbf.cleaning import Cleaning
 from albl.backends.interface import Doubles, Indices
 
@@ -27,11 +28,12 @@ class Scales:
     weights: Doubles  # Of an RBF kernel under which two random rows have a value near 1/e or below.
 
     @classmethod
-    def of(cls, features: Features, layout: Layout | None, stays_sparse: bool) -> Self:
+    def of(cls, plan: Plan, layout: Layout | None) -> Self:
+        features = plan.features
         sample = features.take(scattered(features.size, _SAMPLE_ROWS))
-        sample = sample if stays_sparse else dense(sample)
+        sample = sample if plan.stays_sparse else dense(sample)
         columns = _numbers(sample, layout)
-        cleaning = cleaning_for(dense(sample[:, columns]), columns, features.width)
+        cleaning = cleaning_for(dense(sample[:, columns]), columns, features.width, plan.fence)
         mean, variance, differing = _statistics(cleaning(sample), columns)
         # Dividing by the variance alone would blow up a rare category, word or pixel.
         varies = variance > 0

@@ -22,7 +22,7 @@ from albl.backends.interface import Doubles, Indices
 from albl.backends.threads import blas_threads
 
 _SAMPLE_ROWS = 200
-_MOST_SLIPS = 5
+_MOST_SLIPS, _SURPRISING = 5, 3.0  # The second is in standard deviations.
 
 
 class NumberStage(Stage):
@@ -41,7 +41,7 @@ class NumberStage(Stage):
         labeled = replace(labeled, task=Number(self.warp))
         if len(labeled) <= plan.MOST_CENTRES:
             return labeled
-        is_far = typos.beyond_a_gap(labeled.codes, typos.FAR)
+        is_far = typos.far(labeled.codes)
         return replace(labeled, codes=np.where(is_far, np.median(labeled.codes), labeled.codes))
 
     def fit(
@@ -49,14 +49,14 @@ class NumberStage(Stage):
     ) -> tuple[Fit, Doubles, Doubles]:
         """A typo's target becomes what the other labels expect, which is as if it had none."""
         rows, numbers, targets = labeled.rows, labeled.codes, labeled.targets
-        if len(wrong := np.flatnonzero(typos.beyond_a_gap(numbers, typos.FAR))):
+        if len(wrong := np.flatnonzero(typos.far(numbers))):
             targets = self._filled_in(rows, targets, wrong)
         for _ in range(_MOST_SLIPS):
             fit, fitted = self.ridges.fit(rows, targets), targets
             residuals = fit.coefficients[0, :, 0] / fit.diagonals[0]
             expected = self.warp.inverse(targets[:, 0] - residuals)
-            slip = typos.worst_slip(numbers, expected, np.abs(residuals) * fit.diagonals[0] ** 0.5)
-            if slip is None:
+            surprises = np.abs(residuals) * np.sqrt(fit.diagonals[0])
+            if (slip := typos.worst_slip(numbers, expected, surprises, _SURPRISING)) is None:
                 break
             targets = self._filled_in(rows, targets, wrong := np.union1d(wrong, slip))
         return fit, fitted, np.zeros(len(self.members))

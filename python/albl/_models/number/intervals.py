@@ -17,7 +17,7 @@ from albl.backends.interface import Doubles, Indices
 
 _LATEST, _DROPPED_AT_ONCE = 1000, 500
 _ROWS_AT_ONCE = 1024
-_OPTIMISM = 8.0
+_OPTIMISM = 6.0
 
 
 class Uncertainty:
@@ -43,7 +43,7 @@ class Uncertainty:
     def surprises(self, held_out: Doubles) -> Doubles:
         """Return by how many standard deviations these values miss the heeded labels."""
         residuals = self.task.warp(self._numbers[self.heeded]) - held_out
-        return np.abs(residuals) / self.posterior.held_out_spreads
+        return np.abs(residuals) / hedged(self.posterior.held_out_spreads, self.posterior)
 
 
 def _heeded(labels: int) -> Indices:
@@ -57,7 +57,12 @@ def _heeded(labels: int) -> Indices:
 
 def spreads(posterior: Posterior, space: Space, features: Features) -> Doubles:
     tiles = (space.points(features.tile(part)) for part in features.parts(_ROWS_AT_ONCE))
-    return np.concatenate([np.empty(0), *map(posterior.spreads, tiles)])
+    return hedged(np.concatenate([np.empty(0), *map(posterior.spreads, tiles)]), posterior)
+
+
+def hedged(spreads: Doubles, posterior: Posterior) -> Doubles:
+    """A fitted process is too sure near its labels, so the labels' usual spread is added."""
+    return np.asarray(np.hypot(spreads, np.median(posterior.held_out_spreads)))
 
 
 def reach(surprises: Doubles, level: float) -> float:

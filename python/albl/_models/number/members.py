@@ -18,7 +18,7 @@ _MOST_ADDITIVE = 32
 _DECIMALS = 7  # Backends differ in the last bits, which the search would amplify.
 _BY_LIKELIHOOD = 0.1  # Its power in a member's prior.
 _LEAST_SKEW, _WARP_BY_LIKELIHOOD, _AGAINST_WARPS = 0.5, 0.2, 4.0
-_MOST_SLIPS = 3
+_MOST_SLIPS, _SUSPICIOUS = 3, 1.5  # The second is in standard deviations.
 
 
 class _Form(NamedTuple):
@@ -55,8 +55,7 @@ def chosen(
     spans, wholes, numbers = geometry.space.columns, geometry.wholes(), labeled.codes
     names = ["plain", *(name for name in ("ranks", "whitened") if spans[name])]
     plain, *others = (_form(spans[name], wholes, points, sample) for name in names)
-    kept = ~typos.beyond_a_gap(numbers, typos.FAR)
-    warp, fit, kept = _without_slips(plain, numbers, kept)
+    warp, fit, kept = _without_slips(plain, numbers)
     targets, is_additive = warp(numbers[kept]), 1 < len(plain.units) <= _MOST_ADDITIVE
     if is_additive:
         fit = plain.fitted(kept, targets, MATERN, True)
@@ -72,16 +71,15 @@ def chosen(
     ]
 
 
-def _without_slips(form: _Form, numbers: Doubles, kept: Mask) -> tuple[Warp, Fitted, Mask]:
-    """A typo would pass for noise or for skew, so the unusual numbers are first held out."""
-    is_unusual = typos.beyond_a_gap(numbers, typos.UNUSUAL) & kept
-    if is_unusual.any():
-        usual = np.median(np.abs(numbers[kept & ~is_unusual]))
-        kept = kept & ~(is_unusual & typos.is_slip(numbers, np.sign(numbers) * usual))
+def _without_slips(form: _Form, numbers: Doubles) -> tuple[Warp, Fitted, Mask]:
+    """A typo would pass for noise or for skew. So here a mere suspicion leaves a number out."""
+    kept = ~(typos.far(numbers) | typos.out_of_scale(numbers))
     for _ in range(_MOST_SLIPS):
         warp, fit = _best_warp(form, numbers, kept)
         expected = warp.inverse(warp(numbers[kept]) - fit.residuals)
-        slip = typos.worst_slip(numbers[kept], expected, np.abs(fit.residuals) / fit.spreads)
+        slip = typos.worst_slip(
+            numbers[kept], expected, np.abs(fit.residuals) / fit.spreads, _SUSPICIOUS
+        )
         if slip is None:
             return warp, fit, kept
         kept = kept & (np.arange(len(kept)) != np.flatnonzero(kept)[slip])

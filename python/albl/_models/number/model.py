@@ -106,7 +106,7 @@ class DefaultNumberModel(NumberModel, FamilyModel):
     def objections(self) -> Doubles:
         """A large error says less where the model did not expect to be right."""
         own = self.uncertainty
-        objections = super().objections() / np.median(own.posterior.held_out_spreads)
+        objections = super().objections() / intervals.hedged(np.zeros(1), own.posterior)
         objections[own.heeded] = own.own_surprises
         return objections
 
