@@ -94,6 +94,28 @@ def test_export_without_labels_predicts_and_says_on_what(albl, stand_in):
     assert set(labels_in("all.csv")) == set(topics)
 
 
+def test_descriptions_of_tags_give_a_first_model(albl, stand_in):
+    topics = write_texts("a.csv", 200)
+    Path("d.csv").write_text("tag,description\nA,dog\nfood,\ntool,saw drill\n")
+    assert "The tags' names" in albl(
+        "init a.csv p.albl --id id --task tags --embed --describe d.csv"
+    )
+    albl("rename p.albl A animal")
+    assert "names and descriptions" in albl("export p.albl -o all.csv --probabilities")
+    assert np.mean(labels_in("all.csv") == topics) > 0.8
+    answer(albl, 10, lambda row: f"{topics[row['id']]};text")
+    albl("export p.albl -o all.csv")
+    assert (
+        np.mean(
+            [
+                set(a.split(";")) == {b, "text"}
+                for a, b in zip(labels_in("all.csv"), topics, strict=True)
+            ]
+        )
+        > 0.8
+    )
+
+
 def test_a_removed_class_is_not_predicted_from_its_name(albl, stand_in):
     write_texts("a.csv", 60)
     albl("init a.csv p.albl --id id --embed --classes animal,food,tool")

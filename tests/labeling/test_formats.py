@@ -21,6 +21,7 @@ def test_a_project_of_format_1_opens_and_goes_on(albl, old):
     counts = [status[name] for name in ("rows", "labeled", "imported", "pending", "skipped")]
     assert counts == [40, 21, 2, 3, 1]
     assert status["accuracy"]["n"] == 8
+    assert status["task"] == "classes"
     assert answers()["0001"] == "NA"
     pending = Project(Path("p.albl")).ledger().pending
     assert [int(row["id"]) - 1 for row in albl.label(5)][:3] == pending
@@ -57,6 +58,7 @@ def test_a_project_of_a_later_format_opens_whole_and_goes_on(albl, name):
     expected = json.loads((FIXTURES / f"{name}.json").read_text())
     assert "note" not in albl("status p.albl")
     status = albl.status()
+    assert status["task"] == "classes"
     assert answers() == expected["answers"]
     assert {key: status[key] for key in expected["status"]} == expected["status"]
     assert {key: status["accuracy"][key] for key in expected["audit"]} == expected["audit"]
@@ -65,6 +67,28 @@ def test_a_project_of_a_later_format_opens_whole_and_goes_on(albl, name):
     assert len({row[id_name] for row in read_rows("batch.csv")} - set(answers())) == 3
     albl("export p.albl -o all.csv")
     assert {row["label"] for row in read_rows("all.csv")} <= set(status["classes"])
+
+
+@pytest.mark.parametrize("name", ["project-3-tags", "project-3-number"])
+def test_a_stored_project_of_another_task_opens_whole_and_goes_on(albl, name):
+    shutil.copy(FIXTURES / f"{name}.albl", "p.albl")
+    expected = json.loads((FIXTURES / f"{name}.json").read_text())
+    assert "note" not in albl("status p.albl")
+    status = albl.status()
+    assert answers() == expected["answers"]
+    assert {key: status[key] for key in expected["status"]} == expected["status"]
+    audit = {key: status["accuracy"][key] for key in expected["audit"]}
+    assert audit == pytest.approx(expected["audit"])
+    albl("ask p.albl -n 5 -o batch.csv")
+    assert len({row["id"] for row in read_rows("batch.csv")} - set(answers())) == 5
+    assert f"{status['labeled']} given, {30 - status['labeled']} predicted" in albl(
+        "export p.albl -o all.csv"
+    )
+
+
+def test_a_task_of_a_later_release_is_refused_by_name(albl, project):
+    execute(project, """UPDATE settings SET value = '"spans"' WHERE name = 'task'""")
+    assert "the task 'spans'; upgrade albl" in albl.refuses("status p.albl")
 
 
 def test_the_rows_that_an_old_page_drew_ahead_are_free(albl):

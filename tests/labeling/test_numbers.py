@@ -110,6 +110,20 @@ def test_a_doubtful_number_changes_nothing(albl, project, text, message):
     assert message in refusal
 
 
+def test_a_number_on_another_scale_does_not_pass_in_silence(albl, tab_of):
+    given = {f"{n:04}": str(40 + n) for n in range(1, 6)}
+    tell(albl, given)
+    write_rows("b.csv", [{"id": "0006", "label": "52%"}])
+    assert "line 2: '52%' has a percent sign" in albl.refuses("tell p.albl b.csv")
+    tab = tab_of("")
+    assert "percent sign" in tab.post("/answer", 400, row=5, number="52%")
+    assert 'name="label" value="4600"' in tab.post("/answer", 409, row=5, number="4600")
+    assert answers() == given
+    tab.post("/answer", row=5, number="4600", label="4600")
+    assert "is the unit the same?" in tell(albl, {"0007": "50000"}, name="c.csv")
+    assert answers() == {**given, "0006": "4600", "0007": "50000"}
+
+
 def test_add_imports_numbers(albl, project):
     write_rows("more.csv", [{**read_rows("data.csv")[0], "id": "a", "y": "2,50"}])
     albl("add p.albl more.csv --label y")

@@ -23,6 +23,7 @@ def column(tmp_path):
         "a;b c",
         " b  c ; a; ",
         "a\uff1bb c",
+        "a\r\nb c",
         '["a", "b c"]',
         "['b c', 'a']",
         "['a' 'b c']",

@@ -18,6 +18,7 @@ from albl.labeling.entries import Entry, answer_entry
 from albl.labeling.finding import placeholder
 from albl.labeling.ids import distinct_ids
 from albl.labeling.known_rows import NEW, known_rows
+from albl.labeling.measurements import read_later
 from albl.labeling.pools import measured
 from albl.labeling.project import Project
 from albl.labeling.settings import ProjectSettings
@@ -171,7 +172,9 @@ def _labels(project: Project, table: Table, name: str | None) -> pd.Series:
     task, first_name = project.task, project.settings.label_column
     column = table.require(name) if name is not None else records.decisions_in(table, own)
     if column := column or (first_name and table.find(first_name)):
-        return task.read(table, take_labels(table, column, task.name))
+        return read_later(
+            table, project.ledger(), take_labels(table, column, task.name), typed=False
+        )
     if (
         LABEL not in own
         and (found := table.find(LABEL))

@@ -9,6 +9,7 @@ import pandas as pd
 from albl._messages import quoted
 from albl.labeling import label_studio
 from albl.labeling.ids import Ids
+from albl.labeling.measurements import read_later
 from albl.labeling.project import ROW, Project
 from albl.labeling.review import CURRENT, DOUBT, mark
 from albl.labeling.same_rows import check_same_rows
@@ -76,9 +77,8 @@ def read_answers(
     if margins:
         _tidy_sources(table)
     texts = take_labels(table, label_column, project.task.name)
-    texts = project.task.read(
-        table, label_studio.unwrapped(texts) if own_ids else texts, typed=True
-    )
+    texts = label_studio.unwrapped(texts) if own_ids else texts
+    texts = read_later(table, project.ledger(), texts, typed=True)
     is_export = table.cells.shape[1] < width - 1  # It takes an export's other columns too.
     reviews = _reviews(table)
     ids, first_lines, lines = Ids(project, table.cells[id_column]), dict[object, int](), []

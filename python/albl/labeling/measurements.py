@@ -1,16 +1,32 @@
-"""A project of numbers: their range, and the best so far if it seeks one."""
+"""A project of numbers: their range, labels that seem to be on another scale, and the best."""
 
+from collections.abc import Iterable
 from statistics import median
 from typing import NamedTuple
 
+import pandas as pd
+
+from albl._messages import listing, quoted
 from albl.labeling.ledger import Ledger
 from albl.labeling.project import Project
+from albl.tables.labels import SKIP
+from albl.tables.table import Table
+
+_ENOUGH_LABELS, _FAR = 5, 10
 
 
 class Spread(NamedTuple):
     lowest: float
     median: float
     highest: float
+
+    def check_percent(self, text: str) -> None:
+        """Among yields such as 45 and 61, one who types 52% does not mean 0.52."""
+        if "%" in text and abs(self.median) > 1:
+            raise ValueError(
+                f"{quoted(text)} has a percent sign, but the labels so far are no fractions; "
+                "write it as they are written"
+            )
 
 
 class BestSoFar(NamedTuple):
@@ -27,6 +43,31 @@ def spread(ledger: Ledger) -> Spread | None:
         return None
     numbers = list(map(float, ledger.labels.values()))
     return Spread(min(numbers), median(numbers), max(numbers))
+
+
+def far_out(ledger: Ledger, labels: Iterable[str]) -> list[str]:
+    """Return the labels that dwarf all so far, as one does in another unit or without its point."""
+    if len(ledger.labels) < _ENOUGH_LABELS or not (known := spread(ledger)):
+        return []
+    limit = _FAR * max(-known.lowest, known.highest)
+    return [label for label in labels if label not in ("", SKIP) and abs(float(label)) > limit > 0]
+
+
+def read_later(table: Table, ledger: Ledger, cells: pd.Series, *, typed: bool) -> pd.Series:
+    """Read the labels of a later file. Numbers must be on the scale of those so far."""
+    labels = ledger.task.read(table, cells, typed=typed)
+    if not (known := spread(ledger)):
+        return labels
+    for line, text in cells.items():
+        try:
+            known.check_percent(text)
+        except ValueError as error:
+            raise table.error(line, str(error)) from None
+    if far := far_out(ledger, labels):
+        table.notes.append(
+            f"{listing(far, 3)}: that is over {_FAR} times any label so far; is the unit the same?"
+        )
+    return labels
 
 
 def best_so_far(project: Project, ledger: Ledger) -> BestSoFar | None:

@@ -15,7 +15,7 @@ from albl.tables.table import Table
 NO_TAG = "-"
 
 _DASHES = (NO_TAG, "\u2013", "\u2014")  # A spreadsheet may correct a hyphen to a dash.
-_SEPARATOR = re.compile("[;\uff1b]")
+_SEPARATOR = re.compile("[;\uff1b\n]")  # Also a wide semicolon, and a line break in a cell.
 _ITEM = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|-?\d++"""
 # As JSON writes a list, or Python a list, tuple or set, or NumPy an array, which has no commas.
 _LIST = re.compile(rf"(?:frozenset\(|set)?[\[({{]\s*+((?:(?:{_ITEM})[,\s]*+)*+)[\])}}]\)?")

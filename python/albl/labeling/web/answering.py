@@ -14,7 +14,7 @@ from albl.labeling.web.tabs import last_answer
 
 
 def register(app: Flask, site: Site) -> None:
-    project, task, reader = site.project, site.project.task, LabelReader(site.project.task)
+    project, task, reader = site.project, site.project.task, LabelReader(site.project)
 
     @app.post("/answer")
     def answer() -> Response:

@@ -5,7 +5,10 @@ from math import isfinite
 from flask import abort, request
 
 from albl._messages import quoted
-from albl.labeling.tasks import NUMBER, TAGS, Task
+from albl.labeling import status_wording
+from albl.labeling.measurements import far_out, spread
+from albl.labeling.project import Project
+from albl.labeling.tasks import NUMBER, TAGS
 from albl.labeling.web.site import are_you_sure, this_tab
 from albl.tables.labels import SKIP
 from albl.tables.tags import tags_of
@@ -17,13 +20,13 @@ _MARKS = {".": "decimal point", ",": "decimal comma"}
 class LabelReader:
     """It remembers each tab's decimal mark, so as to ask about 1.234 only once."""
 
-    def __init__(self, task: Task) -> None:
-        self._task = task
+    def __init__(self, project: Project) -> None:
+        self._project = project
         self._marks: dict[str, str] = {}
 
     def read(self) -> tuple[str, bool]:
         """Return the request's label, and whether its author typed a name in it."""
-        task, form = self._task, request.form
+        task, form = self._project.task, request.form
         if task is TAGS and "label" not in form:
             typed = [name for text in form.getlist("new") for name in tags_of(text) or ()]
             return task.text({*form.getlist("tag"), *typed}), bool(typed)
@@ -46,7 +49,14 @@ class LabelReader:
             labels = self._settled(text, labels)
         if len(labels) == 1:
             [self._marks[this_tab()]] = labels
-        return NUMBER.text(NUMBER.value(labels.popitem()[1]))
+        label, ledger = NUMBER.text(NUMBER.value(labels.popitem()[1])), self._project.ledger()
+        if known := spread(ledger):
+            known.check_percent(text)
+            if far_out(ledger, [label]):
+                so_far = status_wording.spread(*known)
+                warning = f"nothing was saved: {label} is far from the labels so far, {so_far}."
+                abort(are_you_sure(warning, (f"Save {label}", {"label": label})))
+        return label
 
     def _settled(self, text: str, labels: dict[str, str]) -> dict[str, str]:
         """Return the one reading that is meant, or else ask. Thousands are never guessed."""
