@@ -19,9 +19,7 @@ def standing(status: Mapping[str, Any]) -> list[str]:
         (name, f"{counts['answered']:,} answered, {counts['pending']:,} pending")
         for name, counts in status["people"].items()
     ]
-    find, seeking = status["find"], status["best"]
-    budget = "" if find else f"; budget {status['budget']:,}"
-    shares = ", ".join(f"{name} {share:.0%}" for name, share in status["experts"].items())
+    budget = "" if status["find"] else f"; budget {status['budget']:,}"
     return [
         f"{counted(status['rows'], 'row')}: {status['labeled']:,} labeled{imported}, "
         f"{status['pending']:,} pending, {status['skipped']:,} skipped{budget}",
@@ -29,14 +27,20 @@ def standing(status: Mapping[str, Any]) -> list[str]:
         *(["People:", *aligned(people)] if people else []),
         *held([Holding(**holding) for holding in status["held"]]),
         *disagreements(status["disagreements"]),
-        _found(find)
-        if find
-        else best(seeking)
-        if seeking
-        else f"Experts: {shares or 'none asked yet'}",
+        _asking(status),
         *_audits(status),
         f"Advice: {advice(status['stopping'])}",
     ]
+
+
+def _asking(status: Mapping[str, Any]) -> str:
+    """Say how a search has gone, or else who chooses the rows."""
+    if status["find"]:
+        return _found(status["find"])
+    if status["best"]:
+        return best(status["best"])
+    shares = ", ".join(f"{name} {share:.0%}" for name, share in status["experts"].items())
+    return f"Experts: {shares or 'none asked yet'}"
 
 
 def _labels(status: Mapping[str, Any]) -> list[str]:
