@@ -167,15 +167,20 @@ def classes(data: Path, seeds: range) -> None:
     print(table_of(_classes, cases).groupby(["set", "strategy"]).mean().round(3).to_string())
 
 
-CHECKS = {check.__name__: check for check in (probabilities, columns, names, classes)}
-
-if __name__ == "__main__":
+def run_checks(description: str, checks: list[Callable[[Path, range], Any]]) -> None:
+    """Run those that the command line names, and print any table that one returns."""
+    named = {check.__name__: check for check in checks}
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("data", type=Path)
-    parser.add_argument("--checks", nargs="+", choices=CHECKS, default=list(CHECKS))
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--checks", nargs="+", choices=named, default=list(named))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 5), metavar=("FIRST", "END"))
     args = parser.parse_args()
     for check in args.checks:
-        CHECKS[check](args.data, range(args.seeds))
+        if (table := named[check](args.data, range(*args.seeds))) is not None:
+            print(table.round(3).to_string(), flush=True)
+
+
+if __name__ == "__main__":
+    run_checks(__doc__, [probabilities, columns, names, classes])

@@ -14,6 +14,28 @@ def blobs(rows=120, classes=2, features=4, seed=0):
     return rng.normal(size=(classes, features))[y] * 1.2 + rng.normal(size=(rows, features)), y
 
 
+def tagged(rows=300, seed=0):
+    """Return rows with a tag for each of their first three features that is high."""
+    X = np.random.default_rng(seed).normal(size=(rows, 5))
+    tags = (frozenset(np.array(["a", "b", "c"])[line].tolist()) for line in X[:, :3] > 0.4)
+    return X, np.fromiter(tags, object)
+
+
+def measured(rows=300, noise=0.1, seed=0):
+    """Return rows with a smooth function of three of their five features."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 5))
+    return X, 10 + 2 * np.sin(X[:, 0]) + X[:, 1] * X[:, 2] / 2 + noise * rng.normal(size=rows)
+
+
+def f1(predicted, given):
+    return 2 * sum(map(len, predicted & given)) / sum(map(len, [*predicted, *given]))
+
+
+def error(predicted, given):
+    return np.sqrt(np.mean((predicted - given) ** 2)) / given.std()
+
+
 def scaled(name):
     X, y = datasets.load(name)
     return (X - X.mean(axis=0)) / X.std(axis=0), y

@@ -17,6 +17,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "README.md",
         "docs/tutorial.md",
         "docs/find.md",
+        "docs/tags.md",
+        "docs/numbers.md",
         "docs/own-strategy.md",
         "docs/adapters.md",
         "docs/strategies.md",

@@ -1,6 +1,5 @@
 """Turns what users pass as labels into each task's own, or says what is wrong with it."""
 
-import math
 from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
 from numbers import Integral, Real
@@ -195,9 +194,10 @@ def _as_tags(value: Any) -> frozenset[Label]:
 def _as_number(value: object) -> float:
     if isinstance(value, bool | np.bool_) or not isinstance(value, Real | Decimal):
         raise TypeError(f"label {value!r} of type {type(value).__name__} is not a number")
-    if not (abs(value) <= _LARGEST and math.isfinite(value)):  # type: ignore[operator]
+    number = value if isinstance(value, int) else float(value)  # An integer may be too large.
+    if not abs(number) <= _LARGEST:
         raise ValueError(f"label {value!r} is not a finite number of at most 1e100")
-    return float(value) + 0.0  # Minus zero becomes zero.
+    return number + 0.0  # Minus zero becomes zero.
 
 
 _READERS: dict[str, Any] = {"classes": _as_class, "tags": _as_tags, "number": _as_number}

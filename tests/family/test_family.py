@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from albl import ActiveLearner, Classifier, datasets
+from albl import ActiveLearner, Classifier, Regressor, datasets
 from albl._models.default import fitting
 from albl._models.default.plan import Plan
 from albl._rbf.points import kernel_values
@@ -33,8 +33,8 @@ def table(kind, rows=240):
     return frame, y
 
 
-@parametrize_with_checks([Classifier()])
-def test_classifier_passes_the_checks_of_scikit_learn(estimator, check):
+@parametrize_with_checks([Classifier(), Regressor()])
+def test_the_default_models_pass_the_checks_of_scikit_learn(estimator, check):
     check(estimator)
 
 

@@ -12,7 +12,7 @@ from distributed import Client
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from albl import ActiveLearner
+from albl import ActiveLearner, Best
 from albl._data import tiled
 from support import blobs, one_per_class, run
 
@@ -60,6 +60,21 @@ def test_asks_and_predicts_as_it_does_locally(pool, strategy, estimator, monkeyp
     few = range(11_000, 13_000, 9)
     assert spread.ask(2, candidates=few).tolist() == local.ask(2, candidates=few).tolist()
     np.testing.assert_array_equal(spread.predict(), local.predict())
+    np.testing.assert_allclose(spread.margins(), local.margins(), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("task", "strategy"),
+    [("tags", "auto"), ("tags", "quire"), ("number", "uncertain"), ("number", Best())],
+)
+def test_tags_and_numbers_are_learnt_as_they_are_locally(pool, task, strategy, monkeypatch):
+    monkeypatch.setattr(tiled.Stored, "read", lambda *_: pytest.fail("the client read the pool"))
+    labels = X[:, :3] > 0 if task == "tags" else np.sin(X[:, 0]) + X[:, 1]
+    options = {"task": task, "strategy": strategy, "random_state": 0}
+    local, spread = (ActiveLearner(form, **options) for form in (X, pool))
+    assert run(spread, labels, 4, batch=3) == run(local, labels, 4, batch=3)
+    check = np.testing.assert_array_equal if task == "tags" else np.testing.assert_allclose
+    check(spread.predict(), local.predict())
     np.testing.assert_allclose(spread.margins(), local.margins(), atol=1e-6)
 
 

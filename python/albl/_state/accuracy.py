@@ -163,7 +163,7 @@ def _f1(given: Sequence[Any], predicted: Sequence[Any]) -> tuple[float, float, f
 
 
 def _mean_error(given: Sequence[Any], predicted: Sequence[Any]) -> tuple[float, float, float]:
-    """Errors are skewed, so their mean is taken as gamma; upwards, with one more large one."""
+    """Errors are skewed, so their mean is taken as gamma; upwards, with one unseen, large one."""
     errors = np.abs(np.subtract(given, predicted))
     if not (largest := float(errors.max())) or len(errors) < 2:
         return largest, 0.0, math.inf if len(errors) < 2 else 0.0
@@ -172,7 +172,7 @@ def _mean_error(given: Sequence[Any], predicted: Sequence[Any]) -> tuple[float, 
         shape = values.mean() ** 2 * len(values) / (values.var(ddof=1) + 1e-12)
         return float(largest * values.mean() * gammaincinv(shape, level) / shape)
 
-    low, high = quantile(errors / largest, 0.025), quantile(np.append(errors / largest, 1), 0.975)
+    low, high = quantile(errors / largest, 0.025), quantile(np.append(errors / largest, 2), 0.975)
     return float(errors.mean()), low, high
 
 

@@ -10,6 +10,7 @@ from albl._models.relevance import last_checkpoint
 
 MOST_CENTRES = 3000  # Further labels count through a projection.
 LABELS_TO_WEIGH_BY, LABELS_TO_CHOOSE_BY = 500, 700
+LATEST_FOR_VARIANCE = 1000  # Of more labels than centres, a variance heeds these and a sample.
 SAMPLE_ROWS = 1000
 SEARCHED_WIDTH = 96  # Neighbours are sought along this many principal axes.
 LEAST_SHORTLISTED = 2000

@@ -15,7 +15,6 @@ from albl._rbf.process import Posterior
 from albl._tasks.number import Number
 from albl.backends.interface import Doubles, Indices
 
-_LATEST, _DROPPED_AT_ONCE = 1000, 500
 _ROWS_AT_ONCE = 1024
 _OPTIMISM = 6.0
 
@@ -50,8 +49,9 @@ def _heeded(labels: int) -> Indices:
     """Return the places of the labels on which the variance rests. Its cost is their square."""
     if labels <= plan.MOST_CENTRES:
         return np.arange(labels)
-    first = (labels - _LATEST) // _DROPPED_AT_ONCE * _DROPPED_AT_ONCE
-    earlier = spread_out(first, plan.MOST_CENTRES - _LATEST - _DROPPED_AT_ONCE)
+    step = plan.LATEST_FOR_VARIANCE // 2  # Each move means a new factor.
+    first = (labels // step - 2) * step
+    earlier = spread_out(first, plan.MOST_CENTRES - 3 * step)
     return np.concatenate([earlier, np.arange(first, labels)])
 
 
