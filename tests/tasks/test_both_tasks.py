@@ -117,7 +117,8 @@ def test_every_kind_of_pool_gives_a_model_that_stands_alone(task, form):
     X, y = FORMS[form](POOLS[task][0]), POOLS[task][1]
     learner = learner_of(task, X)
     run(learner, y, 10, batch=10)
-    assert misfit(task, predicted := learner.predict(), y) < 0.45
+    predicted = learner.predict()
+    assert misfit(task, predicted, y) < 0.45
     model = pickle.loads(pickle.dumps(learner.model))
     if task == "tags":
         assert [frozenset(model.classes_[line > 0]) for line in model.predict(X)] == list(predicted)
@@ -181,7 +182,7 @@ def test_an_estimator_of_the_users(task, estimator, strategy):
 def test_there_is_a_model_once_two_labels_differ(task):
     learner, (same, other) = learner_of(task), ([{"a"}, set()] if task == "tags" else [1.5, 2])
     learner.tell([0, 1], [same, same])
-    with pytest.raises(NotFittedError, match="two .*different"):
+    with pytest.raises(NotFittedError, match=r"two .*different"):
         learner.predict()
     assert len(learner.ask(3)) == 3
     assert not learner.stopping_advice()
@@ -233,9 +234,8 @@ def test_the_reward_of_albl_train_is_the_tasks_own_score(task):
     rows = run(learner, y, 25)
     predicted, given = learner.predict(X[rows]), y[rows]
     if task == "tags":
-        each = [
-            2 * len(a & b) / (len(a) + len(b)) if a | b else 1 for a, b in zip(predicted, given)
-        ]  # noqa: B905
+        pairs = zip(predicted, given, strict=True)
+        each = [2 * len(a & b) / (len(a) + len(b)) if a | b else 1 for a, b in pairs]
     else:
         each = 1 - ((predicted - given) / given.std()) ** 2
     assert learner.history["reward"].iloc[-1] == pytest.approx(np.mean(each))

@@ -22,6 +22,7 @@ from albl.strategies._view import PoolView
 # More classes have more boundaries, each of them nearer: so more rows, and a narrower kernel.
 _CHOICES, _CHOICES_BY_CLASSES = 200, 0.35  # For two classes; and the power of their number.
 _POWER, _POWER_BY_CLASSES = 0.4, 0.25  # The kernel is the nearness to this power.
+_MOST_TAGS = 20  # Unlike classes, further tags do not crowd each other.
 _FEWEST_KNOWN_ROWS, _DROPPED_AT_ONCE, _MOST_DECLINED = 300, 200, 100
 _MOST_PLANNED = 32  # In a blend another expert may come between, and the rest is then void.
 _RIDGE, _CONSTANT = 0.2, 0.1
@@ -60,7 +61,8 @@ class _Choices:
         self._listed = np.concatenate([sample.rows, extra])
         self._weighing = Weighing(pool.fitted, parts)
         allowed = pool.available[self._listed].nonzero()[0]
-        pairs, own = max(len(pool.known.classes) / 2, 1), pool.fitted and pool.fitted.process
+        names, own = len(pool.known.classes), pool.fitted and pool.fitted.process
+        pairs = max((min(names, _MOST_TAGS) if pool.known.task.name == "tags" else names) / 2, 1)
         count = _CHOICES_BY_VARIANCE if own else int(_CHOICES * pairs**_CHOICES_BY_CLASSES)
         self._at = select.among_best(allowed, self._weighing.gaps[allowed], count, facts.seed)
         self.rows = self._listed[self._at]
