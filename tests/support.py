@@ -62,6 +62,18 @@ def run(learner, y, steps, batch=1):
     return asked
 
 
+def thompson(past, rng):
+    """A rule as a user would write it, which draws random numbers."""
+    won = np.diff(past.reward, prepend=0) > 0
+    wins, losses = (np.bincount(past.expert[one], minlength=past.n_experts) for one in (won, ~won))
+    return np.eye(past.n_experts)[rng.beta(1 + wins, 1 + losses).argmax()]
+
+
+def margin_of_row(pool, row):
+    """A reward as a user would write it."""
+    return round(min(pool.margins[row], 1), 6)
+
+
 class LastRow:
     """A strategy as a user would write it."""
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from albl._models.default.classifier import Classifier
     from albl._models.number.regressor import Regressor
-    from albl.blending import ALBL, Auto, FixedComb
+    from albl.blending import ALBL, Auto, Blend, FixedComb
     from albl.labeling.opened import open_project
     from albl.learner import ActiveLearner
     from albl.strategies import (
@@ -37,6 +37,7 @@ __all__ = [
     "Auto",
     "Badge",
     "Best",
+    "Blend",
     "Classifier",
     "Committee",
     "CoreSet",
@@ -60,7 +61,7 @@ __version__ = "0.3.0.dev0"
 # Names are imported when first used, so that a command that needs no learner starts at once.
 _HOMES = {
     **dict.fromkeys(__all__, "strategies"),
-    **dict.fromkeys(["ALBL", "Auto", "FixedComb"], "blending"),
+    **dict.fromkeys(["ALBL", "Auto", "Blend", "FixedComb"], "blending"),
     "ActiveLearner": "learner",
     "Classifier": "_models.default.classifier",
     "Regressor": "_models.number.regressor",

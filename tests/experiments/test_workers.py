@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from albl import Blend
 from albl.cli import main
 from albl.experiments import Protocol, RunsFailed, _dask, load, run
 from experiments.saboteurs import Dies, DiesOnce, Locked, Unloadable, Witness, traced
@@ -18,6 +19,9 @@ TIMES = ["seconds", "cpu_seconds"]
 
 def experiment(data, armed, **where):
     strategies = {"albl": "albl", "uncertain": "uncertain", "fragile": DiesOnce(armed)}
+    strategies["blend"] = Blend(
+        ["uncertain", "random"], lambda past, rng: rng.dirichlet([1, 1]), reward=lambda pool, row: 1
+    )
     protocol = Protocol(budget=6, batch_size=2, label_noise=0.1)
     curves = run({"set": data}, strategies, seeds=3, protocol=protocol, **where)
     return curves.drop(columns=TIMES)

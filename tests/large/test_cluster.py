@@ -12,9 +12,9 @@ from distributed import Client
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from albl import ActiveLearner, Best
+from albl import ActiveLearner, Best, Blend
 from albl._data import tiled
-from support import blobs, one_per_class, run
+from support import blobs, margin_of_row, one_per_class, run, thompson
 
 X, y = blobs(24_000, classes=5, features=6)
 X = X.astype(np.float32)
@@ -45,6 +45,7 @@ def pair(pool, **options):
     ("strategy", "estimator"),
     [
         ("auto", None),
+        (Blend(["doubt", "uncertain"], thompson, reward=margin_of_row), None),
         ("uncertain", None),
         ("quire", SVC()),
         ("uncertain", "svm"),

@@ -3,18 +3,26 @@
 from dataclasses import fields
 from typing import Any
 
-from albl.blending import ALBL, Auto, FixedComb
+from albl.blending import ALBL, Auto, Blend, FixedComb
 from albl.blending._experts import STRATEGIES, expert_names
+from albl.blending._functions import name_of
 from albl.blending._named import resolve
 from albl.strategies import Best, Find
 
 _BUILT_IN: dict[str, Any] = {
     "auto": Auto,
     "albl": ALBL,
+    "blend": Blend,
     "fixedcomb": FixedComb,
     "find": Find,
     "best": Best,
     **STRATEGIES,
+}
+_NAMED_FOR_REWARD = {
+    ("albl", "iw-acc"): "albl",
+    ("albl", "train"): "albl-train",
+    ("albl", "cem"): "comb",
+    ("blend", "movement"): "blend",
 }
 
 
@@ -24,6 +32,7 @@ def describe(strategy: Any) -> dict[str, Any]:
     if _BUILT_IN.get(name) is not type(strategy):
         return {"own": type(strategy).__name__}
     settings = {field.name: getattr(strategy, field.name) for field in fields(strategy)}
+    settings |= {key: {"own": name_of(one)} for key, one in settings.items() if callable(one)}
     if "experts" in settings:
         settings["experts"] = [describe(expert) for expert in settings["experts"]]
     return {"type": name, "settings": settings}
@@ -37,12 +46,13 @@ def rebuild(description: dict[str, Any], given: object = None) -> Any:
         if saved != passed:
             raise ValueError(f"the learner was saved with the strategy {saved}, not {passed}")
         return strategy
-    if "own" in description:
-        raise ValueError(
-            f"the learner was saved with your own strategy {description['own']}; "
-            "pass the same strategy again, as strategy=..."
-        )
-    settings = dict(description["settings"])
+    settings = dict(description.get("settings", {}))
+    for key, part in {"strategy": description, **settings}.items():
+        if isinstance(part, dict) and "own" in part:
+            raise ValueError(
+                f"the learner was saved with your own {key} {part['own']}; "
+                "pass the same strategy again, as strategy=..."
+            )
     if "experts" in settings:
         settings["experts"] = [rebuild(expert) for expert in settings["experts"]]
     return _BUILT_IN[description["type"]](**settings)
@@ -52,10 +62,15 @@ def outline(description: dict[str, Any]) -> str:
     """Return what must match for one strategy to take over another's state."""
     name: str = description.get("own") or description["type"]
     settings = description.get("settings", {})
-    name = {"train": "albl-train", "cem": "comb"}.get(settings.get("reward"), name)
     if "label" in settings:
         return f"{name}({settings['label']!r})"
     if "lowest" in settings:
         return f"{name}({'lowest' if settings['lowest'] else 'highest'})"
-    experts = settings.get("experts")
-    return f"{name}({', '.join(map(outline, experts))})" if experts else name
+    parts = list(map(outline, settings.get("experts", ())))
+    if reward := settings.get("reward"):
+        reward = reward if isinstance(reward, str) else "<function>"
+        if (name, reward) in _NAMED_FOR_REWARD:
+            name = _NAMED_FOR_REWARD[name, reward]
+        else:
+            parts.append(f"reward={reward}")
+    return f"{name}({', '.join(parts)})" if parts else name

@@ -18,7 +18,7 @@ from albl._state.recall import Trail
 from albl._state.setup import Setup
 from albl._state.stopping import Stopping, StoppingAdvice
 from albl.backends import Backend
-from albl.blending import Auto
+from albl.blending import Auto, Blend
 from albl.strategies import Best, Find, Random
 
 Notes = dict[str, Any]
@@ -49,7 +49,7 @@ class Modelling:
     def trainer(self, pool: Pool, backend: Backend, room: int) -> tuple[Trainer, list[Label]]:
         """Return the trainer, and the classes that it can predict without a label."""
         setup, task = self._setup, self._setup.task
-        scans_pool = not isinstance(setup.strategy, Auto | Best | Random)
+        scans_pool = not isinstance(setup.strategy, Auto | Best | Blend | Random)
         if setup.estimator is not None:
             return given_trainer(
                 setup.estimator, pool, setup.classes, backend, task, scans_pool

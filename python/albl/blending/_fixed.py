@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from albl.blending._experts import Expert, as_experts, as_weights
-from albl.blending._policy import Blend, Policy
+from albl.blending._policy import BaseBlend, Policy
 from albl.blending._rules import Fixed
 
 
 @dataclass(frozen=True, init=False)
-class FixedComb(Blend):
+class FixedComb(BaseBlend):
     """Draws an expert with constant probabilities, then a row from its advice.
 
     Parameters

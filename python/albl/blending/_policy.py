@@ -35,16 +35,12 @@ class Policy:
         # While it is a dictionary, it gets each drawn row's p and advice, in which None is uniform.
         self.mixes: dict[int, tuple[Doubles, Sequence[Advice | None]]] | None = None
 
-    def probabilities(self) -> Doubles:
-        """Return the probability of each expert."""
-        return self._rule.probabilities(self.draws)
-
     def ask(self, view: InnerView, count: int) -> list[int]:
         """Return the rows of new questions, which become pending. Each is one draw."""
         rows, view = [], view if view.facts.trainer.can_scan else view.bounded(count)
         for view.rows_wanted in range(count, 0, -1):
-            has_model = view.fitted is not None
-            rows.append(self._draw(view) if has_model else self._draw_without_model(view))
+            draw = self._draw_without_model if view.fitted is None else self._draw
+            rows.append(draw(view, self._rule.probabilities(self.draws, view)))
             view.make_pending(rows[-1])
         return rows
 
@@ -63,31 +59,33 @@ class Policy:
             self.questions.pop(row, None)
             self._reward.withdraw(row)
 
-    def _draw(self, view: InnerView) -> int:
-        return self._draw_from_mix(view, view.rng.random(), view.available_count)
+    def _draw(self, view: InnerView, p: Doubles) -> int:
+        """Return a row, given the probability of each expert."""
+        return self._draw_from_mix(view, p, view.rng.random(), view.available_count)
 
-    def _draw_without_model(self, view: InnerView) -> int:
+    def _draw_without_model(self, view: InnerView, p: Doubles) -> int:
         """The experts that need no model share the draw. If there are none, another steps in."""
-        p = self.probabilities() * [not needs_model(expert) for expert in self.experts]
-        if not p.any():
-            return self._draw_by_stand_in(view)
-        expert = pick(p, view.rng.random()) if np.count_nonzero(p) > 1 else int(p.argmax())
-        return self._draw_outside_mix(view, self.names[expert], self._advice(expert, view))
+        able = p * [not needs_model(expert) for expert in self.experts]
+        if not able.any():
+            return self._draw_by_stand_in(view, p)
+        expert = pick(able, view.rng.random()) if np.count_nonzero(able) > 1 else int(able.argmax())
+        return self._draw_outside_mix(view, p, self.names[expert], self._advice(expert, view))
 
-    def _draw_by_stand_in(self, view: InnerView) -> int:
-        return self._draw_outside_mix(view, "random", None)
+    def _draw_by_stand_in(self, view: InnerView, p: Doubles) -> int:
+        return self._draw_outside_mix(view, p, "random", None)
 
-    def _draw_outside_mix(self, view: InnerView, name: str, advice: Advice | None) -> int:
+    def _draw_outside_mix(
+        self, view: InnerView, p: Doubles, name: str, advice: Advice | None
+    ) -> int:
         """Draw a row that earns no reward, and has no probability in the history."""
         is_certain = advice is not None and len(advice.rows) == 1
         row = int(advice.rows[0]) if advice and is_certain else row_from(advice, view)
-        self.draws.append(Draw(row, True, name, None, None, self.probabilities().tolist()))
+        self.draws.append(Draw(row, True, name, None, None, p.tolist()))
         self._note_mix(row, np.ones(1), [advice])
         return row
 
-    def _draw_from_mix(self, view: InnerView, uniform: float, support: int) -> int:
+    def _draw_from_mix(self, view: InnerView, p: Doubles, uniform: float, support: int) -> int:
         """Draw an available row from the expert on which ``uniform`` falls."""
-        p = self.probabilities()
         advice = [self._advice(expert, view) if p[expert] else None for expert in range(len(p))]
         expert = pick(p, uniform)
         row = row_from(advice[expert], view)
@@ -132,7 +130,7 @@ class Policy:
         self._reward.restore(state)
 
 
-class Blend(ABC):
+class BaseBlend(ABC):
     experts: tuple[Expert, ...]
 
     @abstractmethod

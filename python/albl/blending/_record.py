@@ -1,7 +1,13 @@
 """What a blend remembers of its draws. Saved learners hold these fields in this order."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from albl._checks import read_only
+from albl.backends.interface import Doubles, Indices
 
 
 class Draw(NamedTuple):
@@ -25,3 +31,25 @@ class Question(NamedTuple):
 
 
 Answered = Sequence[tuple[Draw, Question]]
+
+
+@dataclass(frozen=True, eq=False)
+class Past:
+    """What a ``Blend``'s rule sees: an entry for each draw that has its reward, oldest first."""
+
+    n_experts: int
+    expert: Indices  # Its position among the experts.
+    probability: Doubles  # That the rule gave this expert.
+    reward: Doubles
+
+    @classmethod
+    def of(cls, draws: Sequence[Draw], names: Sequence[str]) -> Self:
+        rewarded = [draw for draw in draws if draw.reward is not None]
+        experts = [names.index(draw.expert) for draw in rewarded]
+        chances = [draw.p[expert] for draw, expert in zip(rewarded, experts, strict=True)]
+        return cls(
+            len(names),
+            read_only(np.array(experts, np.int64)),
+            read_only(np.array(chances, np.float64)),
+            read_only(np.array([draw.reward for draw in rewarded], np.float64)),
+        )

@@ -2,8 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.special import entr
@@ -11,9 +12,14 @@ from scipy.special import entr
 from albl._models.base import Model
 from albl._scan.select import TIE, is_among
 from albl.backends.interface import Doubles
+from albl.blending._functions import check_function, name_of
 from albl.blending._record import Answered
+from albl.strategies import PoolView
 from albl.strategies._inner_view import InnerView
 from albl.strategies._samples import Sample, Sampler
+
+RewardFunction: TypeAlias = Callable[[PoolView, int], float]
+RewardSetting: TypeAlias = str | RewardFunction
 
 
 class Reward:
@@ -58,6 +64,27 @@ def _movement(sample: Sample, before: Model, after: Model) -> Doubles:
     return after.labeled.task.movement(now, before.labeled.task, then)
 
 
+class FromFunction(Reward):
+    """The user's, which is called for each row once all of a batch's labels are in the model."""
+
+    def __init__(self, function: RewardFunction) -> None:
+        self._function = function
+
+    def of(self, answered: Answered, view: InnerView, before: Model | None) -> Sequence[float]:
+        return () if view.fitted is None else [self._of_row(draw.row, view) for draw, _ in answered]
+
+    def _of_row(self, row: int, view: InnerView) -> float:
+        result: Any = self._function(view, row)
+        is_one_cell = hasattr(result, "item") and math.prod(getattr(result, "shape", ())) == 1
+        number = result.item() if is_one_cell else result
+        if isinstance(number, Real) and math.isfinite(number):
+            return float(number)
+        raise (ValueError if isinstance(number, Real) else TypeError)(
+            f"the reward {name_of(self._function)} must return one finite number, and for row "
+            f"{row} it returned {result!r}"
+        )
+
+
 class PapersReward(Reward, ABC):
     """A measure of the current model, by which ALBL also rewards rows that it draws again."""
 
@@ -71,7 +98,8 @@ class PapersReward(Reward, ABC):
         rewards = []
         for draw, question in answered:
             self._labels_drawn += 1
-            self.add_draw(draw.row, float(np.dot(draw.p, question.advice)), question.support)
+            assert draw.probability is not None  # Only the mix's draws await a reward.
+            self.add_draw(draw.row, draw.probability, question.support)
             rewards.append(0.0 if view.fitted is None else self.current(view))
         return rewards
 
@@ -116,3 +144,32 @@ class PredictionEntropy(PapersReward):
         task = view.known.task
         counts = np.bincount(task.strata(np.delete(view.predictions(), view.labeled, axis=0)))
         return float(entr(counts / max(counts.sum(), 1)).sum() / math.log(len(task.names)))
+
+
+_NAMED: dict[str, Callable[[int], Reward]] = {
+    "movement": lambda budget: Movement(),
+    "iw-acc": ImportanceWeighted,
+    "train": Training,
+    "cem": PredictionEntropy,
+}
+
+
+def as_reward(reward: RewardSetting) -> RewardSetting:
+    if callable(reward):
+        check_function(reward, "reward", "pool", "row")
+    elif reward not in list(_NAMED):
+        raise ValueError(
+            f"unknown reward {reward!r}; choose from {', '.join(_NAMED)}, or pass a function of "
+            "(pool, row)"
+        )
+    return reward
+
+
+def new_reward(reward: RewardSetting, budget: int, task: str) -> Reward:
+    if not isinstance(reward, str):
+        return FromFunction(reward)
+    if reward == "cem" and task != "classes":
+        raise ValueError(
+            f"reward='cem' of the strategy 'comb' needs task='classes', and not task={task!r}"
+        )
+    return _NAMED[reward](budget)

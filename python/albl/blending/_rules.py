@@ -2,26 +2,24 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from itertools import islice
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from albl.backends.formulas import exp4p_probabilities
 from albl.backends.interface import Doubles
-from albl.blending._record import Draw, Question
+from albl.blending._functions import check_function, name_of
+from albl.blending._record import Draw, Past, Question
+from albl.strategies._inner_view import InnerView
 
-_SHARED_EVENLY = 0.02  # So that an expert who has fallen behind can come back.
-_SHARPNESS = 30.0
-_NEUTRAL_REWARDS = 2.0  # Each expert starts with these, so that one lucky row does not decide.
-_RIVALS = 8  # Rewards shrink as labels come, so each is ranked among this many before and after.
-_DISCOUNTS = 0.98 ** np.arange(150)  # Of the rewards that count, the latest first.
+RuleFunction: TypeAlias = Callable[[Past, np.random.Generator], ArrayLike]
 
 
 class Rule(ABC):
     @abstractmethod
-    def probabilities(self, draws: Sequence[Draw]) -> Doubles: ...
+    def probabilities(self, draws: Sequence[Draw], view: InnerView) -> Doubles: ...
 
     def update(self, draw: Draw, question: Question, reward: float) -> None:  # noqa: B027
         """Take note of a reward, unless the history is all that the rule needs."""
@@ -37,34 +35,41 @@ class Fixed(Rule):
     def __init__(self, weights: Sequence[float]) -> None:
         self._p: Doubles = np.array(weights) / sum(weights)
 
-    def probabilities(self, draws: Sequence[Draw]) -> Doubles:
+    def probabilities(self, draws: Sequence[Draw], view: InnerView) -> Doubles:
         return self._p
 
 
-class Standing(Rule):
-    """An expert stands as high as its recent rewards rank among their neighbours in time."""
+class FromPast(Rule):
+    """A function of the rewarded draws. As it has no state, none is saved or undone."""
 
-    def __init__(self, names: Sequence[str], prior: Sequence[float]) -> None:
-        self._numbers, self._prior = {name: at for at, name in enumerate(names)}, np.array(prior)
+    def __init__(self, function: RuleFunction, names: Sequence[str]) -> None:
+        self._function, self._names = function, names
 
-    def probabilities(self, draws: Sequence[Draw]) -> Doubles:
-        rewarded = (draw for draw in reversed(draws) if draw.reward is not None)
-        latest, count = list(islice(rewarded, len(_DISCOUNTS))), len(self._prior)
-        experts = np.array([self._numbers[draw.expert] for draw in latest], np.int64)
-        ranks = _ranks(np.array([draw.reward for draw in latest], np.float64))
-        weights = _DISCOUNTS[: len(latest)]
-        totals = np.bincount(experts, weights, count) + _NEUTRAL_REWARDS
-        standing = np.bincount(experts, weights * ranks, count) / totals
-        trust = self._prior / self._prior.max() * np.exp(_SHARPNESS * standing)
-        return np.asarray((1 - _SHARED_EVENLY) / trust.sum() * trust + _SHARED_EVENLY / count)
+    def probabilities(self, draws: Sequence[Draw], view: InnerView) -> Doubles:
+        past = view.during_ask(Past, lambda: Past.of(draws, self._names))
+        result = self._function(past, view.rng)
+        try:
+            p = np.array(result, np.float64)
+        except (TypeError, ValueError) as error:
+            raise TypeError(self._fault("probabilities", result)) from error
+        if p.shape != (past.n_experts,):
+            raise ValueError(self._fault("probabilities", result))
+        if not p.min() >= 0:
+            raise ValueError(self._fault("probabilities that are neither negative nor NaN", result))
+        if abs(p.sum() - 1) > 1e-4:
+            raise ValueError(self._fault("probabilities that sum to 1", result))
+        return p
+
+    def _fault(self, expected: str, result: object) -> str:
+        return (
+            f"the rule {name_of(self._function)} must return {expected}, one for each of the "
+            f"{len(self._names)} experts, and not {result!r}"
+        )
 
 
-def _ranks(rewards: Doubles) -> Doubles:
-    """Return each reward's rank among its neighbours in time, from -1/2 to 1/2."""
-    others = np.arange(len(rewards)) + np.arange(-_RIVALS, _RIVALS + 1)[:, None]
-    exists = (others >= 0) & (others < len(rewards))
-    wins = np.sign(rewards - rewards.take(others, mode="clip")) * exists
-    return np.asarray(wins.sum(axis=0) / exists.sum(axis=0) / 2)
+def as_rule(rule: RuleFunction) -> RuleFunction:
+    check_function(rule, "rule", "past", "rng")
+    return rule
 
 
 class Exp4p(Rule):
@@ -73,7 +78,7 @@ class Exp4p(Rule):
         self.confidence = math.sqrt(math.log(experts / delta) / (experts * budget))
         self.log_weights = np.zeros(experts)
 
-    def probabilities(self, draws: Sequence[Draw]) -> Doubles:
+    def probabilities(self, draws: Sequence[Draw], view: InnerView) -> Doubles:
         return exp4p_probabilities(self.log_weights, self.p_min)
 
     def update(self, draw: Draw, question: Question, reward: float) -> None:

@@ -10,6 +10,7 @@ _STRATEGIES = {
     "albl": "Hsu and Lin's blend, which favours the strategies whose rows the model gets right.",
     "albl-train": "The same blend as albl, guided by the score on the labelled rows.",
     "comb": "The same blend as albl, guided by how evenly the predictions spread over classes.",
+    "blend": "A blend with a rule of your own.",
     "random": "Draws rows by chance. It shows what you get without active learning.",
     "uncertain": "Asks for the row that the model is least sure of (for classes, margin sampling).",
     "quire": "Asks for a row that is both uncertain and representative of the unlabelled ones.",
