@@ -21,17 +21,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from albl import Advice, Auto, FixedComb, PoolView
 from albl._inner_learner import InnerLearner
 
 LABELS = 100
-
-
-class MostCertain:
-    """A useless expert, which a bandit should learn to ignore."""
-
-    def advise(self, pool: PoolView) -> Advice:
-        return Advice(np.where(pool.available, pool.margins.round(9), -1).argmax())
 
 
 @dataclass(frozen=True)
@@ -46,10 +38,6 @@ class Arm:
 
 
 SAME_SVC = SVC(C=1, gamma="auto")
-EXPERTS: dict[str, Any] = {
-    name: name for name in ("doubt", "coverage", "uncertain", "quire", "random")
-}
-EXPERTS["most-certain"] = MostCertain()
 ARMS = {
     "defaults": Arm("auto"),
     "svm": Arm("auto", "svm"),
@@ -59,11 +47,9 @@ ARMS = {
     # A hundred trees for each label would take hours.
     "forest-tens": Arm("uncertain", RandomForestClassifier(), batch=10, most_seeds=3),
     "boosting-tens": Arm("uncertain", GradientBoostingClassifier(), batch=10, most_seeds=3),
-    **{name: Arm(expert, SAME_SVC) for name, expert in EXPERTS.items()},
+    **{name: Arm(name, SAME_SVC) for name in ("doubt", "coverage", "uncertain", "random")},
     "auto": Arm("auto", SAME_SVC),
     "albl": Arm("albl", SAME_SVC),
-    "bandit": Arm(Auto(EXPERTS.values()), SAME_SVC),
-    "uniform-mix": Arm(FixedComb(EXPERTS.values()), SAME_SVC),
     "auto-tens": Arm("auto", SAME_SVC, batch=10),
     "auto-cold": Arm("auto", SAME_SVC, cold=True),
     "random-cold": Arm("random", SAME_SVC, cold=True),
@@ -191,12 +177,6 @@ def report(results: dict[str, Curves], names: list[str]) -> None:
             reached = results[arm].accuracy.mean(axis=1) >= goal
             labels = np.where(reached.any(axis=1), reached.argmax(axis=1) + 1, np.inf)
             lines[f"Labels for {arm} to match random's 100, median"] = f"{np.median(labels):g}"
-    if results.keys() >= {"bandit", "uniform-mix", *EXPERTS}:
-        mean = {arm: result.accuracy.mean() for arm, result in results.items()}
-        best, mix = max(EXPERTS, key=mean.__getitem__), mean["uniform-mix"]
-        lines[f"The bandit, from a uniform mix (0%) to {best} (100%)"] = (
-            f"{(mean['bandit'] - mix) / (mean[best] - mix):.0%}"
-        )
     print(f"\n{sets.round(1).to_string()}\n")
     print("".join(f"{name:56} {value}\n" for name, value in lines.items()))
 
