@@ -5,9 +5,7 @@
 DATA holds the folders tags/, numbers/ and best/. The check `tags` needs the extra `embed`.
 """
 
-import statistics
 import sys
-import time
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -28,7 +26,7 @@ from sklearn.preprocessing import StandardScaler
 from albl import ActiveLearner, Best
 
 sys.path.insert(0, str(Path(__file__).parent / "speed"))
-from pools import embeddings, step
+from pools import embeddings, step, steps_in_turn
 
 TAG_BUDGETS, NUMBER_BUDGETS = (50, 100, 300), (25, 50, 100)
 
@@ -174,21 +172,12 @@ def speed(data: Path, seeds: range) -> pd.DataFrame:
     values = X @ rng.standard_normal((384, 50), np.float32) / 384**0.5
     labels = {"classes": classes, "tags": values > 1.5, "number": values[:, 0] + classes / 10}
     learners = {task: ActiveLearner(X, task=task, random_state=0) for task in labels}
-    first, times = rng.choice(len(X), 445, replace=False), {task: [] for task in labels}
+    first = rng.choice(len(X), 445, replace=False)
     for task, learner in learners.items():
         learner.tell(first, labels[task][first])
         for _ in range(5):
             step(learner, labels[task])
-    for _ in range(10):
-        for task, learner in learners.items():
-            for _ in range(10):
-                start = time.perf_counter()
-                step(learner, labels[task])
-                times[task].append(1e3 * (time.perf_counter() - start))
-    measures = statistics.median, statistics.mean, max
-    return pd.DataFrame(
-        {t: {f"{f.__name__} ms": f(ms) for f in measures} for t, ms in times.items()}
-    )
+    return steps_in_turn({task: (learner, labels[task]) for task, learner in learners.items()})
 
 
 if __name__ == "__main__":

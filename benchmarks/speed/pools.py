@@ -1,10 +1,12 @@
 """Synthetic pools of the shapes that the benchmarks name, and learners part-way through them."""
 
+import time
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.svm import SVC
 
@@ -66,6 +68,18 @@ def started(pool: Pool, strategy: str = "albl", **options: Any) -> ActiveLearner
 def step(learner: ActiveLearner, y: Any, batch: int = 1) -> None:
     rows = learner.ask(batch)
     learner.tell(rows, y[rows])
+
+
+def steps_in_turn(learners: dict[str, tuple[ActiveLearner, Any]]) -> pd.DataFrame:
+    """Time 100 steps of each with its labels, ten at a time, so that a busy spell hits all."""
+    times: dict[str, list[float]] = {name: [] for name in learners}
+    for _ in range(10):
+        for name, (learner, y) in learners.items():
+            for _ in range(10):
+                start = time.perf_counter()
+                step(learner, y)
+                times[name].append(1e3 * (time.perf_counter() - start))
+    return pd.DataFrame(times).agg(["median", "mean", "max"]).rename_axis("ms")
 
 
 @cache

@@ -47,29 +47,53 @@ def as_answers(
         values: list[Any] = as_labels(_checks.in_order(labels), "labels")
         check_not_blank(values, "labels")
     else:
-        if task == "tags" and is_one and not _is_matrix(labels):
-            own = _listed(labels) if _is_collection(labels) else labels
-            labels = own if isinstance(own, list) and any(map(_is_collection, own)) else [own]
-        entries = _entries(_checks.in_order(labels), "labels", task, classes)
+        entries = _entries(
+            _checks.in_order(_in_a_list(labels, task, is_one)), "labels", task, classes
+        )
         if pd.isna(entries).any():
             raise ValueError(f"labels {_MISSING}")
         values = list(map(_READERS[task], entries.tolist()))
+    return _paired(rows, values)
+
+
+def as_suggestions(
+    rows: Indices, labels: Any, task: str, classes: list[Label] | None, is_one: bool
+) -> dict[int, Answer | None]:
+    """A missing one is None. So are all, if ``labels`` is."""
+    if labels is None:
+        return dict.fromkeys(rows.tolist())
+    labels = _checks.in_order(_in_a_list(labels, task, is_one))
+    known = known_labels(labels, len(rows), task, classes, "labels")
+    return _paired(rows, list(map(known.get, range(len(rows)))))
+
+
+def _in_a_list(labels: Any, task: str, is_one: bool) -> Any:
+    if task != "tags" or not is_one or _is_matrix(labels):
+        return labels
+    own = _listed(labels) if _is_collection(labels) and not isinstance(labels, Mapping) else labels
+    return own if isinstance(own, list) and any(map(_is_collection, own)) else [own]
+
+
+def _paired(rows: Indices, values: list[Any]) -> dict[int, Any]:
     if len(rows) != len(values):
         raise ValueError(f"rows has length {len(rows)}, but labels has length {len(values)}")
-    answers: dict[int, Answer] = {}
+    answers: dict[int, Any] = {}
     for row, label in zip(rows.tolist(), values, strict=True):
         if answers.setdefault(row, label) != label:
             raise ValueError(f"row {row} has two labels, {answers[row]!r} and {label!r}")
     return answers
 
 
-def known_labels(y: Any, size: int, task: str, classes: list[Label] | None) -> dict[int, Answer]:
+def known_labels(
+    y: Any, size: int, task: str, classes: list[Label] | None, name: str = "y"
+) -> dict[int, Answer]:
     """Return the entries of ``y`` that are not missing."""
     if task == "classes":
         _check_not_tags(y)
-    entries, read = _entries(y, "y", task, classes), _READERS[task]
+    entries, read = _entries(y, name, task, classes), _READERS[task]
     if len(entries) != size:
-        raise ValueError(f"y has length {len(entries)}, but X has {size} rows")
+        others = f"X has {size} rows" if name == "y" else f"rows has length {size}"
+        raise ValueError(f"{name} has length {len(entries)}, but {others}")
     rows = np.flatnonzero(~pd.isna(entries))
     given = zip(rows.tolist(), entries[rows].tolist(), strict=True)
     return {row: read(label) for row, label in given if not _is_blank(label)}

@@ -34,10 +34,10 @@ class Engine:
         backend: Backend,
         seed: int,
         task: type[Task],
-        described: Collection[Label] = (),
+        guessed: Collection[Label] | None = None,
     ) -> None:
-        """The trainer needs no label to predict the classes that are ``described``."""
-        self._described = described
+        """If ``guessed`` is not None, the trainer needs no label, and predicts those names."""
+        self._guessed = guessed
         self.pool, self.trainer, self.backend, self.seed = pool, trainer, backend, seed
         self.labeled = Labeled.of({}, task)
         self.model: Model | None = None
@@ -63,8 +63,9 @@ class Engine:
 
     def train(self, labeled: Labeled) -> Model | None:
         """Return a model of any labels, or None if they are too few. The state stays as it is."""
-        labeled = labeled.including(self._described)
-        is_enough = labeled.varies or (self._described and len(labeled.classes) > 1)
+        labeled = labeled.including(self._guessed or ())
+        can_guess = self._guessed is not None and len(labeled.classes) >= labeled.task.fewest_names
+        is_enough = labeled.varies or can_guess
         return self.trainer.train(labeled, self.model) if is_enough else None
 
     def learn(self, labeled: Labeled) -> None:

@@ -15,26 +15,36 @@ from albl.learner import ActiveLearner, saved_encoding
 
 class InnerLearner(ActiveLearner):
     def to_bytes(self) -> bytes:
-        """Return the state, for one who keeps it together with its rows."""
-        return _saving.to_bytes(self._state, with_fingerprint=False)
+        """Return the state, for one who keeps it together with its rows and its suggestions."""
+        return _saving.to_bytes(self._state, is_whole=False)
 
     def resumed(self, data: bytes) -> Self:
-        """Return a saved learner on this one's pool, which begins with the rows that it had."""
-        pool = self._state.engine.pool
+        """Return a saved learner on this one's pool, which begins with the rows that it had.
+
+        It gets this one's suggestions.
+        """
+        pool, sources = self._state.pool, self._state.setup.sources
         return self._around(
             _saving.from_bytes(
-                data, pool, None, None, Resources(), saved_encoding, check_pool=False
+                data,
+                pool,
+                None,
+                None,
+                Resources(),
+                saved_encoding,
+                check_pool=False,
+                sources=sources,
             )
         )
 
     def restarted(self) -> Self:
-        """Return a learner with this one's pool and setup, and no labels."""
+        """Return a learner with this one's pool, setup and suggestions, and no labels."""
         state = self._state
-        return self._around(LearnerState(state.engine.pool, state.setup, state.resources))
+        return self._around(LearnerState(state.pool, state.setup, state.resources))
 
     def encoded(self) -> tuple[Any, Any] | None:
         """Return a table's fitted encoder and its features, from which to make an ``Encoded``."""
-        pool = self._state.engine.pool
+        pool = self._state.pool
         return (pool.encoder, pool.features.data) if pool.encoder else None
 
     @property
@@ -57,11 +67,11 @@ class InnerLearner(ActiveLearner):
 
     def own_rows(self, rows: Indices) -> Segment:
         """Return rows of the pool in a form that ``predict`` takes."""
-        return self._state.engine.pool.take(rows)
+        return self._state.pool.take(rows)
 
     def prepared(self, X: Any) -> Segment:
         """Return new rows in a form that ``predict`` takes again and again, encoded only once."""
-        return self._state.engine.pool.new_rows(X)
+        return self._state.pool.new_rows(X)
 
     def ask_with_chances(self, count: int, among: Indices) -> tuple[Indices, Doubles]:
         """Return a batch, and for each of its draws the chance that each candidate had."""

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
@@ -107,13 +107,16 @@ class ActiveLearner:
 
     def tell(self, rows: Any, labels: Any) -> None:
         """Give labels for any rows, asked for or not. Telling a row again corrects it."""
-        positions, setup = self._rows(_checks.in_order(rows)), self._state.setup
-        is_one = isinstance(rows, Integral)
-        answers = _answers.as_answers(positions, labels, setup.task, setup.classes, is_one)
-        # Two columns of one table of answers have that table's index.
-        if not (isinstance(rows, pd.Series) and rows.index.equals(getattr(labels, "index", None))):
-            _checks.check_paired(labels, self._state.engine.pool.given, positions)
-        self._state.tell(answers)
+        self._state.tell(self._paired(rows, labels, _answers.as_answers))
+
+    def suggest(self, rows: Any, labels: Any, *, source: str = "suggested") -> None:
+        """Give cheap labels of unknown worth, which the answers will judge. None withdraws one.
+
+        They are no answers: the rows stay open.
+        """
+        if not (isinstance(source, str) and source.strip()):
+            raise ValueError(f"source must be a name, such as 'rules', not {source!r}")
+        self._state.suggest(source, self._paired(rows, labels, _answers.as_suggestions))
 
     def skip(self, rows: Any) -> None:
         """Answer "can't tell": the rows are not asked again, and use no budget."""
@@ -150,6 +153,11 @@ class ActiveLearner:
     def labels(self) -> Mapping[int, Any]:
         """The label of each labelled row, in the order of telling."""
         return MappingProxyType(dict(self._state.status.labels))
+
+    @property
+    def sources(self) -> pd.DataFrame:
+        """A line for each source of suggestions: its rows, its agreement, and the trust in it."""
+        return self._state.sources()
 
     @property
     def pending(self) -> Indices:
@@ -287,7 +295,17 @@ class ActiveLearner:
 
     @property
     def _size(self) -> int:
-        return self._state.engine.pool.size
+        return self._state.pool.size
+
+    def _paired(
+        self, rows: Any, labels: Any, read: Callable[..., dict[int, Any]]
+    ) -> dict[int, Any]:
+        positions, setup = self._rows(_checks.in_order(rows)), self._state.setup
+        pairs = read(positions, labels, setup.task, setup.classes, isinstance(rows, Integral))
+        # Two columns of one table of answers have that table's index.
+        if not (isinstance(rows, pd.Series) and rows.index.equals(getattr(labels, "index", None))):
+            _checks.check_paired(labels, self._state.pool.given, positions)
+        return pairs
 
     def _rows(self, rows: Any, name: str = "rows") -> Indices:
         return _checks.as_rows(rows, name, self._size)

@@ -58,6 +58,7 @@ class Pool:
         self.copied_bytes = self._repack(memory_limit // 4)
         raw, features = self.raw, self.features
         self.whole = Segment(self.size, lambda: raw, lambda: features)
+        self.whole.start = 0
 
     def _repack(self, room: int) -> int:
         """Convert an awkward array once, where that fits, rather than on every pass."""

@@ -24,6 +24,9 @@ class Segment:
         # If it is a working set: what it inherits from the last one, which had other rows.
         self.inherited: dict[Hashable, Any] | None = None
         self.taken_from: tuple[Segment, Indices | slice] | None = None  # Whose cache may serve too.
+        self.start: int | None = (
+            None  # Its first row's place in the pool, if it is a stretch of it.
+        )
 
     @classmethod
     def of(cls, matrix: Matrix) -> Self:
@@ -53,6 +56,12 @@ class Segment:
         """Of these rows in the segment that they were taken from, or else in this one."""
         parent, rows = self.taken_from or (self, slice(None))
         return np.arange(*rows.indices(parent.size)) if isinstance(rows, slice) else rows
+
+    @property
+    def pool_rows(self) -> Indices | None:
+        """The places of these rows in the pool, or None if they are new."""
+        whole, rows = self.source()
+        return None if whole.start is None else whole.start + rows
 
     def source(self, at: Indices | slice = slice(None)) -> tuple["Segment", Indices]:
         """Return the segment from which the rows, or some, first came, and their places there."""

@@ -25,7 +25,7 @@ class Model(ABC):
 
     labeled: Labeled
     margins: Margins  # Scores and classifies any rows, here or on a worker.
-    leans_on_descriptions = False  # If so, it is a fair guide even while the labels are few.
+    leans_on_guesses = False  # If so, it is a fair guide even while the labels are few.
     emphasis: tuple[float, ...] = ()  # On each part of the features, for ``nearness``.
     kernel: Rbf | None = None  # The one whose block ``margins`` sweeps. QUIRE then shares it.
 
@@ -106,6 +106,10 @@ class Trainer(ABC):
         """Return how many rows the shortlist screens for a question."""
         rows = _PRODUCTS_PER_QUESTION // ((labels + 20) * (self._pool.features.cells_per_row + 30))
         return min(max(rows, _FEWEST_FRESH_ROWS), _MOST_FRESH_ROWS)
+
+    def trust_in_sources(self, labeled: Labeled, model: Model | None) -> Doubles:
+        """Return how far the current labels and their model trust each source of suggestions."""
+        raise NotImplementedError
 
     @abstractmethod
     def train(self, labeled: Labeled, current: Model | None) -> Model | None:

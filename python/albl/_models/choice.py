@@ -5,6 +5,7 @@ from typing import Any
 
 from albl._data.pool import Pool
 from albl._labels.labeled import Label
+from albl._labels.sources import Source
 from albl._memory import Room
 from albl._models.base import Trainer
 from albl._models.default.trainer import FamilyTrainer
@@ -41,9 +42,10 @@ def default_trainer(
     task: str,
     scans_pool: bool = False,
     descriptions: Sequence[tuple[Label, Array]] = (),
+    sources: Sequence[Source] = (),
 ) -> FamilyTrainer:
     kind = NumberTrainer if task == "number" else FamilyTrainer
-    return kind(pool, backend, room, task, scans_pool, descriptions)
+    return kind(pool, backend, room, task, scans_pool, descriptions, sources)
 
 
 def given_trainer(

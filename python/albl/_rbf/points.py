@@ -1,6 +1,7 @@
 """Rows as kernels read them, and the kernel values between two sets of them."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -50,6 +51,21 @@ def norms(points: Points) -> Doubles:
         return np.asarray(np.einsum("ij,ij->i", points.dense, points.dense))
     squares = sparse.csr_array((rows.data**2, rows.indices, rows.indptr), rows.shape)
     return np.asarray(squares @ np.ones(rows.shape[1]))
+
+
+def state_of(centres: Points) -> dict[str, Any]:
+    """Return them as plain arrays, under the keys that a pickled model has."""
+    state: dict[str, Any] = {"centres": centres.dense}
+    if (others := centres.sparse) is not None:
+        state["sparse_centres"] = [others.data, others.indices, others.indptr, others.shape[1]]
+    return state
+
+
+def points_from(state: dict[str, Any]) -> Points:
+    if "sparse_centres" not in state:
+        return Points(state["centres"])
+    dense, (*arrays, width) = state["centres"], state["sparse_centres"]
+    return Points(dense, sparse.csr_array(tuple(arrays), (len(dense), width)))
 
 
 def stacked(a: Points, b: Points) -> sparse.csr_array | None:

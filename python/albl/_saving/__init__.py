@@ -7,6 +7,7 @@ from typing import Any
 
 from albl._data.encoding import Encoding
 from albl._files import replacing
+from albl._labels.sources import Source, Sources
 from albl._saving import document, strategies
 from albl._saving.fingerprint import OF_A_SAMPLE, fingerprint, of_rows, sample_fingerprint
 from albl._state.learner_state import LearnerState
@@ -21,9 +22,10 @@ def save(state: LearnerState, path: Path) -> None:
         partial.write_bytes(data)
 
 
-def to_bytes(state: LearnerState, *, with_fingerprint: bool = True) -> bytes:
-    setup, snapshot, pool = state.setup, state.snapshot(), state.engine.pool
-    digest = _fingerprint(state) if with_fingerprint else ""
+def to_bytes(state: LearnerState, *, is_whole: bool = True) -> bytes:
+    setup, snapshot, pool = state.setup, state.snapshot(), state.pool
+    digest = _fingerprint(state) if is_whole else ""
+    sources = setup.sources if is_whole else {}
     asked = of_rows(pool, _asked(snapshot)) if digest.startswith(OF_A_SAMPLE) else None
     return document.encode(
         {
@@ -35,6 +37,7 @@ def to_bytes(state: LearnerState, *, with_fingerprint: bool = True) -> bytes:
             "classes": setup.classes,
             "seed": setup.seed,
             "embedding": setup.encoding.state(),
+            "sources": [[name, source.state()] for name, source in sources.items()],
             **snapshot,
         }
     )
@@ -49,6 +52,7 @@ def from_bytes(
     encoding_of: EncodingOf,
     *,
     check_pool: bool = True,
+    sources: Sources | None = None,
 ) -> LearnerState:
     saved = document.decode(data)
     setup = Setup.checked(
@@ -67,7 +71,8 @@ def from_bytes(
             f"X is not the pool that the learner was saved with, which had {pool['rows']:,} rows: "
             "its fingerprint differs, in the values, their order or the kinds of the columns"
         )
-    state.resume(saved)
+    own = {name: Source.from_state(source) for name, source in saved.get("sources", ())}
+    state.resume(saved, sources or own)
     return state
 
 

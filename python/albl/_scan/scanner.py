@@ -53,7 +53,7 @@ class Scanner:
     """Rows are positions in the segment, which begins at row ``start`` of the pool."""
 
     def __init__(self, segment: Segment, start: int, backend: Backend, memory_limit: int) -> None:
-        self.segment, self.start = segment, start
+        self.segment, self.start, segment.start = segment, start, start
         self.backend, self.memory_limit = backend, memory_limit
         self._caches: dict[Hashable, Any] = {}
 

@@ -50,8 +50,7 @@ class Audits:
         Pending and skipped questions are the hard ones, so an audit without them would flatter.
         A row that was skipped without being asked was set aside, as for a test, and stays so.
         """
-        audited = (row for audit in self._audits for row in audit.predictions)
-        set_aside = self._status.skipped.keys() - {*asked, *audited}
+        set_aside = self._status.skipped.keys() - {*asked, *self.rows}
         left_out = np.array(sorted({*self._status.labels, *self._waiting(), *set_aside}), np.int64)
         others = len(self._status.open) - len(left_out)
         # Places among the other rows, which may be too many to list.
@@ -115,6 +114,10 @@ class Audits:
         for audit in self._audits:
             for row in rows:
                 audit.predictions.pop(row, None)
+
+    @property
+    def rows(self) -> set[int]:
+        return {row for audit in self._audits for row in audit.predictions}
 
     @property
     def classes(self) -> set[Label]:

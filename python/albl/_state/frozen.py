@@ -32,7 +32,9 @@ class Frozen(NamedTuple):
             own, theirs = map(model.probabilities, parts)
             confidences = own.max(axis=1).round(6).tolist() if isinstance(task, Classes) else []
         except TypeError:
-            own, theirs = map(task.indicators, (codes, model.margins.predict(parts[1])))
+            own, theirs = (
+                1.0 * task.hints(one) for one in (codes, model.margins.predict(parts[1]))
+            )
         # Rounded, most chances are zero and need not be saved.
         return cls(
             predictions,

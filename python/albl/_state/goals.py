@@ -1,6 +1,6 @@
 """What the labels are for: a model, all rows of one class, or the row of the best number."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from albl._data.pool import Pool
 from albl._engine import Engine
 from albl._labels.labeled import Answer, Label
+from albl._labels.sources import Source, suggested_names
 from albl._labels.status import RowStatus
 from albl._memory import Room
 from albl._models.base import Trainer
@@ -22,6 +23,7 @@ from albl.blending import Auto, Blend
 from albl.strategies import Best, Find, Random
 
 Notes = dict[str, Any]
+Guessed = Collection[Label] | None
 
 
 def goal_of(setup: Setup) -> "Modelling":
@@ -46,17 +48,21 @@ class Modelling:
         keeps_words = isinstance(self._setup.estimator, str | None)
         return self._setup.encoding.encoder(frame, keeps_words)
 
-    def trainer(self, pool: Pool, backend: Backend, room: int) -> tuple[Trainer, list[Label]]:
-        """Return the trainer, and the classes that it can predict without a label."""
-        setup, task = self._setup, self._setup.task
+    def trainer(self, pool: Pool, backend: Backend, room: int) -> tuple[Trainer, Guessed]:
+        """Return the trainer and, if it needs no label, the names that it predicts without one."""
+        setup, task, estimator = self._setup, self._setup.task, self._setup.estimator
         scans_pool = not isinstance(setup.strategy, Auto | Best | Blend | Random)
-        if setup.estimator is not None:
-            return given_trainer(
-                setup.estimator, pool, setup.classes, backend, task, scans_pool
-            ), []
-        descriptions = setup.encoding.descriptions
-        trainer = default_trainer(pool, backend, Room(room), task, scans_pool, descriptions)
-        return trainer, [label for label, _ in descriptions]
+        if estimator is not None:
+            return given_trainer(estimator, pool, setup.classes, backend, task, scans_pool), None
+        priors = setup.encoding.descriptions, self._sources
+        trainer = default_trainer(pool, backend, Room(room), task, scans_pool, *priors)
+        if not self._sources:
+            return trainer, setup.encoding.described or None
+        return trainer, suggested_names(setup.sources) | self.named_classes
+
+    @property
+    def _sources(self) -> list[Source]:
+        return list(self._setup.sources.values())
 
     def advice(
         self, engine: Engine, status: RowStatus, notes: Notes, declared: Iterable[Label]
@@ -104,10 +110,12 @@ class Seeking(Modelling):
             return super().encoder(frame)
         return self._setup.encoding.finding_encoder(frame)
 
-    def trainer(self, pool: Pool, backend: Backend, room: int) -> tuple[Trainer, list[Label]]:
+    def trainer(self, pool: Pool, backend: Backend, room: int) -> tuple[Trainer, Guessed]:
         if self._setup.estimator is not None:
             return super().trainer(pool, backend, room)
-        return Finder(self._find.label, self._setup.encoding.descriptions, pool, backend), []
+        return Finder(
+            self._find.label, self._setup.encoding.descriptions, self._sources, pool, backend
+        ), None
 
     def advice(
         self, engine: Engine, status: RowStatus, notes: Notes, declared: Iterable[Label]

@@ -6,16 +6,19 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from albl import _answers, _cluster, _memory, backends
 from albl._data.growth import joined
 from albl._data.pool import Pool
 from albl._engine import Engine
 from albl._labels.labeled import TASKS, Answer, Label, Labeled, names_in, renamed
+from albl._labels.sources import Sources, suggested_names
 from albl._labels.status import Askable, RowStatus
 from albl._models.choice import checked_estimator
 from albl._scan.pool_scan import LocalScanners, PoolScan
 from albl._scan.sweeper import BYTES_PER_ROW
+from albl._state import agreement
 from albl._state.audits import Audits
 from albl._state.frozen import Frozen
 from albl._state.goals import Modelling, goal_of
@@ -47,6 +50,39 @@ class LearnerState:
         self.declared: list[Label] = []  # A project's classes. Unlike the setup's, they bar none.
         with self.engine.working():
             self.engine.learn(self.engine.labeled)  # Descriptions give a model already.
+
+    @property
+    def engine(self) -> Engine:
+        """New suggestions are taken in when a model is next needed, so many calls cost as one."""
+        if self._is_stale:
+            engine = self._engine_for(self.pool)
+            with engine.working():
+                engine.learn(self._engine.labeled)
+            self.engine = engine
+        return self._engine
+
+    @engine.setter
+    def engine(self, engine: Engine) -> None:
+        self._engine, self._is_stale = engine, False
+
+    @property
+    def pool(self) -> Pool:
+        return self._engine.pool
+
+    def suggest(self, source: str, suggestions: Mapping[int, Answer | None]) -> None:
+        setup = self.setup.suggesting(source, suggestions)
+        self._check_names(setup)
+        self._goal.check_labels(suggested_names(setup.sources))
+        self._is_stale, self.setup = True, setup
+
+    def sources(self) -> pd.DataFrame:
+        sources, engine, trust = self.setup.sources, self.engine, []
+        if sources:
+            with engine.working():
+                trust = engine.trainer.trust_in_sources(engine.labeled, engine.model).tolist()
+        return agreement.table(
+            sources, self.setup.task, self.status.labels, self.audits.rows, trust
+        )
 
     def ask(self, count: int, candidates: Indices | None) -> list[int]:
         with self._step():
@@ -116,9 +152,8 @@ class LearnerState:
 
     @property
     def known_classes(self) -> set[Label]:
-        return (
-            names_in(self.status.labels.values()) | self._goal.named_classes | self.audits.classes
-        )
+        named = self._goal.named_classes | suggested_names(self.setup.sources)
+        return names_in(self.status.labels.values()) | named | self.audits.classes
 
     def rename(self, names: Mapping[Label, Label]) -> None:
         _answers.check_classes([names.get(old, old) for old in self.known_classes], None)
@@ -126,7 +161,7 @@ class LearnerState:
             before, self.setup = self.setup, self.setup.renamed(names)
             if self.setup.strategy is not before.strategy:  # It names a class.
                 self.policy.experts = [as_expert(self.setup.strategy)]
-            if self._goal.named_classes:  # The trainer knows them.
+            if self._goal.named_classes or self.setup.sources:  # The trainer knows them.
                 self.engine = self._engine_for(self.engine.pool)
             self.audits.rename(names)
             labels = self.status.labels
@@ -158,8 +193,11 @@ class LearnerState:
             "notes": dict(self._notes),
         }
 
-    def resume(self, snapshot: Mapping[str, Any]) -> None:
+    def resume(self, snapshot: Mapping[str, Any], sources: Sources) -> None:
         self._restore(snapshot)
+        if sources:
+            self.setup = replace(self.setup, sources=sources)
+            self.engine = self._engine_for(self.pool)
         with self.engine.working():
             self._learn()
 
@@ -176,13 +214,13 @@ class LearnerState:
         _memory.require(per_row * pool.size, work, "pass a sample of it")
         setup, backend = self.setup, self._backend
         room = self._memory_limit - pool.copied_bytes
-        trainer, described = self._goal.trainer(pool, backend, room)
+        trainer, guessed = self._goal.trainer(pool, backend, room)
         if pool.features.is_remote:
             scanners = _cluster.scanners(pool.raw, backend.name, self.resources.memory_limit)
         else:
             scanners = LocalScanners(pool.segments(), backend, room)
         scan = PoolScan(scanners, setup.seed)
-        return Engine(pool, trainer, scan, backend, setup.seed, TASKS[setup.task], described)
+        return Engine(pool, trainer, scan, backend, setup.seed, TASKS[setup.task], guessed)
 
     def _view(self, askable: Askable) -> InnerView:
         declared = self.setup.classes or self.declared
@@ -190,9 +228,15 @@ class LearnerState:
 
     def _record(self, answers: Mapping[int, Answer]) -> None:
         self.status.tell(answers)
-        _answers.check_classes(self.status.labels.values(), self.setup.classes)
+        self._check_names(self.setup)
         self._goal.check_labels(answers.values())
         self._learn()
+
+    def _check_names(self, setup: Setup) -> None:
+        labels = self.status.labels.values()
+        _answers.check_classes(labels, setup.classes)
+        if suggested := [name for source in setup.sources.values() for name in source.names]:
+            _answers.check_classes([*suggested, *names_in(labels)], setup.classes)
 
     def _learn(self) -> None:
         chosen = [draw.row for draw in self.policy.draws if draw.expert != "random"]

@@ -6,9 +6,12 @@ from typing import Any, NamedTuple, Self
 
 from albl import _answers, _checks
 from albl._data.encoding import Encoding
-from albl._labels.labeled import TASKS, Label
+from albl._labels.labeled import TASKS, Answer, Label
+from albl._labels.sources import Source, Sources, suggested_names
 from albl.blending import _named
 from albl.strategies import Find
+
+_MOST_SUGGESTED_NAMES = 1000
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Setup:
     seed: int
     task: str
     encoding: Encoding = field(default_factory=Encoding)
+    sources: Sources = field(default_factory=dict)
 
     @classmethod
     def checked(
@@ -53,7 +57,27 @@ class Setup:
         strategy, encoding = self.strategy, self.encoding.renamed(names)
         if self.find and self.find.label in names:
             strategy = replace(self.find, label=names[self.find.label])
-        return replace(self, strategy=strategy, classes=classes, encoding=encoding)
+        sources = {name: source.renamed(names) for name, source in self.sources.items()}
+        return replace(self, strategy=strategy, classes=classes, encoding=encoding, sources=sources)
+
+    def suggesting(self, name: str, suggestions: Mapping[int, Answer | None]) -> Self:
+        """A source that covers no row any more is gone."""
+        if self.estimator is not None:
+            kind = (
+                self.estimator if isinstance(self.estimator, str) else type(self.estimator).__name__
+            )
+            raise ValueError(
+                f"the estimator {kind} cannot take suggestions; only the default model can, "
+                "so make the learner with estimator=None"
+            )
+        source = self.sources.get(name, Source.empty()).updated(suggestions)
+        sources = {key: one for key, one in {**self.sources, name: source}.items() if one.labels}
+        if not self.classes and (count := len(suggested_names(sources))) > _MOST_SUGGESTED_NAMES:
+            raise ValueError(
+                f"the suggestions have {count:,} different names, and look like free text. If "
+                "all of those are meant, declare them with classes="
+            )
+        return replace(self, sources=sources)
 
 
 class Resources(NamedTuple):

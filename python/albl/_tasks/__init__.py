@@ -22,6 +22,7 @@ class Verdict(NamedTuple):
 class Task(ABC):
     name: ClassVar[str]
     needs: ClassVar[str]  # What a model needs at the least, in words.
+    fewest_names: ClassVar[int]
     names: Array  # The classes or tags that the codes stand for, sorted.
 
     @classmethod
@@ -53,6 +54,18 @@ class Task(ABC):
         """Return targets from -1 to 1."""
         return np.where(self.targets(codes) > 0, 1.0, -1.0)
 
+    def for_suggestions(self, codes: Array) -> Self:
+        """Return the task whose ``hints`` suit suggestions like these."""
+        return self
+
+    @abstractmethod
+    def hints(self, codes: Array) -> Array:
+        """Return rows x columns: suggestions as a model's points hold them."""
+
+    @abstractmethod
+    def targets_of_hints(self, names: Collection[Any]) -> Doubles:
+        """Return columns x outputs: what the column of each of these names says of the targets."""
+
     def fitted(self, codes: Array, held_out: Callable[[Indices], Doubles]) -> Self:
         """Return the task as one model reads its values, given those of any held-out labels."""
         return self
@@ -81,9 +94,8 @@ class Naming(Task):
     def codes_of(self, names: Collection[Any]) -> Array:
         """Return the codes of rows that each have just one of these names."""
 
-    @abstractmethod
-    def indicators(self, codes: Array) -> Doubles:
-        """Return rows x names, with 1 where the row has the name."""
+    def targets_of_hints(self, names: Collection[Any]) -> Doubles:
+        return self.targets(self.codes_of(names))
 
     @abstractmethod
     def calibration(

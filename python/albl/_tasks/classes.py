@@ -13,7 +13,7 @@ from albl.backends.interface import Array, Doubles, Indices, Mask
 
 @dataclass(frozen=True, eq=False)
 class Classes(Naming):
-    name, needs = "classes", "labels of two classes"
+    name, needs, fewest_names = "classes", "labels of two classes", 2
 
     names: Array
 
@@ -30,8 +30,8 @@ class Classes(Naming):
     def codes_of(self, names: Collection[Any]) -> Indices:
         return self.names.searchsorted(np.array(list(names)))
 
-    def indicators(self, codes: Indices) -> Doubles:
-        return np.asarray(codes[:, None] == np.arange(len(self.names)), np.float64)
+    def hints(self, codes: Indices) -> Mask:
+        return np.asarray(codes[:, None] == np.arange(len(self.names)))
 
     def within(self, codes: Indices) -> tuple[Self, Indices]:
         present, codes = np.unique(codes, return_inverse=True)
@@ -44,7 +44,7 @@ class Classes(Naming):
         """Return one-hot rows less their mean; for two classes, only the second's lead."""
         if (count := len(self.names)) == 2:
             return 2.0 * codes[:, None] - 1
-        return self.indicators(codes) - 1 / max(count, 1)
+        return np.asarray(self.hints(codes) - 1 / max(count, 1))
 
     def verdict(self, values: Doubles, backend: Backend) -> Verdict:
         return leaders(values, backend)

@@ -13,6 +13,7 @@ from albl.backends.interface import Doubles, Indices
 _TIES_AT_A_LIMIT, _SHARE_AT_A_LIMIT = 3, 0.05
 _REACH = 0.5  # How far past the labels, in spreads, a prediction may go on a bent scale.
 _LARGEST_EXPONENT = 300
+_FENCE = 3.0
 
 
 class Warp(NamedTuple):
@@ -46,7 +47,7 @@ class Warp(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Number(Task):
-    name, needs = "number", "two different numbers"
+    name, needs, fewest_names = "number", "two different numbers", 0
 
     warp: Warp = field(default_factory=Warp)
     limits: tuple[float, float] = -np.inf, np.inf  # Where the labels pile up, as counts do at 0.
@@ -74,7 +75,23 @@ class Number(Task):
         ranks = ordered.searchsorted(codes) + ordered.searchsorted(codes, "right")
         return np.asarray(ranks / len(codes) - 1)[:, None]
 
+    def for_suggestions(self, codes: Doubles) -> Self:
+        """A wild suggestion must not set the scale."""
+        low, high = np.quantile(codes, [0.02, 0.98], method="nearest")
+        low, high = (low, high) if low < high else (codes.min(), codes.max())
+        usual = codes.clip(low - _FENCE * (high - low), high + _FENCE * (high - low))
+        warp = Warp.standardising(usual)
+        return replace(self, warp=warp, limits=(float(usual.min()), float(usual.max())))
+
+    def hints(self, codes: Doubles) -> Doubles:
+        return self.targets(codes.clip(*self.limits))
+
+    def targets_of_hints(self, names: Collection[Any]) -> Doubles:
+        return np.ones((1, 1))
+
     def fitted(self, codes: Doubles, held_out: Callable[[Indices], Doubles]) -> Self:
+        if not len(codes) or not np.ptp(codes):
+            return self
         ends, enough = (
             np.array([codes.min(), codes.max()]),
             max(_TIES_AT_A_LIMIT, _SHARE_AT_A_LIMIT * len(codes)),

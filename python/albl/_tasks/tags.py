@@ -15,7 +15,7 @@ _LABELS_FOR_THE_CUT = 600
 
 @dataclass(frozen=True, eq=False)
 class Tags(Naming):
-    name, needs = "tags", "two rows with different tags"
+    name, needs, fewest_names = "tags", "two rows with different tags", 1
 
     names: Array
     cut: float = cuts.USUAL  # A tag is predicted where its value is above it.
@@ -54,11 +54,11 @@ class Tags(Naming):
             return np.zeros(len(codes), np.int64)
         return np.asarray((codes * (codes.argmax(axis=0) + 1)).max(axis=1))
 
-    def indicators(self, codes: Mask) -> Doubles:
-        return codes.astype(np.float64)
+    def hints(self, codes: Mask) -> Mask:
+        return codes
 
     def targets(self, codes: Mask) -> Doubles:
-        return self.indicators(codes)
+        return codes.astype(np.float64)
 
     def fitted(self, codes: Mask, held_out: Callable[[Indices], Doubles]) -> Self:
         some = np.arange(0, len(codes), len(codes) // _LABELS_FOR_THE_CUT + 1)

@@ -50,7 +50,9 @@ class Best:
 
     def advise_batch(self, pool: PoolView, n: int) -> Indices:
         view = InnerView.of(pool)
-        if not isinstance(model := view.fitted, NumberModel) or len(view.labeled) < _FIRST_LABELS:
+        model = view.guide
+        is_ready = model and (model.leans_on_guesses or len(view.labeled) >= _FIRST_LABELS)
+        if not (is_ready and isinstance(model, NumberModel)):
             return view.in_turn(n, lambda: _covering(view))
         return Contenders(view, model, self.lowest, n).batch(view, n)
 

@@ -28,7 +28,7 @@ def advice(view: InnerView) -> Advice | None:
 
 def _share(view: InnerView, model: Model) -> float:
     labeled, share = model.labeled, 0.0
-    known = (labeled if model.leans_on_descriptions else view.known).classes.tolist()
+    known = (labeled if model.leans_on_guesses else view.known).classes.tolist()
     if len(labeled) >= 2 * len(view.declared_classes) and {*view.declared_classes} - {*known}:
         share = _FOR_DECLARED / (1 + len(labeled) / _LABELS_FOR_HALF)
     if (count := len(known)) > 2 and isinstance(labeled.task, Classes):

@@ -132,9 +132,9 @@ class InnerView(PoolView):
 
     @property
     def guide(self) -> Model | None:
-        """The model, also if it rests on descriptions, until those lead to only one class."""
+        """The model, also if it rests on guesses, until those lead to only one class."""
         model = self._engine.model
-        is_promising = model and model.leans_on_descriptions and not self.is_stuck
+        is_promising = model and model.leans_on_guesses and not self.is_stuck
         return model if is_promising else self.fitted
 
     @property

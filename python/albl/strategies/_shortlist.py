@@ -82,7 +82,7 @@ class Weighing:
     def _guesses(self) -> Doubles | None:
         """Each class's chance, classes x rows, while the labels are few."""
         model = self._model
-        if model is None or len(model.labeled) >= _EARLY_LABELS or model.leans_on_descriptions:
+        if model is None or len(model.labeled) >= _EARLY_LABELS or model.leans_on_guesses:
             return None
         known = [one for one in map(model.class_scores, self._parts) if one is not None]
         if not known:

@@ -11,6 +11,7 @@ from albl._data.features import as_matrix, dense
 from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
 from albl._memory import Room
+from albl._models.default.calibration import calibrated
 from albl._models.default.estimator import NUMBERS, NUMPY, MixtureEstimator, without_copies
 from albl._models.default.family import Family
 from albl._models.default.layout import Layout
@@ -52,7 +53,7 @@ class Classifier(ClassifierMixin, MixtureEstimator):  # type: ignore[misc]
             raise ValueError(f"a classifier needs {task.needs}, and y has one class")
         family = Family(whole, geometry_of(plan, _layout, NUMPY), Room(0))
         trained = family.train(labeled, len(labeled))
-        sharpness = trained.calibration(trained.mixture.values_of(family.sample.features))
+        sharpness = calibrated(trained, trained.held_out, trained.mixture.values_of(family.sample))
         self.__dict__.update(vars(Classifier.of(trained.mixture, trained.labeled.task, sharpness)))
         return self
 
@@ -92,8 +93,8 @@ class Classifier(ClassifierMixin, MixtureEstimator):  # type: ignore[misc]
         return Tags(self.classes_, self._cut) if self._cut else Classes(self.classes_)
 
     def _values(self, X: Any) -> Doubles:
-        features = self._features(X)
-        return self.mixture_.values_of(features)
+        rows = self._rows(X)
+        return self.mixture_.values_of(rows)
 
 
 def _coded(y: Any) -> tuple[Naming, Array]:

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from albl import backends
 from albl._data.features import Features, as_matrix, row_keys
 from albl._data.pool import Pool
+from albl._data.segment import Segment
 from albl._models.default.layout import layout_of
 from albl._models.default.mixture import Mixture
 from albl.backends.interface import Array, Indices
@@ -51,9 +52,9 @@ class MixtureEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         return tags
 
-    def _features(self, X: Any) -> Features:
+    def _rows(self, X: Any) -> Segment:
         check_is_fitted(self)
-        return Features(as_matrix(validate_data(self, X, reset=False, **NUMBERS)))
+        return Segment.of(as_matrix(validate_data(self, X, reset=False, **NUMBERS)))
 
 
 def without_copies(features: Features, codes: Array) -> Indices:

@@ -1,4 +1,4 @@
-"""Labels in, a mixture out. The learner and ``Classifier`` both train through this."""
+"""Labels in, a mixture out. The learner and the estimators all train through this."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -9,23 +9,23 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from albl._data.features import scattered, spread_out
+from albl._data.features import scattered
 from albl._data.segment import Segment
 from albl._labels.labeled import Label, Labeled
+from albl._labels.sources import Source
 from albl._memory import Room
-from albl._models.default import plan
+from albl._models.default import plan, students
 from albl._models.default.fitting import CONSTANT, Stage
 from albl._models.default.members import Geometry
 from albl._models.default.mixture import Mixture
+from albl._models.default.priors import Priors
 from albl._models.default.projection import Projection, centres_among
 from albl._rbf.ridges import Fit
 from albl._recent import Recent
-from albl._tasks import Naming
 from albl.backends.interface import Doubles, Indices, Points
 
 _STAGES_KEPT = 2  # The advice on stopping goes back to earlier labels.
 _TIE_BREAK = 1e-10  # A row right on a boundary gets the same class whatever the last bits.
-_ROWS_TO_CALIBRATE_BY = 1000
 _TRUST_FOR_HINGE = 0.8
 
 
@@ -38,17 +38,7 @@ class Trained(NamedTuple):
     held_out: Callable[[Indices], Doubles]
     own_values: Callable[[], Doubles] | None  # Those of all labelled rows, if they are at hand.
     labeled: Labeled  # Its task reads the mixture's values.
-    factor: float = 0.0  # On what the descriptions say.
-
-    def calibration(self, of_pool: Doubles) -> Doubles:
-        labeled = self.labeled
-        assert isinstance(labeled.task, Naming)
-        most = len(labeled) if self.own_values else _ROWS_TO_CALIBRATE_BY
-        is_random = labeled.is_random
-        kinds = labeled.by_row, labeled.by_row[is_random[labeled.by_row]]
-        some = np.union1d(*(at[spread_out(len(at), most)] for at in kinds))
-        terms = self.held_out(some), labeled.codes[some], is_random[some], of_pool
-        return labeled.task.calibration(*terms)
+    factors: Doubles  # On each guess.
 
 
 class Family:
@@ -61,31 +51,55 @@ class Family:
         room: Room,
         described: Sequence[Label] = (),
         is_vague: bool = False,
+        sources: Sequence[Source] = (),
     ) -> None:
-        self._whole, self.geometry, self.room, self._described = whole, geometry, room, described
-        self._is_vague = is_vague
+        self._whole, self.geometry, self.room = whole, geometry, room
+        self._described, self._is_vague, self._sources = described, is_vague, sources
         self._stages, self._projections = Recent[Stage](_STAGES_KEPT), Recent[Projection](2)
+
+    @cached_property
+    def priors(self) -> Priors:
+        space = self.geometry.space
+        if not self._sources:
+            return Priors(space, self._described, self._is_vague)
+        plain = type(self)(self._whole, self.geometry, self.room)
+        terms = self._whole, plain.points, lambda some: plain.new_stage(some, len(some), 1)
+        taught = students.taught(self._sources, self.geometry.plan.task, *terms, space.backend)
+        space = replace(space, hints=taught.hints, token=os.urandom(16))
+        return Priors(space, self._described, self._is_vague, taught)
 
     @cached_property
     def sample(self) -> Segment:
         return self._whole.take(scattered(self._whole.size, plan.SAMPLE_ROWS // 2))
 
     def points(self, rows: Indices) -> Points:
-        return self.geometry.space.points_of(self._whole, self.room, rows)
+        return self.priors.space.points_of(self._whole, self.room, rows)
+
+    def held_out_as_new(self, trained: Trained, some: Indices) -> Doubles:
+        """Return ``held_out`` as it would be if those rows had no suggestions of their own."""
+        held_out, mixture, rows = (
+            trained.held_out(some),
+            trained.mixture,
+            trained.labeled.rows[some],
+        )
+        if not self._sources:
+            return held_out
+        bare = mixture.values_of(Segment.of(self._whole.features.take(rows)))
+        return held_out + bare - mixture.values(self.points(rows))[0]
 
     def train(self, labeled: Labeled, settled: int) -> Trained:
         """The members are chosen by the first ``settled`` labels."""
-        count, early = (
-            self.geometry.plan.members(settled, len(labeled)),
-            self._early(labeled, settled),
-        )
+        count = self.geometry.plan.members(settled, len(labeled))
+        early = self._early(labeled, settled)
         stage = self._stages.get(
-            (count, settled, early.key), lambda: self._stage(early.first(settled), settled, count)
+            (count, settled, early.key),
+            lambda: self.new_stage(early.first(settled), settled, count),
         )
-        labeled, is_exact = stage.taking(labeled), len(labeled) <= plan.MOST_CENTRES
-        trained = (
-            self._exact(stage, labeled) if is_exact else self._projected(stage, labeled, settled)
-        )
+        labeled = stage.taking(labeled)
+        if len(labeled) <= plan.MOST_CENTRES:
+            trained = self._exact(stage, labeled)
+        else:
+            trained = self._projected(stage, labeled, settled)
         task = labeled.task.fitted(labeled.codes, trained.held_out)
         if task is labeled.task:
             return trained
@@ -95,26 +109,22 @@ class Family:
         return labeled.only(slice(settled)).earliest(plan.LABELS_TO_CHOOSE_BY)
 
     def _exact(self, stage: Stage, labeled: Labeled) -> Trained:
-        space, centres = self.geometry.space, stage.ridges.follow(labeled.rows)[0]
+        priors, centres = self.priors, stage.ridges.follow(labeled.rows)[0]
         self._claim(stage, stage.ridges.nbytes)
-        guess, guesses = np.empty((0, 0)), None
-        if self._described:
-            assert isinstance(labeled.task, Naming)
-            guess = labeled.task.targets(labeled.task.codes_of(self._described))
-            guesses = space.read(centres, "likeness") @ guess
-        fit, targets, factors = stage.fit(labeled, guesses, self._is_vague)
+        fit, targets, each = stage.fit(labeled)
         trust = stage.trust(fit.errors, len(labeled))
-        factor, shift = float(trust @ factors), 0.0
-        if guesses is not None and len(labeled) and (targets == targets[0]).all():
+        factors, shift = trust @ each, priors.first_shift(labeled) if not len(labeled) else 0.0
+        if priors and len(labeled) and not labeled.varies:
             # With one class, the kernels would only say that whatever is unfamiliar has another.
-            shift = (targets - factor * guesses).sum(axis=0) / (len(labeled) + 1 / CONSTANT)
+            left = targets - np.tensordot(factors, stage.guesses(labeled), 1)
+            shift = left.sum(axis=0) / (len(labeled) + 1 / CONSTANT)
             fit = fit._replace(token=os.urandom(16), coefficients=0 * fit.coefficients, step=None)
 
         def less(shares: Doubles, some: Indices | slice = slice(None)) -> Doubles:
             return np.asarray(targets - np.einsum("ml,mlc->lc", shares, fit.coefficients))[some].T
 
         return Trained(
-            self._mixture(stage, centres, fit, trust, guess * factor, shift),
+            self._mixture(stage, centres, fit, trust, priors.guess(labeled.task, factors), shift),
             stage,
             labeled.rows,
             fit,
@@ -122,20 +132,24 @@ class Family:
             # A ridge regression misses its own targets by the ridge times the coefficients.
             partial(less, (trust * stage.ridges.ridges)[:, None]),
             labeled,
-            factor if len(labeled) or not self._is_vague else 0.0,
+            factors,
         )
 
     def _projected(self, stage: Stage, labeled: Labeled, settled: int) -> Trained:
-        rows, backend = centres_among(labeled, settled), self.geometry.space.backend
-        projection = self._projections.get(
-            (stage.token, rows.tobytes()), lambda: Projection(stage, rows, self.points, backend)
-        )
+        rows, priors = centres_among(labeled, settled), self.priors
+
+        def started() -> Projection:
+            factors = stage.fit(self._early(labeled, settled)).factors[0] if priors else np.empty(0)
+            return Projection(stage, rows, self.points, priors, factors)
+
+        projection = self._projections.get((stage.token, rows.tobytes()), started)
         self._claim(projection, projection.nbytes)
-        nothing = np.empty((0, 0))
+        nothing, factors = np.empty((0, 0)), projection.factors
         fit = Fit(os.urandom(16), projection.coefficients(labeled)[None], nothing, nothing)
-        mixture = self._mixture(stage, projection.centres, fit, np.ones(1), nothing)
+        guess = priors.guess(labeled.task, factors)
+        mixture = self._mixture(stage, projection.centres, fit, np.ones(1), guess)
         held_out = partial(projection.held_out, labeled)
-        return Trained(mixture, stage, rows, fit, held_out, None, labeled)
+        return Trained(mixture, stage, rows, fit, held_out, None, labeled, factors)
 
     def _claim(self, cache: object, size: int) -> None:
         """A step needs this one. Those of earlier labels stay only if there is room."""
@@ -155,20 +169,21 @@ class Family:
     ) -> Mixture:
         sums = trust @ (np.ones(centres.size) @ fit.coefficients)
         intercepts = CONSTANT * sums - _TIE_BREAK * np.arange(1, 1 + len(sums)) + shift
-        space, names, kernels = self.geometry.space, stage.names, stage.kernels
+        space, names, kernels = self.priors.space, stage.names, stage.kernels
         return Mixture(space, names, kernels, centres, fit.coefficients, trust, intercepts, guess)
 
-    def _stage(self, early: Labeled, settled: int, count: int) -> Stage:
+    def new_stage(self, early: Labeled, settled: int, count: int) -> Stage:
         """Weigh the features by these labels. Where members cost too much, keep only the best."""
-        geometry, backend = self.geometry, self.geometry.space.backend
+        geometry, priors = self.geometry, self.priors
         members = geometry.members(early.earliest(plan.LABELS_TO_WEIGH_BY), settled)
-        count = 1 if geometry.is_one_kernel else count
-        if len(members) == 1 or not (len(members) > count or geometry.weighs_columns):
-            return Stage(members, self.points, backend)
-        logs = Stage(members, self.points, backend).judged(early)
+        members, count = priors.with_confusions(members), 1 if geometry.is_one_kernel else count
+        may_hinge = bool(self._sources) and members[0].is_hinged and early.varies
+        if len(members) == 1 or not (len(members) > count or geometry.weighs_columns or may_hinge):
+            return Stage(members, self.points, priors)
+        logs = Stage(members, self.points, priors).judged(early)
         trust, best = softmax(logs), np.argsort(-logs, kind="stable")[:count]
         # The hinge serves words better than a mixture does, but it needs a member to itself.
         if trust @ [member.is_hinged for member in members] > _TRUST_FOR_HINGE:
             best = best[:1]
         kept = [members[at] for at in np.sort(best)]
-        return Stage(kept, self.points, backend, geometry.emphasis(kept, trust[np.sort(best)]))
+        return Stage(kept, self.points, priors, geometry.emphasis(kept, trust[np.sort(best)]))

@@ -2,20 +2,26 @@
 
 import os
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from albl._labels.labeled import Labeled
 from albl._models.default.members import Member, kernel_set
+from albl._models.default.priors import Priors
+from albl._models.guesses import Products
 from albl._rbf.points import PointsOf
 from albl._rbf.ridges import Fit, Ridges
-from albl.backends import Backend
 from albl.backends.interface import Doubles
 
 CONSTANT = 0.3  # Added to every kernel: the prior variance of an intercept.
 _HINGE_STEPS = 12
-_BELIEF = 0.5  # The guesses start with a factor of 1, on about the evidence of one label.
-_LARGEST_FACTOR, _CLEARLY = 2.0, 3.0
+
+
+class Solution(NamedTuple):
+    fit: Fit  # Of the targets, less as much of the guesses as makes them likeliest.
+    targets: Doubles
+    factors: Doubles  # Members x guesses.
 
 
 class Stage:
@@ -25,14 +31,14 @@ class Stage:
         self,
         members: Sequence[Member],
         points_of: PointsOf,
-        backend: Backend,
+        priors: Priors,
         emphasis: tuple[float, ...] = (),
     ) -> None:
         self.members, self.emphasis, self.token = members, emphasis, os.urandom(16)
-        self.names = [member.name for member in members]
+        self.names, self._priors = [member.name for member in members], priors
         self.kernels = kernel_set([member.terms for member in members])
         ridges = [member.ridge for member in members]
-        self.ridges = Ridges(self.kernels, ridges, CONSTANT, points_of, backend)
+        self.ridges = Ridges(self.kernels, ridges, CONSTANT, points_of, priors.space.backend)
         self._log_prior = np.log([member.prior for member in members])
 
     def taking(self, labeled: Labeled) -> Labeled:
@@ -53,42 +59,53 @@ class Stage:
         """Return the logarithm of each member's trust, up to a constant."""
         if not labeled.varies:
             return np.asarray(self._log_prior)
-        errors = self.ridges.fit(labeled.rows, labeled.targets).errors
-        return self.log_trust(errors, len(labeled)).round(6)  # The last bits must not decide.
+        fit = (
+            self.fit(labeled).fit
+            if self._priors.taught
+            else self.ridges.fit(labeled.rows, labeled.targets)
+        )
+        return self.log_trust(fit.errors, len(labeled)).round(6)  # The last bits must not decide.
 
-    def fit(
-        self, labeled: Labeled, guesses: Doubles | None, is_vague: bool
-    ) -> tuple[Fit, Doubles, Doubles]:
-        """Fit the targets, less as much of the guesses as makes them likeliest.
+    def fit(self, labeled: Labeled) -> Solution:
+        is_hinged = len(self.members) == 1 and self.members[0].is_hinged
+        return self._solved(labeled, self._hinged(labeled) if is_hinged else labeled.targets)
 
-        Also return the targets that were fitted, and each member's factor on the guesses.
-        """
-        rows, targets = labeled.rows, labeled.targets
-        if len(self.members) == 1 and self.members[0].is_hinged:
-            targets = self._hinged(labeled)
-        if guesses is None:
-            return self.ridges.fit(rows, targets), targets, np.zeros(len(self.members))
-        both = self.ridges.fit(rows, np.hstack([targets, guesses]))
-        own, theirs = np.split(both.coefficients, 2, axis=2)
-        agreement, size = (np.tensordot(theirs, one, 2) for one in (targets, guesses))
-        belief: Doubles | float = _BELIEF
-        if is_vague and len(rows):  # They must do clearly better than chance would.
-            belief = -_CLEARLY * np.sqrt(size * np.tensordot(own, targets, 2) / targets.size)
-        factors = np.clip((agreement + belief) / (size + _BELIEF), 0, _LARGEST_FACTOR)
-        factors *= not (is_vague and len(np.unique(targets, axis=0)) == 1)
-        coefficients = own - factors[:, None, None] * theirs
+    def guesses(self, labeled: Labeled) -> Doubles:
+        centres = self.ridges.follow(labeled.rows)[0]
+        return self._priors.guesses(centres, self._priors.maps(labeled.task))
+
+    def _solved(self, labeled: Labeled, targets: Doubles) -> Solution:
+        if not self._priors:
+            fit = self.ridges.fit(labeled.rows, targets)
+            return Solution(fit, targets, np.zeros((len(self.members), 0)))
+        columns = np.concatenate([targets[None], self.guesses(labeled)]).transpose(1, 0, 2)
+        (labels, count, outputs), members = columns.shape, len(self.members)
+        both = self.ridges.fit(labeled.rows, columns.reshape(labels, count * outputs))
+        apart = both.coefficients.reshape(members, labels, count, outputs).transpose(0, 2, 1, 3)
+        each = apart.reshape(members, count, labels * outputs)
+        products = each @ columns.transpose(0, 2, 1).reshape(labels * outputs, count)
+        terms = products[:, 0, 0], products[:, 1:, 0], products[:, 1:, 1:], labels, outputs
+        factors = self._priors.beliefs.factors(Products(*terms), labeled.varies)
+        coefficients = each[:, 0] - (factors[:, None] @ each[:, 1:])[:, 0]
+        coefficients = coefficients.reshape(members, labels, outputs)
         errors = (np.vecdot(coefficients, coefficients) / both.diagonals**2).sum(axis=1)
-        return Fit(both.token, coefficients, both.diagonals, errors), targets, factors
+        return Solution(Fit(both.token, coefficients, both.diagonals, errors), targets, factors)
 
     def _hinged(self, labeled: Labeled) -> Doubles:
         """Move each target out to a fit that overshoots it, again and again, with momentum.
 
         That leads to an SVM with the squared hinge loss.
         """
-        (member,), targets = self.members, labeled.targets
+        (member,), targets, prior = self.members, labeled.targets, np.zeros(1)
+        if self._priors:
+            prior = np.tensordot(
+                self._solved(labeled, targets).factors[0], self.guesses(labeled), 1
+            )
         moved, ahead, signs = targets, targets, labeled.task.signs(labeled.codes)
         for step in range(_HINGE_STEPS):
-            fit = ahead - member.ridge * self.ridges.fit(labeled.rows, ahead).coefficients[0]
+            fit = (
+                ahead - member.ridge * self.ridges.fit(labeled.rows, ahead - prior).coefficients[0]
+            )
             before, moved = moved, signs * np.maximum(signs * fit, signs * targets)
             ahead = moved + step / (step + 3) * (moved - before)
         return moved

@@ -1,21 +1,21 @@
 """A trained family as a function of rows, and as the plain arrays that a pickled model holds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
-from albl._data.features import Features
+from albl._data.segment import Segment
+from albl._models.default.hints import Hints
 from albl._models.default.space import Space
 from albl._rbf.cleaning import Cleaning
 from albl._rbf.kernel import Rbf
+from albl._rbf.points import points_from, state_of
 from albl.backends import Backend
 from albl.backends.interface import Doubles, Forms, KernelSet, Points
 
-_TILE_ROWS = 4096
 _RANGES = "table", "vectors", "words"
 
 
@@ -28,7 +28,7 @@ class Mixture:
     coefficients: Doubles  # Members x centres x outputs.
     trust: Doubles
     intercepts: Doubles
-    guess: Doubles  # Descriptions x outputs: what a row's likeness to each adds to its values.
+    guess: Doubles  # Columns x outputs: what a row's likeness and hints add to its values.
 
     def values(self, points: Points, *, is_rough: bool = False) -> tuple[Doubles, Doubles]:
         """Return outputs x rows and, if they are rough, how far off each row's may be."""
@@ -51,12 +51,9 @@ class Mixture:
             sums += (self.space.read(points, "likeness") @ self.guess).T
         return sums
 
-    def values_of(self, features: Features) -> Doubles:
-        tiles = (self.values(points)[0] for points in self.tiles(features))
+    def values_of(self, segment: Segment) -> Doubles:
+        tiles = (self.values(points)[0] for points in self.space.tiles(segment))
         return np.hstack([np.empty((len(self.intercepts), 0)), *tiles])
-
-    def tiles(self, features: Features) -> Iterator[Points]:
-        return (self.space.points(features.tile(part)) for part in features.parts(_TILE_ROWS))
 
     @cached_property
     def _size(self) -> float:
@@ -72,6 +69,8 @@ class Mixture:
         state |= {name: vars(self)[name] for name in ("coefficients", "trust", "intercepts")}
         state |= {"names": list(self.names), "guess": self.guess, "places": space.places}
         state |= state_of(self.centres)
+        if space.hints:
+            state["hints"] = space.hints.state()
         if scaling and (cleaning := scaling.cleaning):
             state["scaling"] = [scaling.weights, scaling.origin, scaling.is_sparse]
             state["cleaning"] = [cleaning.low, cleaning.high, cleaning.bends]
@@ -83,23 +82,10 @@ class Mixture:
         if "scaling" in state:
             weights, origin, is_sparse = state["scaling"]
             scaling = Rbf(weights, origin, is_sparse, backend, Cleaning(*state["cleaning"]))
+        hints = Hints.of(state["hints"]) if "hints" in state else None
         table, vectors, words = (range(*state[name]) for name in _RANGES)
         forms = Forms(*map(state.__getitem__, Forms._fields))
-        space = Space(backend, table, scaling, forms, vectors, words, state["places"])
+        space = Space(backend, table, scaling, forms, vectors, words, state["places"], hints)
         kernels = KernelSet(*map(state.__getitem__, KernelSet._fields))
         rest = (state[name] for name in ("coefficients", "trust", "intercepts", "guess"))
         return cls(space, state["names"], kernels, centres, *rest)
-
-
-def state_of(centres: Points) -> dict[str, Any]:
-    state: dict[str, Any] = {"centres": centres.dense}
-    if (others := centres.sparse) is not None:
-        state["sparse_centres"] = [others.data, others.indices, others.indptr, others.shape[1]]
-    return state
-
-
-def points_from(state: dict[str, Any]) -> Points:
-    if "sparse_centres" not in state:
-        return Points(state["centres"])
-    dense, (*arrays, width) = state["centres"], state["sparse_centres"]
-    return Points(dense, sparse.csr_array(tuple(arrays), (len(dense), width)))

@@ -11,6 +11,7 @@ from albl._models.relevance import last_checkpoint
 MOST_CENTRES = 3000  # Further labels count through a projection.
 LABELS_TO_WEIGH_BY, LABELS_TO_CHOOSE_BY = 500, 700
 LATEST_FOR_VARIANCE = 1000  # Of more labels than centres, a variance heeds these and a sample.
+SUGGESTIONS_TO_LEARN_FROM, SUGGESTIONS_TO_CHOOSE_BY, CENTRES_OF_STUDENTS = 10_000, 300, 1000
 SAMPLE_ROWS = 1000
 SEARCHED_WIDTH = 96  # Neighbours are sought along this many principal axes.
 LEAST_SHORTLISTED = 2000
@@ -30,6 +31,7 @@ class Plan:
     features: Features
     scans_pool: bool = False  # Whether each question scores every row.
     task: str = "classes"
+    sources: int = 0  # Of suggestions.
 
     @property
     def stays_sparse(self) -> bool:
@@ -71,12 +73,12 @@ class Plan:
     def is_one_kernel(self) -> bool:
         """Whether a scan can afford only an RBF kernel on the features, whose block it sweeps."""
         is_needed = self.stays_sparse or self._members_in_a_scan < _FEWEST_MEMBERS
-        return self.scans_pool and is_needed and self.task == "classes"
+        return self.scans_pool and is_needed and self._can_sweep
 
     @property
     def can_scan(self) -> bool:
-        """The sweep bounds only the margins of classes. Other tasks fall back on the shortlist."""
-        return self.task == "classes" or self._members_in_a_scan >= _FEWEST_MEMBERS
+        """If not, the strategy sees only the shortlist."""
+        return self._can_sweep or self._members_in_a_scan >= _FEWEST_MEMBERS
 
     @property
     def most_stored_cells(self) -> float:
@@ -104,8 +106,14 @@ class Plan:
     def fresh_rows(self, labels: int) -> int:
         """Return how many rows the shortlist screens for a question."""
         centres = min(labels, MOST_CENTRES) + 100 + self.anchors // 20  # The search counts too.
+        centres += self.sources * CENTRES_OF_STUDENTS
         work = centres * (self.features.cells_per_row + 100)
         return min(_WORK_PER_QUESTION // work, self.features.size // _QUESTIONS_PER_TOUR)
+
+    @property
+    def _can_sweep(self) -> bool:
+        """The sweep bounds only the margins of classes, under one kernel on the features."""
+        return self.task == "classes" and not self.sources
 
     @property
     def _members_in_a_scan(self) -> float:

@@ -17,9 +17,9 @@ from albl._data.features import TILE_CELLS, slices, spread_out
 from albl._labels.labeled import Labeled
 from albl._models.default import plan
 from albl._models.default.fitting import CONSTANT, Stage
+from albl._models.default.priors import Priors
 from albl._rbf.points import PointsOf, kernel_values
-from albl.backends import Backend
-from albl.backends.interface import Doubles, Indices
+from albl.backends.interface import Doubles, Indices, Points
 
 _JITTER = 1e-3  # Duplicates among the centres would make the system singular.
 _CHANGES_AT_ONCE = 256
@@ -44,9 +44,12 @@ def centres_among(labeled: Labeled, settled: int) -> Indices:
 class Projection:
     """A cache of a stage's one member: it follows whichever labels it is given."""
 
-    def __init__(self, stage: Stage, rows: Indices, points_of: PointsOf, backend: Backend) -> None:
-        self.rows, self.centres = rows, points_of(rows)
-        self._stage, self._points_of, self._backend = stage, points_of, backend
+    def __init__(
+        self, stage: Stage, rows: Indices, points_of: PointsOf, priors: Priors, factors: Doubles
+    ) -> None:
+        """The guesses keep the ``factors`` that the stage's early labels gave them."""
+        self.rows, self.centres, self.factors = rows, points_of(rows), factors
+        self._stage, self._points_of, self._priors = stage, points_of, priors
         self._labeled: Labeled | None = None
         self._root = np.empty((0, 0))  # G, where G'G is the system's inverse.
         self._sums = np.empty((0, 0))  # Of k y'.
@@ -63,9 +66,9 @@ class Projection:
     def held_out(self, labeled: Labeled, some: Indices) -> Doubles:
         """Return outputs x these of the labels: the values of each in a fit without it."""
         coefficients, values = self.coefficients(labeled), labeled.targets[some]
-        for part, own in self._values(labeled.rows[some]):
+        for part, own, targets in self._examples(labeled, some):
             leverages = np.square(self._root @ own).sum(axis=0)
-            values[part] -= (values[part] - own.T @ coefficients) / (1 - leverages[:, None])
+            values[part] -= (targets - own.T @ coefficients) / (1 - leverages[:, None])
         return values.T
 
     def _follow(self, now: Labeled) -> None:
@@ -81,8 +84,8 @@ class Projection:
             else:
                 for labeled, kept, sign in (now, new[is_same], 1), (before, old[is_same], -1):
                     changed = np.delete(np.arange(len(labeled)), kept)
-                    for part, values in self._values(labeled.rows[changed], _CHANGES_AT_ONCE):
-                        self._sums += sign * values @ labeled.targets[changed[part]]
+                    for _, values, targets in self._examples(labeled, changed, _CHANGES_AT_ONCE):
+                        self._sums += sign * values @ targets
                         self._root = _updated(self._root, values, sign)
         self._labeled = now
 
@@ -90,21 +93,33 @@ class Projection:
         size, (member,) = len(self.rows), self._stage.members
         system = self._root = np.empty((size, size), order="F")
         self._sums = np.zeros((size, labeled.targets.shape[1]))
-        for part, values in self._values(self.rows):
+        for part, values, _ in self._values(self.rows):
             system[:, part] = member.ridge * values
-        for part, values in self._values(labeled.rows):
+        for _, values, targets in self._examples(labeled, np.arange(len(labeled))):
             dsyrk(1.0, values.T, 1.0, system, trans=1, lower=1, overwrite_c=1)
-            self._sums += values @ labeled.targets[part]
+            self._sums += values @ targets
         system[np.diag_indices(size)] += member.ridge * _JITTER
         lower = cholesky(system, lower=True, overwrite_a=True, check_finite=False)
         self._root = dtrtri(lower, lower=1, overwrite_c=1)[0]
 
-    def _values(self, rows: Indices, most: int = TILE_CELLS) -> Iterator[tuple[slice, Doubles]]:
-        """Yield centres x rows, a few rows at a time."""
+    def _examples(
+        self, labeled: Labeled, some: Indices, most: int = TILE_CELLS
+    ) -> Iterator[tuple[slice, Doubles, Doubles]]:
+        """Yield ``_values`` of these labels, with their targets less the guesses."""
+        guess = self._priors.guess(labeled.task, self.factors)
+        for part, values, points in self._values(labeled.rows[some], most):
+            prior = self._priors.space.read(points, "likeness") @ guess if guess.size else 0
+            yield part, values, labeled.targets[some[part]] - prior
+
+    def _values(
+        self, rows: Indices, most: int = TILE_CELLS
+    ) -> Iterator[tuple[slice, Doubles, Points]]:
+        """Yield centres x rows, and the rows' points, a few rows at a time."""
+        backend = self._priors.space.backend
         for part in slices(len(rows), min(TILE_CELLS // 2 // len(self.rows) + 1, most)):
             points = self._points_of(rows[part])
-            values = kernel_values(self._stage.kernels, self.centres, points, self._backend)
-            yield part, values[:, 0] + CONSTANT
+            values = kernel_values(self._stage.kernels, self.centres, points, backend)
+            yield part, values[:, 0] + CONSTANT, points
 
 
 def _updated(root: Doubles, values: Doubles, sign: int) -> Doubles:

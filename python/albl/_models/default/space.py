@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,7 @@ from scipy.special import softmax
 from albl._data.features import Matrix, dense, row_keys, spread_out
 from albl._data.segment import Segment
 from albl._memory import Room
+from albl._models.default.hints import Hints
 from albl._models.default.plan import (
     ROWS_IN_AN_ANCHOR,
     ROWS_PER_ANCHOR,
@@ -31,15 +33,16 @@ _LEAST_RELATIVE_SPREAD = 0.05
 _NEIGHBOURS = 12, 20  # In a table, and in an embedding.
 _ROWS_FOR_A_NEIGHBOUR = 15  # In a small pool, many neighbours would reach into other classes.
 _ROUNDS = 3
-_MOST_KEPT_CELLS = 2**24
+_MOST_KEPT_CELLS, _TILE_ROWS = 2**24, 4096
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
     """Makes points of features. A row's point does not depend on the other rows.
 
-    The dense columns are the table's forms, the ``vectors``, and the likeness to each description.
-    The sparse ones are the table's, if it stays sparse, and then the ``words``.
+    The dense columns are the table's forms, the ``vectors``, and the likeness to each description,
+    which the ``hints`` follow. The sparse ones are the table's, if it stays sparse, and then the
+    ``words``.
     """
 
     backend: Backend
@@ -49,6 +52,7 @@ class Space:
     vectors: range = range(0)
     words: range = range(0)
     places: Doubles = field(default_factory=lambda: np.empty((0, 0)))  # Vectors x descriptions.
+    hints: Hints | None = None
     token: bytes = field(default_factory=lambda: os.urandom(16))  # A copy on a worker keeps it.
 
     def __getstate__(self) -> dict[str, Any]:
@@ -60,14 +64,16 @@ class Space:
         is_dense = self.scaling and not self.scaling.is_sparse
         columns = self.forms.columns(len(self.table) if is_dense else 0)
         vectors = range(first := columns["smoothed"].stop, first + len(self.vectors))
-        likeness = range(vectors.stop, vectors.stop + self.places.shape[1])
+        count = self.places.shape[1] + (self.hints.size if self.hints else 0)
+        likeness = range(vectors.stop, vectors.stop + count)
         return columns | {"vectors": vectors, "likeness": likeness}
 
     def read(self, points: Points, form: str) -> Doubles:
         columns = self.columns[form]
         return points.dense[:, columns.start : columns.stop]
 
-    def points(self, features: Matrix) -> Points:
+    def points(self, features: Matrix, rows: Indices | None = None) -> Points:
+        """``rows`` are their places in the pool, by which suggestions know them."""
         points = Points(np.empty((features.shape[0], self.columns["likeness"].stop)))
         if plain := len(self.columns["plain"]):
             assert self.scaling is not None
@@ -80,24 +86,41 @@ class Space:
             self.read(points, "vectors")[:] = dense(_part(features, self.vectors))
         if count := self.places.shape[1]:
             shares = softmax(self.read(points, "vectors") @ self.places, axis=1)
-            self.read(points, "likeness")[:] = shares - 1 / count
-        return Points(points.dense, self._sparse(features))
+            self.read(points, "likeness")[:, :count] = shares - 1 / count
+        points = Points(points.dense, self._sparse(features))
+        if self.hints:
+            self.read(points, "likeness")[:, count:] = self.hints.columns(
+                points, rows, self.backend
+            )
+        return points
+
+    def tiles(self, segment: Segment, most_rows: int = _TILE_ROWS) -> Iterator[Points]:
+        """Yield the points of any number of rows, which are read as they are stored."""
+        features, rows = segment.features, segment.pool_rows if self.hints else None
+        for part in features.parts(most_rows):
+            yield self.points(features.tile(part), None if rows is None else rows[part])
 
     def points_of(self, segment: Segment, room: Room, at: Indices | slice = slice(None)) -> Points:
         """Return a segment's rows, or some. The segment that they came from may keep them."""
         whole, rows = segment.source(at)
         kept, width = whole.cache.get(Space), self.columns["likeness"].stop
+
+        def made(some: Indices) -> Points:
+            return self.points(
+                whole.features.take(some), None if whole.start is None else whole.start + some
+            )
+
         if kept is None or kept.token != self.token:
             kept = whole.cache[Space] = _Kept(self.token, whole.size, width)
         if not (width and room.claim(kept, kept.dense.nbytes)):
             del whole.cache[Space]
-            return self.points(whole.features.take(rows))
+            return made(rows)
         slots = rows % len(kept.rows)
         dense = kept.dense.take(slots, axis=0)
         if len(missing := (kept.rows[slots] != rows).nonzero()[0]):
             slots = slots[missing]
             kept.rows[slots] = -1  # Until the points are whole.
-            kept.dense[slots] = dense[missing] = self.points(whole.features.take(rows[missing]))[0]
+            kept.dense[slots] = dense[missing] = made(rows[missing]).dense
             kept.rows[slots] = rows[missing]
         has_sparse = self.words or (self.scaling and self.scaling.is_sparse)
         return Points(dense, self._sparse(whole.features.take(rows)) if has_sparse else None)

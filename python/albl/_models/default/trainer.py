@@ -1,7 +1,7 @@
 """The family as the learner's trainer and model."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,11 @@ import numpy as np
 from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Label, Labeled
+from albl._labels.sources import Source
 from albl._memory import Room
 from albl._models.base import Model, Trainer
 from albl._models.default import plan
+from albl._models.default.calibration import calibrated
 from albl._models.default.classifier import Classifier
 from albl._models.default.estimator import for_raw_rows
 from albl._models.default.family import Family
@@ -33,13 +35,25 @@ class FamilyModel(Model):
     def __init__(self, labeled: Labeled, family: Family, pool: Pool) -> None:
         self.trained = trained = family.train(labeled, family.geometry.plan.settled(len(labeled)))
         self.labeled, self._family, self._pool = trained.labeled, family, pool
-        self.mixture, self.leans_on_descriptions = trained.mixture, trained.factor > 0.5
+        self.mixture, is_untried = trained.mixture, family.priors.is_vague and not len(labeled)
+        self.leans_on_guesses = bool(trained.factors[is_untried:].sum() > 0.5)
         self.emphasis = trained.stage.emphasis
         self.margins = self.own_margins = MixtureMargins(trained, family)
 
     def probabilities(self, segment: Segment) -> Doubles:
         assert isinstance(self.labeled.task, Naming)
-        return self.labeled.task.probabilities(self.own_margins.values(segment), self._calibration)
+        task, values = self.labeled.task, self.own_margins.values(segment)
+        if not (hints := self.mixture.space.hints):
+            return task.probabilities(values, self._calibration)
+        chances, rows = np.empty((segment.size, len(task.names))), segment.pool_rows
+        is_covered = np.zeros(segment.size, bool) if rows is None else hints.cover(rows)
+        if is_covered.any():
+            chances[is_covered] = task.probabilities(values[:, is_covered], self._calibration)
+        if not is_covered.all():
+            chances[~is_covered] = task.probabilities(
+                values[:, ~is_covered], self._calibration_as_new
+            )
+        return chances
 
     def _verdict(self, sample: Segment) -> Verdict:
         return self.own_margins.verdict(sample, will_return=True)
@@ -60,10 +74,22 @@ class FamilyModel(Model):
 
     @cached_property
     def _calibration(self) -> Doubles:
-        return self.trained.calibration(self.own_margins.values(self._family.sample))
+        return calibrated(
+            self.trained, self.trained.held_out, self.own_margins.values(self._family.sample)
+        )
+
+    @cached_property
+    def _calibration_as_new(self) -> Doubles:
+        """For rows that have no suggestion."""
+        if not self.mixture.space.hints:
+            return self._calibration
+        of_pool = self.mixture.values_of(Segment.of(self._family.sample.features.data))
+        return calibrated(
+            self.trained, partial(self._family.held_out_as_new, self.trained), of_pool
+        )
 
     def _as_estimator(self) -> Any:
-        classifier = Classifier.of(self.mixture, self.labeled.task, self._calibration)
+        classifier = Classifier.of(self.mixture, self.labeled.task, self._calibration_as_new)
         return for_raw_rows(classifier, self._pool)
 
 
@@ -79,13 +105,18 @@ class FamilyTrainer(Trainer):
         task: str,
         scans_pool: bool = False,
         descriptions: Sequence[tuple[Label, Array]] = (),
+        sources: Sequence[Source] = (),
     ) -> None:
         super().__init__(pool, backend)
         layout = layout_of(pool.encoder, [vector for _, vector in descriptions])
-        self._geometry = geometry_of(plan.Plan(pool.features, scans_pool, task), layout, backend)
+        self._geometry = geometry_of(
+            plan.Plan(pool.features, scans_pool, task, len(sources)), layout, backend
+        )
         self.can_scan = self._geometry.plan.can_scan
         described, is_vague = [of for of, _ in descriptions], bool(layout and layout.is_vague)
-        self._family = self._family_type(pool.whole, self._geometry, room, described, is_vague)
+        self._family = self._family_type(
+            pool.whole, self._geometry, room, described, is_vague, sources
+        )
         self._kernels = Recent[Rbf](2)
 
     @property
@@ -97,6 +128,12 @@ class FamilyTrainer(Trainer):
 
     def fresh_rows(self, labels: int) -> int:
         return self._geometry.plan.fresh_rows(labels)
+
+    def trust_in_sources(self, labeled: Labeled, model: Model | None) -> Doubles:
+        priors = self._family.priors
+        if isinstance(model, FamilyModel):
+            return priors.trust(model.trained.factors)
+        return priors.trust(priors.beliefs.first_factors)
 
     def train(self, labeled: Labeled, current: Model | None) -> FamilyModel:
         model = FamilyModel(labeled, self._family, self._pool)

@@ -1,6 +1,7 @@
 """What Find's model learns from a set of labelled rows. Each part is fitted when first needed."""
 
 import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from albl._data.features import Matrix
 from albl._data.segment import Segment
 from albl._models.finder.basis import Basis
 from albl._models.finder.calibration import log_odds_line
+from albl._models.finder.hints import Hints
 from albl._models.finder.ridge import ridge
 from albl._scan.scanner import Criterion
 from albl.backends.interface import Doubles, Indices, Mask
@@ -37,10 +39,47 @@ class Linear(Criterion):
         return -self.values(segment)[:, 0]
 
 
+class Hinted(Linear):
+    """It takes as much of the sources' guesses as makes the labels likeliest, and fits the rest."""
+
+    def __init__(self, basis: Basis, rows: Segment, is_sought: Mask, hints: Hints) -> None:
+        expanded, weights = (
+            basis.expand(rows.features.take(np.arange(rows.size))),
+            _balanced(basis, is_sought)[:, None],
+        )
+        guesses = hints.guesses(rows, expanded @ hints.weights)
+        self.hints, self.factors = hints, hints.beliefs.first_factors
+        if 0 < is_sought.sum() < len(is_sought):
+            columns = np.column_stack([_signs(is_sought), guesses])
+            slopes, intercepts = ridge(expanded, columns, weights)
+            self.factors = hints.factors(
+                columns, weights * (columns - expanded @ slopes - intercepts)
+            )
+        super().__init__(
+            basis, expanded, _signs(is_sought) - guesses @ self.factors[:, None], weights
+        )
+
+    def values(self, segment: Segment) -> Doubles:
+        both = self._basis.product(segment, np.hstack([self._weights, self.hints.weights]))
+        prior = self.hints.guesses(segment, both[:, 1:]) @ self.factors[:, None]
+        return np.asarray(both[:, :1] + self._intercepts + prior)
+
+    def prior(self, segment: Segment) -> Doubles:
+        return self.values(segment) - super().values(segment)
+
+
 def ranking(basis: Basis, rows: Matrix, is_sought: Mask) -> Linear:
     """Return the model whose value is highest for the likeliest rows."""
     weights = _balanced(basis, is_sought)
     return Linear(basis, basis.expand(rows), _signs(is_sought), weights[:, None])
+
+
+class Hinting(NamedTuple):
+    """The sources, and a fit's rows as parts of the pool, by which suggestions know them."""
+
+    hints: Hints
+    labelled: Segment
+    unlabelled: Segment
 
 
 class _Calibration(NamedTuple):
@@ -66,6 +105,8 @@ class Fit:
     ``unlabelled`` is a sample of the ``unlabelled_count`` other rows of the pool.
     """
 
+    _hinting: Hinting | None = None
+
     def __init__(
         self,
         basis: Basis,
@@ -74,7 +115,9 @@ class Fit:
         sought: int | None,
         unlabelled: Matrix,
         unlabelled_count: int,
+        hinting: Hinting | None = None,
     ) -> None:
+        self._hinting = hinting
         self._basis, self.rows, self._codes, self._sought = basis, rows, codes, sought
         self._unlabelled, self._unlabelled_count = unlabelled, unlabelled_count
         self._classes = int(codes.max()) + 1
@@ -84,11 +127,18 @@ class Fit:
         """Return a copy that has fitted what needs the unlabelled rows, and holds none of them."""
         fit, fitted = copy.copy(self), self._sought is not None and self._calibration
         vars(fit).update(_calibration=fitted, _unlabelled=self.rows[:0])
+        if self._hinting and isinstance(self.ranking, Hinted):
+            bare = copy.copy(self.ranking)
+            bare.hints = replace(bare.hints, marks=None)
+            vars(fit).update(ranking=bare, _hinting=None)
         return fit
 
     @cached_property
     def ranking(self) -> Linear:
-        return ranking(self._basis, self.rows, self._codes == self._sought)
+        is_sought = self._codes == self._sought
+        if self._hinting:
+            return Hinted(self._basis, self._hinting.labelled, is_sought, self._hinting.hints)
+        return ranking(self._basis, self.rows, is_sought)
 
     def probabilities(self, segment: Segment) -> Doubles:
         chances = np.zeros((segment.size, self._classes))
@@ -118,13 +168,22 @@ class Fit:
         folds = _folds(self._codes)
         is_kept = folds[:, None] != np.arange(_FOLDS)
         weights = is_kept * _balanced(self._basis, is_sought)[:, None]
-        slopes, _ = ridge(rows, _signs(is_sought), weights)
         is_ample = self._unlabelled.shape[0] >= _LEAST_UNLABELLED
-        usual = self._unlabelled if is_ample else self.rows
+        usual, own, theirs = (
+            Segment.of(self._unlabelled if is_ample else self.rows),
+            np.zeros(1),
+            np.zeros(1),
+        )
+        if self._hinting and isinstance(self.ranking, Hinted):
+            usual = self._hinting.unlabelled if is_ample else self._hinting.labelled
+            own, theirs = map(self.ranking.prior, (self._hinting.labelled, usual))
+        slopes, _ = ridge(rows, _signs(is_sought) - own, weights)
         # Each fold's model has a scale of its own, which its values on the same rows reveal.
-        means, spreads = _moments(self._basis.expand(usual) @ slopes)
-        held_out = ((rows @ slopes - means) / spreads)[~is_kept]
-        values = self.ranking.values(Segment.of(usual))[:, 0]
+        means, spreads = _moments(
+            self._basis.expand(usual.features.take(np.arange(usual.size))) @ slopes + theirs
+        )
+        held_out = ((rows @ slopes + own - means) / spreads)[~is_kept]
+        values = self.ranking.values(usual)[:, 0]
         mean, spread = _moments(values)
         unlabelled = (values - mean) / spread if is_ample else np.empty(0)
         slope, shift = log_odds_line(held_out, is_sought, unlabelled, self._unlabelled_count)

@@ -10,27 +10,35 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from albl._data import frames
-from albl._data.features import Features, Matrix, as_matrix, spread_out
+from albl._data.features import Features, as_matrix, spread_out
 from albl._data.given import as_frame
 from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Label, Labeled
+from albl._labels.sources import Source
 from albl._models.base import Model, Trainer
 from albl._models.finder.basis import Basis
-from albl._models.finder.fit import Fit, ranking, stacked
+from albl._models.finder.fit import Fit, Hinted, Hinting, ranking, stacked
+from albl._models.finder.hints import Hints
+from albl._models.guesses import source_trust
 from albl._scan.scanner import Criterion, Margins
 from albl.backends import Backend
-from albl.backends.interface import Array, Doubles
+from albl.backends.interface import Array, Doubles, Indices
 
 _UNLABELLED_SAMPLE = 300
 
 
 class Finder(Trainer):
     def __init__(
-        self, label: Label, descriptions: Sequence[Any], pool: Pool, backend: Backend
+        self,
+        label: Label,
+        descriptions: Sequence[Any],
+        sources: Sequence[Source],
+        pool: Pool,
+        backend: Backend,
     ) -> None:
         super().__init__(pool, backend)
-        self._label = label
+        self._label, self._sources = label, sources
         self._descriptions = [vector for of, vector in descriptions if of == label]
         if self._descriptions and pool.encoder.vectors_.are_vague(self._descriptions):
             self._descriptions = []
@@ -39,26 +47,38 @@ class Finder(Trainer):
     def _basis(self) -> Basis:
         return Basis(self._pool.features, self._pool.encoder, self._backend.threads)
 
+    @cached_property
+    def _hints(self) -> Hints:
+        return Hints.of(self._sources, self._label, self._pool, self._basis)
+
+    def trust_in_sources(self, labeled: Labeled, model: Model | None) -> Doubles:
+        return source_trust(self._hinted(labeled).factors)
+
     def train(self, labeled: Labeled, current: Model | None) -> "FinderModel":
-        pool, order = self._pool, labeled.by_row
+        pool, order, others = self._pool, labeled.by_row, self._unlabelled(labeled)
+        parts = pool.take(labeled.rows[order]), pool.take(others)
         fit = Fit(
             self._basis,
             pool.features.take(labeled.rows[order]),
             labeled.codes[order],
             _position(self._label, labeled.classes),
-            self._unlabelled(labeled),
+            pool.features.take(others),
             pool.size - len(labeled),
+            Hinting(self._hints, *parts) if self._sources else None,
         )
         return FinderModel(labeled, fit, self._label, pool)
 
     def ranking(self, labeled: Labeled) -> Criterion | None:
         """Return what puts the likeliest rows first. Unlike a model, it needs no two classes."""
+        if self._sources:
+            return self._hinted(labeled)
         order, code = labeled.by_row, _position(self._label, labeled.classes)
         rows = self._pool.features.take(labeled.rows[order])
         if code is not None and len(labeled.classes) > 1:
             return ranking(self._basis, rows, labeled.codes[order] == code)
         if code is not None:
-            sought, others = rows, self._unlabelled(labeled)  # Nearly all of these are others.
+            # Nearly all of the unlabelled rows are others.
+            sought, others = rows, self._pool.features.take(self._unlabelled(labeled))
         elif self._descriptions:
             encoder, width = self._pool.encoder, self._pool.width
             sought, others = encoder.described(np.mean(self._descriptions, axis=0), width), rows
@@ -69,11 +89,16 @@ class Finder(Trainer):
         both = stacked(sought, others)
         return ranking(self._basis, both, np.arange(both.shape[0]) < sought.shape[0])
 
-    def _unlabelled(self, labeled: Labeled) -> Matrix:
+    def _hinted(self, labeled: Labeled) -> Hinted:
+        order, code = labeled.by_row, _position(self._label, labeled.classes)
+        rows = self._pool.take(labeled.rows[order])
+        return Hinted(self._basis, rows, labeled.codes[order] == code, self._hints)
+
+    def _unlabelled(self, labeled: Labeled) -> Indices:
         is_unlabelled = np.ones(self._pool.size, bool)
         is_unlabelled[labeled.rows] = False
         rows = np.flatnonzero(is_unlabelled)
-        return self._pool.features.take(rows[spread_out(len(rows), _UNLABELLED_SAMPLE)])
+        return np.asarray(rows[spread_out(len(rows), _UNLABELLED_SAMPLE)])
 
 
 class FinderModel(Model):

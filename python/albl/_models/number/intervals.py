@@ -6,9 +6,10 @@ from numbers import Real
 import numpy as np
 from scipy.special import stdtrit
 
-from albl._data.features import Features, spread_out
+from albl._data.features import spread_out
+from albl._data.segment import Segment
 from albl._models.default import plan
-from albl._models.default.family import Trained
+from albl._models.default.family import Family, Trained
 from albl._models.default.space import Space
 from albl._models.number.family import NumberStage
 from albl._rbf.process import Posterior
@@ -22,12 +23,13 @@ _OPTIMISM = 6.0
 class Uncertainty:
     """What a trained family leaves open. Few steps need it, so it is worked out late."""
 
-    def __init__(self, trained: Trained, numbers: Doubles) -> None:
+    def __init__(self, family: Family, trained: Trained, numbers: Doubles) -> None:
         assert isinstance(trained.stage, NumberStage)
         assert isinstance(trained.labeled.task, Number)
         self.task, self.process = trained.labeled.task, trained.stage.process
         self.space, self.heeded = trained.mixture.space, _heeded(len(numbers))
         self._trained, self._stage, self._numbers = trained, trained.stage, numbers
+        self._family = family
 
     @cached_property
     def posterior(self) -> Posterior:
@@ -36,8 +38,17 @@ class Uncertainty:
     @cached_property
     def own_surprises(self) -> Doubles:
         """The kernels were fitted to these labels, so even held out they do a little too well."""
-        optimism = 1 + _OPTIMISM / len(self.heeded)
-        return optimism * self.surprises(self._trained.held_out(self.heeded)[0])
+        return self._optimism * self.surprises(self._trained.held_out(self.heeded)[0])
+
+    @cached_property
+    def surprises_as_new(self) -> Doubles:
+        """The same for rows that have no suggestion."""
+        held_out = self._family.held_out_as_new(self._trained, self.heeded)
+        return self._optimism * self.surprises(held_out[0])
+
+    @property
+    def _optimism(self) -> float:
+        return 1 + _OPTIMISM / max(len(self.heeded), 1)
 
     def surprises(self, held_out: Doubles) -> Doubles:
         """Return by how many standard deviations these values miss the heeded labels."""
@@ -55,14 +66,15 @@ def _heeded(labels: int) -> Indices:
     return np.concatenate([earlier, np.arange(first, labels)])
 
 
-def spreads(posterior: Posterior, space: Space, features: Features) -> Doubles:
-    tiles = (space.points(features.tile(part)) for part in features.parts(_ROWS_AT_ONCE))
+def spreads(posterior: Posterior, space: Space, segment: Segment) -> Doubles:
+    tiles = space.tiles(segment, _ROWS_AT_ONCE)
     return hedged(np.concatenate([np.empty(0), *map(posterior.spreads, tiles)]), posterior)
 
 
 def hedged(spreads: Doubles, posterior: Posterior) -> Doubles:
     """A fitted process is too sure near its labels, so the labels' usual spread is added."""
-    return np.asarray(np.hypot(spreads, np.median(posterior.held_out_spreads)))
+    usual = posterior.held_out_spreads
+    return np.asarray(np.hypot(spreads, np.median(usual) if len(usual) else 0))
 
 
 def reach(surprises: Doubles, level: float) -> float:
@@ -70,7 +82,8 @@ def reach(surprises: Doubles, level: float) -> float:
     given: object = level
     if isinstance(given, bool) or not (isinstance(given, Real) and 0 < level < 1):
         raise ValueError(f"level must be between 0 and 1, such as 0.9, not {level!r}")
-    count = len(surprises)
+    if (count := len(surprises)) < 2:  # Suggestions give a model before that.
+        return float(stdtrit(2, (1 + level) / 2))
     known = min(level, max(count - 2, 1) / (count + 1))
     seen = np.interp(known * (count + 1), np.arange(count + 1), np.sort(np.append(surprises, 0)))
     return float(seen * stdtrit(count, (1 + level) / 2) / stdtrit(count, (1 + known) / 2))

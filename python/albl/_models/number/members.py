@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import nnls
 
 from albl._labels.labeled import Labeled
 from albl._models.default.members import Distance, Geometry, Member, Term
+from albl._models.default.priors import Priors
 from albl._models.number import likelihood, typos
 from albl._models.number.likelihood import ALONE_GAMMA, GAUSSIAN, MATERN, Fitted, Inputs, Shape
 from albl._rbf.points import distances
@@ -28,10 +30,14 @@ class _Form(NamedTuple):
     columns: range
     wholes: list[Distance]
     units: Doubles  # Of the columns, and then of the wholes.
+    guesses: Doubles  # Rows x guesses.
 
     def fitted(self, kept: Mask, targets: Doubles, shape: Shape, is_additive: bool) -> Fitted:
         columns, wholes = self.inputs
         inputs = Inputs(columns[kept], wholes[:, kept][:, :, kept])
+        if (guesses := self.guesses[kept]).size:  # The kernel is for what they leave.
+            guesses = guesses - guesses.mean(axis=0)
+            targets = targets - guesses @ nnls(guesses, targets)[0]
         return likelihood.fitted(inputs, targets, shape, is_additive)
 
     def terms(self, fit: Fitted, shape: Shape) -> dict[Term, float]:
@@ -49,12 +55,14 @@ class _Form(NamedTuple):
 
 
 def chosen(
-    labeled: Labeled, points: Points, sample: Points, geometry: Geometry
+    labeled: Labeled, points: Points, sample: Points, geometry: Geometry, priors: Priors
 ) -> tuple[Warp, list[Member]]:
     """``points`` are the labelled rows', and ``sample`` stands for the pool."""
-    spans, wholes, numbers = geometry.space.columns, geometry.wholes(), labeled.codes
+    spans, numbers = geometry.space.columns, labeled.codes
+    wholes = geometry.wholes() + [Distance(at) for at in priors.blocks[::2]]
+    guesses = priors.space.read(points, "likeness").round(_DECIMALS)
     names = ["plain", *(name for name in ("ranks", "whitened") if spans[name])]
-    plain, *others = (_form(spans[name], wholes, points, sample) for name in names)
+    plain, *others = (_form(spans[name], wholes, points, sample, guesses) for name in names)
     warp, fit, kept = _without_slips(plain, numbers)
     targets, is_additive = warp(numbers[kept]), 1 < len(plain.units) <= _MOST_ADDITIVE
     if is_additive:
@@ -64,10 +72,10 @@ def chosen(
     for name, form in zip(names[1:], others, strict=True):
         fits.append((name, form, MATERN, form.fitted(kept, targets, MATERN, False)))
     least = min(fit.misfit for *_, fit in fits)
-    priors = np.exp([_BY_LIKELIHOOD * max(least - fit.misfit, -1000) for *_, fit in fits])
+    shares = np.exp([_BY_LIKELIHOOD * max(least - fit.misfit, -1000) for *_, fit in fits])
     return warp, [
         Member(name, form.terms(fit, shape), fit.noise, prior)
-        for (name, form, shape, fit), prior in zip(fits, priors, strict=True)
+        for (name, form, shape, fit), prior in zip(fits, shares, strict=True)
     ]
 
 
@@ -110,7 +118,9 @@ def _warps(numbers: Doubles) -> Iterator[Warp]:
         )
 
 
-def _form(columns: range, wholes: list[Distance], points: Points, sample: Points) -> _Form:
+def _form(
+    columns: range, wholes: list[Distance], points: Points, sample: Points, guesses: Doubles
+) -> _Form:
     """The table and each whole start with an equal share of the distance."""
     own, theirs = (one.dense[:, columns.start : columns.stop] for one in (points, sample))
     sizes = [2 * theirs.var(axis=0).sum()] * len(columns)
@@ -120,7 +130,7 @@ def _form(columns: range, wholes: list[Distance], points: Points, sample: Points
     squares = np.array([_squares(whole, points) for whole in wholes])
     squares = squares.reshape(-1, points.size, points.size) * units[len(columns) :, None, None]
     inputs = Inputs((own * np.sqrt(units[: len(columns)])).round(_DECIMALS), squares)
-    return _Form(inputs, columns, wholes, units)
+    return _Form(inputs, columns, wholes, units, guesses)
 
 
 def _squares(whole: Distance, points: Points) -> Doubles:
@@ -129,4 +139,4 @@ def _squares(whole: Distance, points: Points) -> Doubles:
         part = Points(np.empty((points.size, 0)), points.sparse[:, at])
     else:
         part = Points(points.dense[:, at])
-    return distances(part, part)
+    return distances(part, part).round(_DECIMALS)

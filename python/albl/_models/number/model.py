@@ -46,8 +46,12 @@ class NumberModel(Model):
         raise TypeError("numbers have no probabilities; use predict_interval")
 
     def interval(self, segment: Segment, level: float) -> tuple[Doubles, Doubles]:
-        reach, own = intervals.reach(self.surprises, level), self.uncertainty
-        spreads = intervals.spreads(own.posterior, own.space, segment.features)
+        own, rows = self.uncertainty, segment.pool_rows
+        reach: Doubles | float = intervals.reach(self.surprises, level)
+        if own.space.hints:
+            is_covered = False if rows is None else own.space.hints.cover(rows)
+            reach = np.where(is_covered, reach, intervals.reach(own.surprises_as_new, level))
+        spreads = intervals.spreads(own.posterior, own.space, segment)
         return intervals.around(self.margins.predict(segment), reach * spreads, own.task)
 
     def leads(self, sample: Segment) -> Doubles:
@@ -67,7 +71,7 @@ class Precisions(Margins):
         return self._own.predict(segment)
 
     def scores(self, segment: Segment) -> Doubles:
-        return 1 / intervals.spreads(*self._terms, segment.features)
+        return 1 / intervals.spreads(*self._terms, segment)
 
     @cached_property
     def _terms(self) -> tuple[Any, Any]:
@@ -83,7 +87,7 @@ class _Means(Criterion):
         return np.asarray(self._sign * self._margins.values(segment)[0])
 
     def bounds(self, scanner: Scanner) -> Singles:
-        tiles = self._mixture.tiles(scanner.segment.features)
+        tiles = self._mixture.space.tiles(scanner.segment)
         rough = (self._mixture.values(points, is_rough=True) for points in tiles)
         lows = np.concatenate([np.empty(0), *(self._sign * v[0] - errors for v, errors in rough)])
         return select.bounds_below(np.where(np.isfinite(lows), lows, -np.inf))
@@ -92,7 +96,7 @@ class _Means(Criterion):
 class DefaultNumberModel(NumberModel, FamilyModel):
     def __init__(self, labeled: Labeled, family: Family, pool: Pool) -> None:
         super().__init__(labeled, family, pool)
-        self.uncertainty = own = Uncertainty(self.trained, labeled.codes)
+        self.uncertainty = own = Uncertainty(family, self.trained, labeled.codes)
         self.labeled = Labeled(labeled.rows, own.task, labeled.codes, labeled.chosen)
         self.margins = Precisions(self.own_margins, lambda: own)
 

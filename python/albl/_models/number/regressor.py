@@ -13,12 +13,13 @@ from albl._memory import Room
 from albl._models.default.estimator import NUMBERS, NUMPY, MixtureEstimator, without_copies
 from albl._models.default.fitting import CONSTANT
 from albl._models.default.layout import Layout
-from albl._models.default.mixture import Mixture, points_from, state_of
+from albl._models.default.mixture import Mixture
 from albl._models.default.parts import geometry_of
 from albl._models.default.plan import Plan
 from albl._models.number import intervals
 from albl._models.number.family import NumberFamily
 from albl._models.number.intervals import Uncertainty
+from albl._rbf.points import points_from, state_of
 from albl._rbf.process import Posterior, Process
 from albl._tasks.number import Number, Warp
 from albl.backends.interface import Doubles, KernelSet
@@ -48,7 +49,7 @@ class Regressor(RegressorMixin, MixtureEstimator):  # type: ignore[misc]
         family = NumberFamily(whole, geometry_of(plan, _layout, NUMPY), Room(0))
         trained = family.train(labeled, len(labeled))
         self.__dict__.update(
-            vars(Regressor.of(trained.mixture, Uncertainty(trained, labeled.codes)))
+            vars(Regressor.of(trained.mixture, Uncertainty(family, trained, labeled.codes)))
         )
         return self
 
@@ -56,24 +57,24 @@ class Regressor(RegressorMixin, MixtureEstimator):  # type: ignore[misc]
     def of(cls, mixture: Mixture, uncertainty: Uncertainty) -> Self:
         fitted, task, posterior = cls(), uncertainty.task, uncertainty.posterior
         fitted.mixture_ = Mixture.of(mixture.state(), NUMPY)
-        fitted._surprises = np.sort(uncertainty.own_surprises)
+        fitted._surprises = np.sort(uncertainty.surprises_as_new)
         fitted._scale = {"warp": tuple(task.warp), "limits": task.limits, "reach": task.reach}
         fitted._process = posterior.kernels._asdict() | state_of(posterior.centres)
         fitted._process["noise"] = posterior.noise
         return fitted
 
     def predict(self, X: Any) -> Doubles:
-        features = self._features(X)
-        return self._task.verdict(self.mixture_.values_of(features), NUMPY).predictions
+        rows = self._rows(X)
+        return self._task.verdict(self.mixture_.values_of(rows), NUMPY).predictions
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Doubles, Doubles]:
         """Return the bounds between which this share of the rows' numbers should lie."""
-        features, saved = self._features(X), self._process
+        rows, saved = self._rows(X), self._process
         reach = intervals.reach(self._surprises, level)
         kernels, centres = KernelSet(*map(saved.__getitem__, KernelSet._fields)), points_from(saved)
         process = Process(kernels, CONSTANT, saved["noise"], centres.take, NUMPY)
         posterior = Posterior.of(process, process.ridges(), np.arange(centres.size))
-        spreads = intervals.spreads(posterior, self.mixture_.space, features)
+        spreads = intervals.spreads(posterior, self.mixture_.space, rows)
         return intervals.around(self.predict(X), reach * spreads, self._task)
 
     @property
