@@ -1,16 +1,14 @@
 #include "albl/kernel_columns.hpp"
 
 #include <type_traits>
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
 
+#include "albl/lanes.hpp"
 #include "albl/parallel.hpp"
 
 namespace albl::ALBL_VARIANT {
 namespace {
 
-constexpr Index kChunkRows = 1024;
+constexpr Index kChunkRows = 1024, kStripRows = 12;
 constexpr Index kCellsInFirstCache = 2048;
 constexpr Index kFewCentres = 4;
 
@@ -25,17 +23,6 @@ void store_exp(const Vector<Real>& exponents, Cell* out) {
   }
 }
 
-void widen(const HalfBits* bits, Index size, float* out) {
-  Index i = 0;
-#ifdef __AVX2__  // Every such processor has F16C too.
-  for (; i + 8 <= size; i += 8) {
-    const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(bits + i));
-    _mm256_storeu_ps(out + i, _mm256_cvtph_ps(halves));
-  }
-#endif
-  for (; i < size; ++i) out[i] = static_cast<float>(Eigen::numext::bit_cast<Eigen::half>(bits[i]));
-}
-
 // Fills `out` with rows of the tile from `begin` on, as the product should see them.
 template <typename Stored, typename Real>
 void read_rows(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits, Index begin,
@@ -45,7 +32,11 @@ void read_rows(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits, Index
       out.row(i) = row.cwiseMax(limits.row(0)).cwiseMin(limits.row(1));
     };
     if constexpr (std::is_same_v<Stored, Real>) {
-      clip(tile.row(begin + i));
+      if (limits.rows() > 0) {
+        clip(tile.row(begin + i));
+      } else {
+        out.row(i) = tile.row(begin + i);
+      }
     } else {
       widen(tile.row(begin + i).data(), tile.cols(), out.row(i).data());
       if (limits.rows() > 0) clip(out.row(i));
@@ -53,24 +44,43 @@ void read_rows(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits, Index
   }
 }
 
-// Returns directions x rows. For a few directions memory is the limit, so the rows are read in
-// strips that stay in the first cache.
+// For a few directions memory is the limit, so the rows are read in strips that stay in the first
+// cache. Like the next, it returns directions x rows.
 template <typename Stored, typename Real>
-Matrix<Real> products_with(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits,
-                           const MatrixIn<Real>& directions) {
+Matrix<Real> few_products(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits,
+                          const MatrixIn<Real>& directions) {
   if constexpr (std::is_same_v<Stored, Real>) {
     if (limits.rows() == 0) return directions * tile.transpose();
   }
-  const bool are_few = directions.rows() <= kFewCentres;
-  const Index step = are_few ? std::max<Index>(kCellsInFirstCache / tile.cols(), 8) : tile.rows();
+  const Index step = std::max<Index>(kCellsInFirstCache / tile.cols(), 8);
   Matrix<Real> products(directions.rows(), tile.rows()), strip(step, tile.cols());
   for (Index begin = 0; begin < tile.rows(); begin += step) {
     const Index size = std::min(step, tile.rows() - begin);
     read_rows<Stored, Real>(tile, limits, begin, strip.topRows(size));
-    if (!are_few) return directions * strip.transpose();
     for (Index j = 0; j < directions.rows(); ++j) {
       products.row(j).segment(begin, size).noalias() =
           directions.row(j) * strip.topRows(size).transpose();
+    }
+  }
+  return products;
+}
+
+// Many directions lie in the lanes of panels, so that the rows need no packing.
+template <typename Stored, typename Real>
+Matrix<Real> many_products(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits,
+                           const std::vector<Panel<Real>>& panels, Index count) {
+  Matrix<Real> products(count, tile.rows()), strip(kStripRows, tile.cols());
+  Panel<Real> sums;
+  for (Index begin = 0; begin < tile.rows(); begin += kStripRows) {
+    const Index size = std::min(kStripRows, tile.rows() - begin);
+    read_rows<Stored, Real>(tile, limits, begin, strip.topRows(size));
+    for (Index first = 0; first < count; first += kLanes<Real>) {
+      sums.assign(size, Lanes<Real>::Zero());
+      const Lines<Real> lines{strip.data(), size, strip.cols(), 1};
+      add_sums(panels[first / kLanes<Real>].data(), strip.cols(), lines, sums.data());
+      for (Index j = 0; j < std::min(kLanes<Real>, count - first); ++j) {
+        for (Index i = 0; i < size; ++i) products(first + j, begin + i) = sums[i][j];
+      }
     }
   }
   return products;
@@ -84,11 +94,18 @@ void kernel_columns(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits,
                     const VectorIn<double>& norms, MatrixOut<Cell> out, int threads) {
   const Index centres = directions.rows();
   threads = threads_for(1.0 * tile.rows() * centres * (tile.cols() + 20), threads);
-  const Index chunk = centres > 32 ? kChunkRows / 4 : kChunkRows;
+  std::vector<Panel<Real>> panels;
+  for (Index first = 0; centres > kFewCentres && first < centres; first += kLanes<Real>) {
+    pack(directions.middleRows(first, std::min(kLanes<Real>, centres - first)),
+         panels.emplace_back());
+  }
+  const Index chunk = centres > 32 ? 20 * kStripRows : kChunkRows;
   parallel_for(tile.rows(), chunk, threads, [&](Index begin, Index end) {
     const Index size = end - begin;
-    const Matrix<Real> products =
-        products_with<Stored, Real>(tile.middleRows(begin, size), limits, directions);
+    const auto rows = tile.middleRows(begin, size);
+    const Matrix<Real> products = panels.empty()
+                                      ? few_products<Stored, Real>(rows, limits, directions)
+                                      : many_products<Stored, Real>(rows, limits, panels, centres);
     const Vector<Real> row_norms = norms.segment(begin, size).template cast<Real>();
     Vector<Real> exponents(size);
     for (Index j = 0; j < centres; ++j) {

@@ -6,12 +6,9 @@
 // any.
 #pragma once
 
-#include "albl/types.hpp"
+#include "albl/halves.hpp"
 
 namespace albl::ALBL_VARIANT {
-
-// The bits of a float16, which C++17 lacks.
-using HalfBits = std::uint16_t;
 
 // Stored is Real, or HalfBits for float.
 template <typename Stored, typename Real>

@@ -36,6 +36,10 @@ struct Register {
     using namespace Eigen::internal;
     packet = padd(packet, pabs(psub(a.packet, b.packet)));
   }
+  EIGEN_ALWAYS_INLINE void add_squared_difference(Register a, Register b) {
+    const Register apart{Eigen::internal::psub(a.packet, b.packet)};
+    add_product(apart, apart);
+  }
 
   Packet packet;
 };
@@ -60,7 +64,7 @@ struct Lines {
   Index count, line_step, step;
 };
 
-enum class Sum { kProducts, kAbsoluteDifferences };
+enum class Sum { kProducts, kAbsoluteDifferences, kSquaredDifferences };
 
 // A few lines, whose sums stay in registers.
 template <Sum kSum, typename Real, std::size_t... kLine>
@@ -75,6 +79,10 @@ EIGEN_DONT_INLINE void add_few(const Lanes<Real>* panel, Index depth, const Line
     if constexpr (kSum == Sum::kProducts) {
       ((low[kLine].add_product(left, R::all(values[kLine * line_step])),
         high[kLine].add_product(right, R::all(values[kLine * line_step]))),
+       ...);
+    } else if constexpr (kSum == Sum::kSquaredDifferences) {
+      ((low[kLine].add_squared_difference(left, R::all(values[kLine * line_step])),
+        high[kLine].add_squared_difference(right, R::all(values[kLine * line_step]))),
        ...);
     } else {
       ((low[kLine].add_absolute_difference(left, R::all(values[kLine * line_step])),
@@ -162,7 +170,7 @@ void pack(const Rows& rows, Panel<Real>& panel) {
   Real* const cells = flat(panel.data());
   if (rows.rows() < kLanes<Real>) std::fill_n(cells, rows.cols() * kLanes<Real>, Real(0));
   for (Index i = 0; i < rows.rows(); ++i) {
-    const double* const row = rows.row(i).data();
+    const auto* const row = rows.row(i).data();
     for (Index k = 0, width = rows.cols(); k < width; ++k) {
       cells[k * kLanes<Real> + i] = static_cast<Real>(row[k]);
     }

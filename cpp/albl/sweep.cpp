@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
+#include "albl/lanes.hpp"
 #include "albl/margins.hpp"
 #include "albl/parallel.hpp"
 #include "albl/quire.hpp"
@@ -13,6 +15,7 @@ namespace {
 constexpr int kBundleColumns = 8;
 constexpr Index kStripRows = 128;
 constexpr Index kSumsInCache = 64 * 1024;
+constexpr Index kManySums = 8, kManyRows = 256;
 
 // A few columns that are read side by side and add to the same sums.
 struct Bundle {
@@ -108,6 +111,80 @@ void add_bundle(const Bundle& bundle, Index begin, Matrix<float>& sums) {
   }
 }
 
+// With many sums the arithmetic is the limit, and not memory. The rows then lie in lanes, so that a
+// cell is converted once for all the sums.
+class ManySums {
+  static constexpr Index kRows = kLanes<float>, kColumns = 128, kSums = 24;
+
+ public:
+  ManySums(const std::vector<const Cell*>& columns, const SvmTerms& svm, const QuireTerms& quire)
+      : columns_(columns), count_(svm.weights.cols() + quire.weights.cols()) {
+    const Index size = svm.weights.rows(), own = svm.weights.cols();
+    for (Index first = 0; first < size; first += kColumns) {
+      const Index depth = std::min(kColumns, size - first);
+      Matrix<float> weights(depth, count_);
+      weights.leftCols(own) = svm.weights.middleRows(first, depth) / kCellScale;
+      weights.rightCols(count_ - own) = quire.weights.middleRows(first, depth) / kCellScale;
+      std::vector<Group>& groups = groups_.emplace_back();
+      for (Index sum = 0; sum < count_; sum += kSums) {
+        const auto some = weights.middleCols(sum, std::min(kSums, count_ - sum));
+        if (!some.isZero(0)) groups.push_back({sum, some});  // QUIRE's factor is triangular.
+      }
+    }
+  }
+
+  // Fills sums x rows, for the rows from `begin` on.
+  void fill(Index begin, Matrix<float>& out) const {
+    const Index size = out.cols(), panels = (size + kRows - 1) / kRows;
+    Panel<float> sums(panels * count_, Lanes<float>::Zero());
+    Panel<float> cells(panels * kStep, Lanes<float>::Zero());
+    for (std::size_t first = 0; first < columns_.size(); first += kColumns) {
+      const auto depth =
+          static_cast<Index>(std::min<std::size_t>(kColumns, columns_.size() - first));
+      for (Index k = 0; k < depth; ++k) {
+        if (first + k + kAhead < columns_.size()) {
+          const Cell* const ahead = columns_[first + k + kAhead] + begin;
+          for (Index i = 0; i < size; i += 32) Eigen::internal::prefetch(ahead + i);
+        }
+        convert(columns_[first + k] + begin, size, &cells[k]);
+      }
+      for (Index p = 0; p < panels; ++p) {
+        for (const auto& [sum, weights] : groups_[first / kColumns]) {
+          const Lines<float> lines{weights.data(), weights.cols(), 1, weights.cols()};
+          add_sums(&cells[p * kStep], depth, lines, &sums[p * count_ + sum]);
+        }
+      }
+    }
+    for (Index p = 0; p < panels; ++p) {
+      const Index rows = std::min(kRows, size - p * kRows);
+      for (Index c = 0; c < count_; ++c) {
+        std::copy_n(sums[p * count_ + c].data(), rows, &out(c, p * kRows));
+      }
+    }
+  }
+
+ private:
+  static constexpr Index kStep = kColumns + 1;  // At a power of two, panels would share cache sets.
+  static constexpr std::size_t kAhead = 8;      // Columns lie too far apart to be foreseen.
+
+  struct Group {
+    Index sum;
+    Matrix<float> weights;
+  };
+
+  static void convert(const Cell* column, Index size, Lanes<float>* lanes) {
+    for (; size >= kRows; size -= kRows, column += kRows, lanes += kStep) {
+      float* const values = lanes->data();
+      for (Index i = 0; i < kRows; ++i) values[i] = column[i];
+    }
+    for (Index i = 0; i < size; ++i) (*lanes)[i] = column[i];
+  }
+
+  const std::vector<const Cell*>& columns_;
+  const Index count_;
+  std::vector<std::vector<Group>> groups_;  // For each kColumns of the columns.
+};
+
 void finish_margins(MatrixOut<float> sums, Index begin, SvmTerms& svm) {
   const auto bound = [&](MatrixOut<float> values, Index first) {
     values.colwise() += svm.intercepts.matrix();
@@ -139,15 +216,23 @@ void finish_margins(MatrixOut<float> sums, Index begin, SvmTerms& svm) {
 
 void sweep(const std::vector<const Cell*>& columns, Index rows, SvmTerms& svm, QuireTerms& quire,
            int threads) {
-  const std::vector<Bundle> bundles = make_bundles(columns, svm, quire);
   const Index decisions = sums_of(svm);
   const Index outputs = decisions + quire.weights.cols();
-  const Index chunk = std::clamp<Index>(kSumsInCache / (outputs + 1) / 32 * 32, 32, 8192);
+  std::vector<Bundle> bundles;
+  std::optional<ManySums> many;
+  Index chunk = std::clamp<Index>(kSumsInCache / (outputs + 1) / 32 * 32, 32, 8192);
+  if (svm.own_class.size() == 0 && outputs >= kManySums) {
+    many.emplace(columns, svm, quire);
+    chunk = std::clamp(chunk, kManyRows / 2, kManyRows);
+  } else {
+    bundles = make_bundles(columns, svm, quire);
+  }
   const double products = 1.0 * columns.size() * (svm.weights.cols() + quire.weights.cols());
 
   parallel_for(rows, chunk, threads_for(rows * products / 2, threads), [&](Index begin, Index end) {
     const Index size = end - begin;
     Matrix<float> sums = Matrix<float>::Zero(outputs, size);
+    if (many) many->fill(begin, sums);
     for (const Bundle& bundle : bundles) add_bundle(bundle, begin, sums);
     if (decisions > 0) finish_margins(sums.topRows(decisions), begin, svm);
     if (quire.targets > 0) {
