@@ -1,6 +1,8 @@
 #include "albl/kernels.hpp"
 
 #include "albl/forms.hpp"
+#include "albl/halves.hpp"
+#include "albl/squared_distances.hpp"
 #include "bindings/bindings.hpp"
 
 namespace albl::ALBL_VARIANT {
@@ -88,9 +90,39 @@ void check(const Forms& forms, const RoughRows& rough, Index plain, Index width)
           "neighbours is out of range");
 }
 
+template <typename Stored>
+void bind_dense_distances(py::module_& module) {
+  module.def(
+      "squared_distances",
+      [](MatrixIn<double> centres, MatrixIn<Stored> rows, int threads) {
+        require(centres.cols() == rows.cols(), "centres and rows differ in width");
+        return squared_distances<Stored>(centres, rows, threads);
+      },
+      "centres"_a.noconvert(), "rows"_a.noconvert(), "threads"_a, WithoutGil());
+}
+
+Matrix<double> sparse_distances(const py::object& centres, const py::object& rows, int threads) {
+  require(py::hasattr(centres, "indptr") && py::hasattr(rows, "indptr"),
+          "centres and rows must both be CSR arrays, or both be C-ordered matrices of floats");
+  using Shape = std::pair<Index, Index>;
+  const auto [count, width] = centres.attr("shape").cast<Shape>();
+  const Shape shape = rows.attr("shape").cast<Shape>();
+  require(shape.second == width, "centres and rows differ in width");
+  const GivenPoints given_centres(py::make_tuple(Array(std::vector<Index>{count, 0}), centres));
+  const GivenPoints given_rows(py::make_tuple(Array(std::vector<Index>{shape.first, 0}), rows));
+  const Points own = given_centres.view(), others = given_rows.view();
+  py::gil_scoped_release release;
+  return squared_distances(own, others, width, threads);
+}
+
 }  // namespace
 
 void bind_kernels(py::module_& module) {
+  bind_dense_distances<HalfBits>(module);
+  bind_dense_distances<float>(module);
+  bind_dense_distances<double>(module);
+  module.def("squared_distances", &sparse_distances, "centres"_a, "rows"_a, "threads"_a);
+
   module.def(
       "kernel_values",
       [](KernelsFields fields, const py::tuple& centres_pair, const py::tuple& rows_pair,

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from sklearn.svm import SVC
 
-from albl import ALBL, FixedComb, Quire, Uncertain
+from albl import ALBL, CoreSet, FixedComb, Quire, Uncertain
 from albl.experiments import Protocol, Split, load, queries, run, summary
 from albl.experiments._keys import fingerprint
 
@@ -43,6 +43,9 @@ def test_every_change_makes_a_new_run(blobs, tmp_path):
         {"strategy": ALBL(pair, reward="cem")},
         {"strategy": FixedComb(pair, weights=[0.2, 0.8])},
         {"strategy": FixedComb(pair, weights=[0.8, 0.2])},
+        {"strategy": CoreSet()},
+        {"strategy": CoreSet(features=lambda model, X: X)},
+        {"strategy": CoreSet(features=lambda model, X: X[:, :1])},
         {"estimator": SVC(C=1)},
         {"estimator": SVC(C=2)},
         {"protocol": Protocol(budget=3, label_noise=0.1)},

@@ -12,7 +12,7 @@ from distributed import Client
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from albl import ActiveLearner, Best, Blend
+from albl import ActiveLearner, Best, Blend, ProbCover
 from albl._data import tiled
 from support import blobs, margin_of_row, one_per_class, run, thompson
 
@@ -77,6 +77,15 @@ def test_tags_and_numbers_are_learnt_as_they_are_locally(pool, task, strategy, m
     check = np.testing.assert_array_equal if task == "tags" else np.testing.assert_allclose
     check(spread.predict(), local.predict())
     np.testing.assert_allclose(spread.margins(), local.margins(), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "strategy",
+    ["coreset", "badge", "typiclust", ProbCover(max_rows=2000, features=lambda model, rows: rows)],
+)
+def test_the_baselines_ask_as_they_do_locally(pool, strategy):
+    local, spread = pair(pool, strategy=strategy)
+    assert run(spread, y, 2, batch=5) == run(local, y, 2, batch=5)
 
 
 def test_each_worker_keeps_a_share_and_a_lost_one_is_rebuilt(pool, client):

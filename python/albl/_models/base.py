@@ -47,6 +47,10 @@ class Model(ABC):
     def probabilities(self, segment: Segment) -> Doubles:
         """Return rows x classes, or raise a TypeError if this kind of model has none."""
 
+    def rough_probabilities(self, segment: Segment) -> tuple[Array, Doubles | float]:
+        """Return the classes' chances, and by what share of itself each of a row's may be off."""
+        return self.probabilities(segment), 0.0
+
     def interval(self, segment: Segment, level: float) -> tuple[Doubles, Doubles]:
         raise TypeError("only numbers have intervals; for classes and tags, use predict_proba")
 

@@ -3,9 +3,9 @@
 from dataclasses import fields
 from typing import Any
 
+from albl._functions import name_of
 from albl.blending import ALBL, Auto, Blend, FixedComb
 from albl.blending._experts import STRATEGIES, expert_names
-from albl.blending._functions import name_of
 from albl.blending._named import resolve
 from albl.strategies import Best, Find
 
@@ -67,6 +67,8 @@ def outline(description: dict[str, Any]) -> str:
     if "lowest" in settings:
         return f"{name}({'lowest' if settings['lowest'] else 'highest'})"
     parts = list(map(outline, settings.get("experts", ())))
+    if settings.get("features"):
+        parts.append("features=<function>")
     if reward := settings.get("reward"):
         reward = reward if isinstance(reward, str) else "<function>"
         if (name, reward) in _NAMED_FOR_REWARD:

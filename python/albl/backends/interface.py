@@ -182,6 +182,12 @@ class Kernels(Protocol):
         If ``is_rough``, it works in low precision, and also bounds a term's error for each row.
         """
 
+    def squared_distances(self, centres: Any, rows: Any, threads: int) -> Doubles:
+        """Return centres x rows, each to about 1e-12 of itself. Both are CSR arrays, or dense.
+
+        Dense centres are float64. The rows may also be float32, or as uint16 hold float16.
+        """
+
     def rough_rows(self, rows: Doubles) -> Any:
         """Return anchors in the low precision in which ``derive_forms`` searches them."""
 

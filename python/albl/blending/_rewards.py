@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.special import entr
 
+from albl._functions import check_function, name_of
 from albl._models.base import Model
 from albl._scan.select import TIE, is_among
 from albl.backends.interface import Doubles
-from albl.blending._functions import check_function, name_of
 from albl.blending._record import Answered
 from albl.strategies import PoolView
 from albl.strategies._inner_view import InnerView

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from albl._functions import check_function, name_of
 from albl.backends.formulas import exp4p_probabilities
 from albl.backends.interface import Doubles
-from albl.blending._functions import check_function, name_of
 from albl.blending._record import Draw, Past, Question
 from albl.strategies._inner_view import InnerView
 

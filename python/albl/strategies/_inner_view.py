@@ -3,11 +3,14 @@
 import copy
 import sys
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from albl._data.features import Matrix
+from albl._data.frames import rows_of
 from albl._data.segment import Segment
 from albl._engine import CriterionOf, Engine
 from albl._labels.labeled import Label, Labeled
@@ -48,6 +51,11 @@ class PoolFacts:
     @property
     def shortlist(self) -> Shortlist:
         return self.shared(Shortlist, lambda: Shortlist(self._engine.pool, self.seed))
+
+    @property
+    def matrix(self) -> Matrix:
+        """All the features, as they are stored."""
+        return self._engine.pool.features.data
 
     def features(self, rows: Indices) -> Matrix:
         return self._engine.pool.features.take(rows)
@@ -146,6 +154,13 @@ class InnerView(PoolView):
     def own_scores(self) -> Doubles:
         return self._engine.fitted.own_scores
 
+    def given(self, rows: Indices) -> Any:
+        """Return these rows of ``X``, without reading all of a pool on disk."""
+        pool = self._engine.pool
+        return (
+            rows_of(self.X, rows) if isinstance(pool.raw, pd.DataFrame) else pool.take(rows).given
+        )
+
     def predictions(self) -> Array:
         """Return every row's code in the model's task."""
         return self._engine.predictions()
@@ -191,4 +206,9 @@ class InnerView(PoolView):
             criterion = self.during_ask(criterion_of, lambda: criterion_of(model))
             if len(rows := shortlist.lowest(criterion, self._askable.mask, count)) == count:
                 return rows
-        return super()._lowest(criterion_of, count)
+        if count > 1 or self.rows_wanted == 1:
+            return super()._lowest(criterion_of, count)
+        # Each draw takes one row, so the batch's first search can serve all of its draws.
+        search = partial(super()._lowest, criterion_of, self.rows_wanted)
+        ranked = self.during_ask((InnerView, criterion_of), search)
+        return ranked[self.available[ranked]][:1]

@@ -55,6 +55,17 @@ class FamilyModel(Model):
             )
         return chances
 
+    @np.errstate(over="ignore", invalid="ignore")  # What overflows float32 has no bound.
+    def rough_probabilities(self, segment: Segment) -> tuple[Array, Doubles]:
+        assert isinstance(self.labeled.task, Classes)
+        points = self.mixture.space.points(segment.features.tile(slice(0, segment.size)))
+        values, errors = self.mixture.values(points, is_rough=True)
+        slopes: Array = self._calibration.astype(np.float32)
+        singles: Array = values.astype(np.float32)
+        chances = self.labeled.task.probabilities(singles, slopes)
+        # A class's score and the best one may both be off, above and below the fraction's line.
+        return chances, np.expm1(4 * slopes.max() * errors)
+
     def _verdict(self, sample: Segment) -> Verdict:
         return self.own_margins.verdict(sample, will_return=True)
 

@@ -2,6 +2,7 @@
 
 from albl.backends.twin.block import kernel_columns, scaled_rows, shortlist, sweep
 from albl.backends.twin.coverage import coverage_gains
+from albl.backends.twin.distances import squared_distances
 from albl.backends.twin.doubt import condition, doubt_batch
 from albl.backends.twin.exp4p import redraw
 from albl.backends.twin.forms import derive_forms, rough_rows
@@ -31,6 +32,7 @@ __all__ = [
     "scaled_rows",
     "shortlist",
     "solve_ridges",
+    "squared_distances",
     "sweep",
     "update_totals",
     "vote",

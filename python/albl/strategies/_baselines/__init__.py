@@ -1,1 +1,1 @@
-"""Other people's strategies, to compare with. Each uses only what a user's own strategy gets."""
+"""Other people's strategies, to compare with."""

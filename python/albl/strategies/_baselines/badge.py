@@ -1,47 +1,109 @@
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
+from albl._data.features import slices
 from albl.backends.interface import Doubles, Indices
-from albl.strategies._baselines.common import Points, highest, in_parts
-from albl.strategies._view import PoolView
+from albl.strategies._baselines.common import highest, in_parts
+from albl.strategies._baselines.greedy import Greedy
+from albl.strategies._baselines.seeding import seeds
+from albl.strategies._baselines.vectors import Vectors, vectors_of
+from albl.strategies._inner_view import InnerView
+
+_ROWS_TO_SCREEN = 2048  # Their probabilities stay in the cache.
+_SINGLE_ERROR = 1e-5  # Of a residual's squared length, if the probabilities are float32.
+_NOISE = 1e-11  # Of two gradients' squared lengths. A smaller distance is that of equal ones.
 
 
 @dataclass(frozen=True)
-class Badge:
+class Badge(Greedy):
     """k-means++ seeding on the gradients of a linear last layer (Ash et al. 2020).
 
     As in the authors' code, the first row of a batch is the one with the longest gradient.
+
+    Parameters
+    ----------
+    features
+        ``features(model, X)`` returns that layer's inputs, in place of the pool's features.
     """
 
     tasks: ClassVar[tuple[str, ...]] = ("classes",)
 
-    def advise_batch(self, pool: PoolView, n: int) -> Indices:
-        pending = pool.pending
-        gradients = _Gradients(pool, np.concatenate([pending, np.flatnonzero(pool.available)]))
-        centres = list(range(len(pending))) or [int(highest(gradients.lengths, 1, pool.rng)[0])]
-        nearest, measured = np.full(len(gradients.lengths), np.inf), 0
-        while len(centres) < len(pending) + n:
-            for centre in centres[measured:]:
-                nearest = np.minimum(nearest, gradients.distances_to(centre))
-            measured, nearest[centres] = len(centres), 0
-            weights = nearest if nearest.any() else ~np.isin(np.arange(len(nearest)), centres)
-            centres.append(int(pool.rng.choice(len(weights), p=weights / weights.sum())))
-        return gradients.points.rows[centres[len(pending) :]]
+    @property
+    def needs_model(self) -> bool:
+        return True
+
+    def _in_turn(self, view: InnerView, n: int) -> Iterator[int]:
+        vectors = vectors_of(view, self.features)
+
+        def gradients(rows: Indices) -> _Gradients:
+            chances = np.nan_to_num(view.probabilities(rows))
+            residuals = chances - (chances.argmax(axis=1)[:, None] == range(chances.shape[1]))
+            return _Gradients(vectors.take(rows), residuals)
+
+        if not len(chosen := view.pending):
+            rows = _perhaps_longest(view, vectors.squared_lengths)
+            lengths = np.concatenate([gradients(part).squared_lengths for part in in_parts(rows)])
+            chosen, n = rows[highest(lengths, 1, view.rng)], n - 1
+            yield int(chosen[0])
+        longest, is_open = np.sqrt(vectors.squared_lengths), view.available.copy()
+        is_open[chosen] = False
+
+        def bounds_for(centres: _Gradients) -> Doubles:
+            # No residual is longer than 1. So this needs no model, and is every backend's.
+            return np.asarray(np.square(longest + centres.squared_lengths.min() ** 0.5) * is_open)
+
+        yield from seeds(gradients, gradients(chosen), bounds_for, n, view.rng)
 
 
+def _perhaps_longest(view: InnerView, squared_lengths: Doubles) -> Indices:
+    """Return the available rows whose gradient may be the longest, by rough probabilities."""
+    rows, model = np.flatnonzero(view.available), view.fitted
+    assert model is not None
+    low, high = np.empty(len(rows)), np.empty(len(rows))
+    for part in slices(len(rows), _ROWS_TO_SCREEN):
+        chances, errors = model.rough_probabilities(view.facts.take(rows[part]))
+        squares = np.einsum("rc,rc->r", chances, chances)
+        residuals = np.sqrt(np.maximum(1 - 2 * chances.max(axis=1) + squares, 0))
+        # A residual's length changes by no more than the probabilities do.
+        errors = errors * np.sqrt(squares)
+        low[part] = np.square(np.maximum(residuals - errors, 0)) - _SINGLE_ERROR
+        high[part] = np.square(residuals + errors) + _SINGLE_ERROR
+    low, high = np.nan_to_num(low), np.fmin(high, 2)  # A row without a bound stays in.
+    return np.extract(high * squared_lengths[rows] >= (low * squared_lengths[rows]).max(), rows)
+
+
+@dataclass(frozen=True)
 class _Gradients:
-    """A row's is the outer product of its residual and its features. It is never formed."""
+    """A row's is the outer product of its residual and its vector. It is never formed."""
 
-    def __init__(self, pool: PoolView, rows: Indices) -> None:
-        self.points = Points(pool, rows)
-        chances = np.nan_to_num(np.concatenate(list(map(pool.probabilities, in_parts(rows)))))
-        self._residuals = chances - (chances.argmax(axis=1)[:, None] == range(chances.shape[1]))
-        self.lengths = np.square(self._residuals).sum(axis=1) * self.points.squared_norms
+    vectors: Vectors
+    residuals: Doubles
 
-    def distances_to(self, place: int) -> Doubles:
-        """Like ``lengths``, these are squared."""
-        (products,) = self.points.products(self.points.features[[place]])
-        shared = products * (self._residuals @ self._residuals[place])
-        return np.asarray(np.maximum(self.lengths + self.lengths[place] - 2 * shared, 0))
+    @cached_property
+    def squared_lengths(self) -> Doubles:
+        squares = np.einsum("rc,rc->r", self.residuals, self.residuals)
+        return np.asarray(squares * self.vectors.squared_lengths)
+
+    def take(self, at: Indices | slice) -> "_Gradients":
+        return _Gradients(self.vectors.take(at), self.residuals[at])
+
+    def followed_by(self, others: "_Gradients") -> "_Gradients":
+        residuals = np.vstack([self.residuals, others.residuals])
+        return _Gradients(self.vectors.followed_by(others.vectors), residuals)
+
+    def nearest(self, centres: "_Gradients") -> Doubles:
+        nearest = np.full(self.vectors.size, np.inf)
+        for part in slices(centres.vectors.size, self.vectors.centres_at_once):
+            np.minimum(nearest, self._distances(centres.take(part)).min(axis=0), out=nearest)
+        return nearest
+
+    def _distances(self, centres: "_Gradients") -> Doubles:
+        own, theirs = self.vectors, centres.vectors
+        doubled = theirs.squared_lengths[:, None] + own.squared_lengths - own.distances(theirs)
+        lengths = centres.squared_lengths[:, None] + self.squared_lengths
+        distances = lengths - doubled * (centres.residuals @ self.residuals.T)
+        return np.where(distances > _NOISE * lengths, distances, 0)

@@ -1,21 +1,29 @@
+from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Real
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from albl._checks import as_count
-from albl.backends.interface import Indices, Mask
-from albl.strategies._baselines.common import Points, at_most, clusters_of, highest, new_since
+from albl._data.features import slices
+from albl._labels.labeled import common_prefix
+from albl._scan.select import TIE
+from albl.backends.interface import Array, Indices, Mask
+from albl.strategies._baselines.clusters import clusters_of
+from albl.strategies._baselines.common import at_most, highest
+from albl.strategies._baselines.greedy import Greedy
+from albl.strategies._baselines.vectors import Vectors, vectors_of
 from albl.strategies._inner_view import InnerView
-from albl.strategies._view import PoolView
 
 _IMPURE_SHARE = 0.05  # The paper's 1 - alpha.
 _SEED = 0  # Not from the pool's generator: the balls are a cache, and must come back the same.
+_MOST_CLASSES_UNROUNDED = 32
+_MOST_BITS = 2**28
 
 
 @dataclass(frozen=True)
-class ProbCover:
+class ProbCover(Greedy):
     """The row whose ball holds the most rows that no label's ball does (Yehuda et al. 2022).
 
     Parameters
@@ -24,16 +32,19 @@ class ProbCover:
         Of the balls. By default the largest at which 95% of them lie within one k-means cluster.
     n_classes
         The number of those clusters. By default the classes or tags seen so far, and at least two.
+        More than 32 are rounded up, by less than a quarter.
     max_rows
         In a larger pool, a sample of this size stands for all rows.
+    features
+        ``features(model, X)`` returns the vectors to measure by, in place of the pool's.
     """
 
     radius: float | None = None
     n_classes: int | None = None
     max_rows: int = 10_000
-    needs_model: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         object.__setattr__(self, "max_rows", as_count(self.max_rows, "max_rows", least=1))
         if self.n_classes is not None:
             object.__setattr__(self, "n_classes", as_count(self.n_classes, "n_classes", least=2))
@@ -42,38 +53,57 @@ class ProbCover:
                 raise ValueError(f"radius must be a positive number, not {radius!r}")
             object.__setattr__(self, "radius", float(radius))
 
-    def advise_batch(self, pool: PoolView, n: int) -> Indices:
-        known = InnerView.of(pool).known.classes
-        clusters = 0 if self.radius else self.n_classes or max(2, len(known))
-        if pool.cache.get("clusters") != clusters:
-            pool.cache.update(balls=self._balls(pool, clusters), clusters=clusters)
-        balls = pool.cache["balls"]
-        cover, newest = balls.of_labeled(pool), pool.pending
-        open_rows, batch, gains = np.flatnonzero(pool.available), [], np.zeros(len(pool.available))
-        for _ in range(n):
-            cover = balls.extend(cover, pool, newest)
-            gains[balls.points.rows] = cover.gains
-            place = highest(gains[open_rows], 1, pool.rng)
-            newest, open_rows = open_rows[place], np.delete(open_rows, place)
-            batch.append(newest)
-        return np.concatenate(batch)
-
-    def _balls(self, pool: PoolView, clusters: int) -> "_Balls":
-        rows = at_most(self.max_rows, np.arange(len(pool.available)), np.random.default_rng(_SEED))
-        points = Points(pool, rows)
-        return _Balls(
-            points, self.radius**2 if self.radius else _pure_reach(pool, points, clusters)
+    def _in_turn(self, view: InnerView, n: int) -> Iterator[int]:
+        cache = self._cache(view)
+        clusters = 0 if self.radius else self.n_classes or _rounded(len(view.known.classes))
+        if cache.get("clusters") != clusters:
+            balls = self._balls(view, clusters)
+            cache.update(balls=balls, clusters=clusters, labeled=(view.labeled[:0], balls.empty))
+        balls, (known, cover) = cache["balls"], cache["labeled"]
+        if common_prefix(view.labeled, known) < len(known):
+            known, cover = known[:0], balls.empty
+        cover = self._extended(cover, balls, view, view.labeled[len(known) :])
+        cache["labeled"] = view.labeled, cover
+        cover, is_open = (
+            self._extended(cover, balls, view, view.pending),
+            view.available[balls.rows],
         )
+        while (gains := cover.gains * is_open).any():
+            place = highest(gains, 1, view.rng)
+            yield int(balls.rows[place[0]])
+            cover = balls.covering(cover, balls.around(place)[0])
+
+    def _balls(self, view: InnerView, clusters: int) -> "_Balls":
+        rows = at_most(self.max_rows, np.arange(view.facts.size), np.random.default_rng(_SEED))
+        sample = vectors_of(view, self.features, rows)
+        # A row right on the edge is inside, whatever the last bits.
+        reach = self.radius**2 * (1 + TIE) if self.radius else _pure_reach(sample, clusters)
+        return _Balls(rows, sample, reach)
+
+    def _extended(
+        self, cover: "_Cover", balls: "_Balls", view: InnerView, rows: Indices
+    ) -> "_Cover":
+        if not len(rows):
+            return cover
+        return balls.covering(cover, balls.near(vectors_of(view, self.features, rows)))
 
 
-def _pure_reach(pool: PoolView, points: Points, count: int) -> float:
+def _rounded(classes: int) -> int:
+    """One more among many classes hardly moves the radius, which is costly to choose again."""
+    step = 1 if classes <= _MOST_CLASSES_UNROUNDED else 1 << (classes.bit_length() - 3)
+    return max(2, -(-classes // step) * step)
+
+
+def _pure_reach(sample: Vectors, count: int) -> float:
     """Return the squared radius: a ball is pure until it reaches another cluster's nearest row."""
-    clusters, reach = clusters_of(points.features, count, _SEED, tries=3), []
-    for cluster in np.unique(clusters):
-        members = Points(pool, points.rows[clusters == cluster])
-        reach.append(members.nearest(points.features[clusters != cluster]))
-    first_impure = np.sort(np.concatenate(reach))[int(_IMPURE_SHARE * len(clusters))]
-    return float(first_impure * (1 - 1e-6))
+    clusters, reach = clusters_of(sample, count, _SEED, tries=3), np.full(sample.size, np.inf)
+    for part in slices(sample.size, sample.centres_at_once):
+        later = slice(part.start, sample.size)  # Each pair is measured once, for both its rows.
+        distances = sample.take(later).distances(sample.take(part))
+        distances[clusters[part, None] == clusters[later]] = np.inf
+        reach[part] = np.minimum(reach[part], distances.min(axis=1))
+        reach[later] = np.minimum(reach[later], distances.min(axis=0))
+    return float(np.sort(reach)[int(_IMPURE_SHARE * sample.size)] * (1 - 1e-6))
 
 
 class _Cover(NamedTuple):
@@ -82,29 +112,34 @@ class _Cover(NamedTuple):
 
 
 class _Balls:
-    """The graph is not stored, as it may be dense. A row's edges are found when it gets covered."""
+    """Which rows of a sample are near which: a bit for each pair, unless that is too many."""
 
-    def __init__(self, points: Points, squared_radius: float) -> None:
-        self.points, self._reach = points, squared_radius
-        everything = np.ones(len(points.rows), bool)
-        self._empty = _Cover(~everything, self._balls_around(everything))
-        self._labeled: tuple[Indices | None, _Cover] = None, self._empty
+    def __init__(self, rows: Indices, sample: Vectors, squared_radius: float) -> None:
+        self.rows, self._sample, self._reach = rows, sample, squared_radius
+        self._bits: Array | None = None
+        everything = np.ones(len(rows), bool)
+        if len(rows) ** 2 <= _MOST_BITS:
+            self._bits = np.vstack([np.packbits(one, axis=1) for one in self._in_parts(everything)])
+        self.empty = _Cover(~everything, self._count(everything))
 
-    def of_labeled(self, pool: PoolView) -> _Cover:
-        known, cover = self._labeled
-        if (new := new_since(known, pool.labeled)) is None:
-            new, cover = pool.labeled, self._empty
-        self._labeled = pool.labeled.copy(), self.extend(cover, pool, new)
-        return self._labeled[1]
+    def around(self, places: Indices) -> Mask:
+        """Return what these rows' balls hold, as places x sample."""
+        if self._bits is None:
+            return self._sample.distances(self._sample.take(places)) <= self._reach
+        return np.unpackbits(self._bits[places], axis=1, count=len(self.rows)).view(bool)
 
-    def extend(self, cover: _Cover, pool: PoolView, rows: Indices) -> _Cover:
-        if not len(rows):
-            return cover
-        newly = ~cover.covered & (self.points.nearest(pool.features(rows)) <= self._reach)
-        return _Cover(cover.covered | newly, cover.gains - self._balls_around(newly))
+    def near(self, centres: Vectors) -> Mask:
+        return self._sample.nearest(centres) <= self._reach
 
-    def _balls_around(self, these: Mask) -> Indices:
-        """Count, for each row, how many of these its ball holds."""
-        parts = self.points.squared_distances(self.points.features[these])
-        none = np.zeros(len(these), np.int64)
-        return sum(((distances <= self._reach).sum(axis=0) for distances in parts), none)
+    def covering(self, cover: _Cover, these: Mask) -> _Cover:
+        return _Cover(cover.covered | these, cover.gains - self._count(these & ~cover.covered))
+
+    def _count(self, these: Mask) -> Indices:
+        """Return, for each row, how many of these its ball holds."""
+        counts = (balls.sum(axis=0, dtype=np.int32) for balls in self._in_parts(these))
+        return sum(counts, np.zeros(len(these), np.int64))
+
+    def _in_parts(self, these: Mask) -> Iterator[Mask]:
+        places = np.flatnonzero(these)
+        parts = slices(len(places), self._sample.centres_at_once)
+        return (self.around(places[part]) for part in parts)

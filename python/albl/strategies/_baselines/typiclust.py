@@ -1,19 +1,22 @@
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
 from albl._checks import as_count
-from albl.backends.interface import Doubles, Indices
-from albl.strategies._baselines.common import at_most, clusters_of, highest
-from albl.strategies._view import PoolView
+from albl._data.features import slices
+from albl.backends.interface import Doubles
+from albl.strategies._baselines.clusters import clusters_of
+from albl.strategies._baselines.common import at_most, highest
+from albl.strategies._baselines.greedy import Greedy
+from albl.strategies._baselines.vectors import Vectors, vectors_of
+from albl.strategies._inner_view import InnerView
 
 _MOST_CLUSTERS = 500  # The paper's limit.
 
 
 @dataclass(frozen=True)
-class TypiClust:
+class TypiClust(Greedy):
     """The most typical row of the largest cluster without a label (Hacohen et al. 2022).
 
     Parameters
@@ -22,39 +25,44 @@ class TypiClust:
         A row is typical if this many nearest rows of its cluster are close on average.
     max_rows
         Of more available rows than this, each question clusters a new sample.
+    features
+        ``features(model, X)`` returns the vectors to measure by, in place of the pool's.
     """
 
     neighbors: int = 20
     max_rows: int = 10_000
-    needs_model: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for name in ("neighbors", "max_rows"):
             object.__setattr__(self, name, as_count(getattr(self, name), name, least=1))
 
-    def advise_batch(self, pool: PoolView, n: int) -> Indices:
-        asked = np.concatenate([pool.labeled, pool.pending])
-        sample = at_most(max(self.max_rows, n), np.flatnonzero(pool.available), pool.rng)
-        rows = np.union1d(asked, sample)
-        features, is_open = pool.features(rows), pool.available[rows]
+    def _in_turn(self, view: InnerView, n: int) -> Iterator[int]:
+        asked, rng = np.concatenate([view.labeled, view.pending]), view.rng
+        rows = np.union1d(asked, at_most(max(self.max_rows, n), view.available.nonzero()[0], rng))
+        vectors, is_open = vectors_of(view, self.features, rows), view.available[rows]
         count = min(len(asked) + n, _MOST_CLUSTERS)
-        clusters = clusters_of(features, count, int(pool.rng.integers(2**31)))
-        sizes, batch = np.bincount(clusters), []
-        for _ in range(n):
+        clusters = clusters_of(vectors, count, int(rng.integers(2**31)))
+        sizes, spreads = np.bincount(clusters), dict[int, Doubles]()
+        labels = np.bincount(clusters[~is_open], minlength=len(sizes))
+        while True:
             # Past the limit, or with equal rows, every cluster may have a label: take the fewest.
-            labels = np.bincount(clusters[~is_open], minlength=len(sizes))
             fewest = labels[labels < sizes].min()
-            (cluster,) = highest(sizes * ((labels == fewest) & (labels < sizes)), 1, pool.rng)
+            (cluster,) = highest(sizes * ((labels == fewest) & (labels < sizes)), 1, rng)
             members = np.flatnonzero(clusters == cluster)
-            spread = self._spread(features[members])[is_open[members]]
-            (place,) = members[is_open[members]][highest(-spread, 1, pool.rng)]
-            is_open[place] = False
-            batch.append(rows[place])
-        return np.array(batch)
+            if cluster not in spreads:
+                spreads[cluster] = self._spreads(vectors.take(members))
+            (place,) = members[is_open[members]][
+                highest(-spreads[cluster][is_open[members]], 1, rng)
+            ]
+            is_open[place], labels[cluster] = False, labels[cluster] + 1
+            yield int(rows[place])
 
-    def _spread(self, features: Any) -> Doubles:
+    def _spreads(self, cluster: Vectors) -> Doubles:
         """Return each row's mean distance to its neighbours: the inverse of its typicality."""
-        if not (neighbors := min(self.neighbors, features.shape[0] - 1)):
-            return np.zeros(1)
-        distances, _ = NearestNeighbors(n_neighbors=neighbors).fit(features).kneighbors()
-        return np.asarray(distances.mean(axis=1))
+        neighbors, spreads = min(self.neighbors, cluster.size - 1), np.empty(cluster.size)
+        for part in slices(cluster.size, cluster.centres_at_once):
+            distances = np.partition(cluster.distances(cluster.take(part)), neighbors)
+            # The row itself is among these, and adds nothing.
+            spreads[part] = np.sqrt(distances[:, : neighbors + 1]).sum(axis=1) / max(neighbors, 1)
+        return spreads

@@ -1,4 +1,4 @@
-"""The functions that users give as rules and rewards."""
+"""The functions that users give as rules, rewards and features."""
 
 import inspect
 from typing import Any
