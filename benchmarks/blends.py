@@ -62,9 +62,8 @@ def gap_closed(own: Any, mix: Any, doubt: Any) -> tuple[float, float]:
     """Return the share and its standard error over the seeds. Each argument is sets x seeds."""
     gain, gap = own - mix, doubt - mix
     share = gain.mean() / gap.mean()
-    # The delta method, for a ratio of paired means.
-    errors = stats.sem(gain - share * gap, axis=1)
-    return share, np.sqrt(np.square(errors).sum()) / len(errors) / gap.mean()
+    # The delta method. A seed draws the same experts at first on all sets, so it is one sample.
+    return share, stats.sem((gain - share * gap).mean(axis=0)) / gap.mean()
 
 
 def main() -> None:

@@ -65,7 +65,7 @@ class Engine:
         """Return a model of any labels, or None if they are too few. The state stays as it is."""
         labeled = labeled.including(self._guessed or ())
         can_guess = self._guessed is not None and len(labeled.classes) >= labeled.task.fewest_names
-        is_enough = labeled.varies or can_guess
+        is_enough = labeled.varies or can_guess or not self.trainer.needs_labels
         return self.trainer.train(labeled, self.model) if is_enough else None
 
     def learn(self, labeled: Labeled) -> None:

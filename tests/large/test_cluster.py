@@ -10,6 +10,9 @@ import pytest
 import zarr
 from distributed import Client
 from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
 from albl import ActiveLearner, Best, Blend, ProbCover
@@ -86,6 +89,21 @@ def test_tags_and_numbers_are_learnt_as_they_are_locally(pool, task, strategy, m
 def test_the_baselines_ask_as_they_do_locally(pool, strategy):
     local, spread = pair(pool, strategy=strategy)
     assert run(spread, y, 2, batch=5) == run(local, y, 2, batch=5)
+
+
+def test_workers_give_an_estimator_rows_in_their_shape(client):
+    images = X[:3000].reshape(-1, 2, 3)
+    first_line = FunctionTransformer(lambda rows: rows[:, 0, :])
+    options = {"strategy": "uncertain", "estimator": make_pipeline(first_line, GaussianNB())}
+    local, spread = (
+        ActiveLearner(form, one_per_class(y[:3000]), random_state=0, **options)
+        for form in (images, da.from_array(images, chunks=(700, 1, 2)))
+    )
+    for learner in (local, spread):
+        learner.tell(range(50), y[:50])
+        learner.add(X[3000:3100].reshape(-1, 2, 3))
+    assert run(spread, y, 3) == run(local, y, 3)
+    np.testing.assert_array_equal(spread.predict(), local.predict())
 
 
 def test_each_worker_keeps_a_share_and_a_lost_one_is_rebuilt(pool, client):

@@ -11,8 +11,8 @@ from sklearn.svm import LinearSVC
 
 from albl import ActiveLearner
 from albl._models.default.plan import Plan
-from albl._models.estimators import margins_of
 from albl._models.linear import LinearMargins
+from albl._models.outputs import margins_of
 from albl._scan.totals import RunningTotals
 from support import BACKENDS, blobs, only, run
 
@@ -37,7 +37,7 @@ def test_a_linear_model_takes_the_direct_path_to_its_own_margins(name, classes):
     X, y = blobs(3000, classes)
     learner = ActiveLearner(X + 2, only(y, range(40)), strategy="uncertain", estimator=LINEAR[name])
     assert type(learner._state.engine.model.margins) is LinearMargins
-    own = margins_of(learner.model, X + 2)
+    own = margins_of(learner.model, X + 2, learner.classes_)
     np.testing.assert_allclose(learner.margins(), own, atol=1e-9)
     check_least_certain(learner, own)
 
@@ -56,7 +56,7 @@ def test_a_linear_model_with_other_probabilities_keeps_them():
     X, y = blobs(500, 4)
     estimator = SGDClassifier("modified_huber", alpha=1)
     learner = ActiveLearner(X, only(y, range(40)), estimator=estimator, random_state=0)
-    np.testing.assert_allclose(learner.margins(), margins_of(learner.model, X))
+    np.testing.assert_allclose(learner.margins(), margins_of(learner.model, X, learner.classes_))
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

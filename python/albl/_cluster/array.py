@@ -50,6 +50,7 @@ class ClusterArray(Stored):
 
     def followed_by(self, rows: Any) -> "ClusterArray":
         added = da.asarray(rows.array if isinstance(rows, Stored) else np.array(rows))
+        added = added.reshape(len(added), *self.array.shape[1:])
         *earlier, last = self.placed
         kept = earlier if is_small(self.array[last.start :], added) else self.placed
         is_same_type = np.result_type(self.dtype, added.dtype) == self.dtype
@@ -77,8 +78,8 @@ class ClusterArray(Stored):
             rows, threads = rows.rechunk(-1, method="tasks"), threads[-1:]
         elif max(rows.chunks[0]) > (most := len(rows) // (4 * len(threads)) + 1):
             rows = rows.rechunk({0: most}, method="tasks")
-        rows = rows.rechunk({1: -1}, method="tasks")
-        chunks, stops = rows.to_delayed()[:, 0], start + np.cumsum(rows.chunks[0])
+        rows = rows.rechunk(dict.fromkeys(range(1, rows.ndim), -1), method="tasks")
+        chunks, stops = rows.to_delayed().ravel(), start + np.cumsum(rows.chunks[0])
         owners = (stops - np.array(rows.chunks[0]) / 2 - start) * len(threads) // (len(rows) + 1)
         placed = []
         for owner in np.unique(owners):

@@ -9,7 +9,8 @@ from distributed import get_worker
 
 from albl import _memory, backends
 from albl._data.segment import Segment
-from albl._data.tiled import Stacked
+from albl._data.shapes import in_shape
+from albl._data.tiled import Stacked, flat, row_shape_in
 from albl._scan.scanner import Scanner
 from albl.backends.interface import Array
 
@@ -28,12 +29,14 @@ class Share:
     """The result of a task, so Dask builds it again if its worker is lost. Caches do not travel."""
 
     def __init__(self, start: int, *chunks: Array) -> None:
-        self.start, self.matrix = start, Stacked(chunks)
+        self.start = start
+        self.matrix = Stacked(list(map(flat, chunks)), row_shape_in(chunks[0].shape))
         self._scanner: tuple[bytes, Scanner] | None = None
         self._lock = threading.Lock()  # A task of an interrupted step may still be running.
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Share, (self.start, *self.matrix.parts)
+        chunks = (in_shape(part, self.matrix.row_shape) for part in self.matrix.parts)
+        return Share, (self.start, *chunks)
 
     def __sizeof__(self) -> int:
         """Tells the scheduler that tasks should come here."""
@@ -45,7 +48,8 @@ class Share:
                 self._scanner = None  # Free the old caches before measuring the room.
                 backend = backends.load(settings.backend, 1)
                 room = int(min(settings.memory_limit, _room()))
-                scanner = Scanner(Segment.of(self.matrix), self.start, backend, room)
+                segment = Segment.of(self.matrix, self.matrix.row_shape)
+                scanner = Scanner(segment, self.start, backend, room)
                 self._scanner = settings.learner, scanner
             return work(self._scanner[1])
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from scipy import sparse
 
-from albl._data.tiled import Stored, Tiled
+from albl._data.tiled import Stored, Tiled, flat
 from albl.backends.interface import Array, Indices
 
 T = TypeVar("T")
@@ -101,7 +101,7 @@ def row_keys(rows: Matrix) -> list[int]:
 
 
 def as_matrix(X: Any) -> Matrix:
-    """Return the user's numbers as an array or a CSR array, or say what is wrong with them."""
+    """Return the user's numbers as an array of flat rows or a CSR array, or say what is wrong."""
     if isinstance(X, Tiled):
         return X
     if Stored.suits(X):
@@ -127,12 +127,12 @@ def _check_unmasked(is_masked: Any) -> None:
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:
-    if len(shape) != 2:
+    if len(shape) < 2:
         raise ValueError(
-            f"X must have two dimensions, rows and features, but its shape is {shape}; "
+            f"X must have at least two dimensions, rows and features, but its shape is {shape}; "
             "one row is X[[i]], and text goes in a DataFrame"
         )
-    if shape[1] == 0:
+    if 0 in shape[1:]:
         raise ValueError("X has no features")
 
 
@@ -151,11 +151,13 @@ def _as_array(X: Any) -> Array:
         raise ValueError(
             f"X must hold real numbers, not {array.dtype}; pass a mixed table as a DataFrame"
         )
-    return array
+    return np.asarray(flat(array))
 
 
 def _as_csr(X: Any) -> Matrix:
     _check_shape(X.shape)
+    if X.ndim > 2:
+        raise ValueError(f"a sparse X must have two dimensions, but its shape is {X.shape}")
     if X.dtype.kind not in "biuf":
         raise ValueError(f"X must hold real numbers, not {X.dtype}")
     own = X.copy()

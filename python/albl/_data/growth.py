@@ -19,13 +19,15 @@ def joined(pool: Pool, X: Any) -> Any:
         return _joined_frames(pool, as_frame(X, pool.given.columns if pool.encoder else ()))
     if pool.features.is_remote and not sparse.issparse(X):
         rows = as_matrix(frames.numbers(X))  # The workers will check the values.
-        pool.check_width(rows.shape[1])
+        pool.check_shape(X, rows.shape[1])
     else:
         rows = pool.new_rows(X).features.data
     if pool.features.is_sparse:
         return sparse.vstack([pool.raw, sparse.csr_array(rows[:])], format="csr")
     rows = rows.toarray() if sparse.issparse(rows) else rows
-    return pool.raw.followed_by(rows) if isinstance(pool.raw, Tiled) else stacked([pool.raw], rows)
+    if isinstance(pool.raw, Tiled):
+        return pool.raw.followed_by(rows)
+    return stacked([pool.raw], rows, pool.row_shape)
 
 
 def _joined_frames(pool: Pool, X: Any) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from albl._data.features import Features, as_matrix
 from albl._data.given import as_frame
 from albl._data.moments import moments
 from albl._data.segment import Segment
+from albl._data.shapes import check_row_shape, flattener, row_shape_of
 from albl._data.tiled import Stacked
 from albl.backends.interface import Doubles, Indices
 
@@ -45,6 +46,9 @@ class Pool:
             encoder = encoder_for(X) if is_frame and not frames.is_numeric(X) else None
             numbers = as_matrix(encoder.fit_transform(X) if encoder else frames.numbers(X))
         self.encoder: Any = encoder  # Fitted, if X is a table with more than numbers in it.
+        self.row_shape = row_shape_of(X)
+        # What makes features of rows like those given, unless they are a matrix of numbers.
+        self.transformer: Any = flattener(self.row_shape) if self.row_shape else encoder
         self.features = Features(numbers)
         self.size, self.width = self.features.size, self.features.width
         if not self.size:
@@ -52,12 +56,12 @@ class Pool:
         if self.size * self.features.cells_per_row > _WORTH_A_MESSAGE:
             logging.getLogger("albl").info("Reading %s rows", f"{self.size:,}")
         self.features.check_values("; fill it in, or pass a DataFrame to have it imputed")
-        # What estimators and strategies get: the frame, or a matrix of the type that was given.
+        # The frame, or a matrix of the type that was given. Segments give its rows their shape.
         keeps_frame = self.encoder or (is_frame and frames.suits_sklearn(X))
         self.raw = X if keeps_frame else self.features.data
         self.copied_bytes = self._repack(memory_limit // 4)
         raw, features = self.raw, self.features
-        self.whole = Segment(self.size, lambda: raw, lambda: features)
+        self.whole = Segment(self.size, lambda: raw, lambda: features, self.row_shape)
         self.whole.start = 0
 
     def _repack(self, room: int) -> int:
@@ -73,8 +77,9 @@ class Pool:
 
     def segments(self) -> list[Segment]:
         """Return the stretches in which the rows are stored, in order."""
-        data = self.features.data
-        return list(map(Segment.of, data.parts)) if isinstance(data, Stacked) else [self.whole]
+        if not isinstance(data := self.features.data, Stacked):
+            return [self.whole]
+        return [Segment.of(part, self.row_shape) for part in data.parts]
 
     def take(self, rows: Indices) -> Segment:
         return self.whole.take(rows)
@@ -88,11 +93,12 @@ class Pool:
             # What the cells may hold is up to the model: a user's Pipeline may fill in gaps.
             return Segment(len(X), lambda: frames.aligned(X, self.raw), lambda: self._encode(X))
         features = self._encode(X)
-        return Segment(features.size, lambda: self._like_raw(features), lambda: features)
+        return Segment(
+            features.size, lambda: self._like_raw(features), lambda: features, self.row_shape
+        )
 
-    def check_width(self, width: int) -> None:
-        if width != self.width:
-            raise ValueError(f"X has {width} features, but the pool has {self.width}")
+    def check_shape(self, X: Any, width: int) -> None:
+        check_row_shape(X, width, self.row_shape, self.width)
 
     def _encode(self, X: Any) -> Features:
         if self.encoder and isinstance(X, pd.DataFrame) and not len(X):
@@ -103,7 +109,7 @@ class Pool:
             else frames.numbers(frames.aligned(X, self.given))
         )
         features = Features(as_matrix(numbers))
-        self.check_width(features.width)
+        self.check_shape(numbers, features.width)
         features.check_values("; the pool had no gaps, so fill this one in")
         return features
 

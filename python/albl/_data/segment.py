@@ -8,6 +8,8 @@ import numpy as np
 
 from albl._data.features import Features, Matrix, slices
 from albl._data.frames import rows_of
+from albl._data.shapes import in_shape
+from albl._data.tiled import Shape
 from albl.backends.interface import Indices
 
 
@@ -15,10 +17,15 @@ class Segment:
     """A stretch of the pool, a sample of it, or new rows. Each form is made when first read."""
 
     def __init__(
-        self, size: int, given: Callable[[], Any], features: Callable[[], Features]
+        self,
+        size: int,
+        raw: Callable[[], Any],
+        features: Callable[[], Features],
+        row_shape: Shape = (),
     ) -> None:
-        self.size = size
-        self._given, self._features = given, features
+        """``raw`` gives a frame, or a matrix of flat rows that were given in ``row_shape``."""
+        self.size, self._row_shape = size, row_shape
+        self._raw, self._features = raw, features
         # What one model worked out about these rows, for the next one to extend.
         self.cache: dict[Hashable, Any] = {}
         # If it is a working set: what it inherits from the last one, which had other rows.
@@ -29,14 +36,18 @@ class Segment:
         )
 
     @classmethod
-    def of(cls, matrix: Matrix) -> Self:
+    def of(cls, matrix: Matrix, row_shape: Shape = ()) -> Self:
         """Return the segment of rows that were given as numbers."""
-        return cls(matrix.shape[0], lambda: matrix, lambda: Features(matrix))
+        return cls(matrix.shape[0], lambda: matrix, lambda: Features(matrix), row_shape)
 
     @cached_property
     def given(self) -> Any:
-        """The rows as a user's estimator takes them: a frame, or a matrix of the given type."""
-        return self._given()
+        """The rows as a user's estimator takes them: a frame, or an array of the given type."""
+        return in_shape(self._flat, self._row_shape)
+
+    @cached_property
+    def _flat(self) -> Any:
+        return self._raw()
 
     @cached_property
     def features(self) -> Features:
@@ -45,8 +56,9 @@ class Segment:
     def take(self, rows: Indices | slice) -> "Segment":
         taken = Segment(
             len(range(self.size)[rows] if isinstance(rows, slice) else rows),
-            lambda: rows_of(self.given, rows),
+            lambda: rows_of(self._flat, rows),
             lambda: Features(self.features.data[rows]),
+            self._row_shape,
         )
         taken.taken_from = self, rows
         return taken

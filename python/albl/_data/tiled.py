@@ -3,13 +3,14 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from albl.backends.interface import Array, Indices
 
 T = TypeVar("T")
+Shape: TypeAlias = tuple[int, ...]
 
 _STORING_LIBRARIES = ("dask", "h5py", "zarr")
 _SMALL_CELLS = 2**22
@@ -23,6 +24,7 @@ class Tiled(ABC):
 
     shape: tuple[int, int]
     dtype: np.dtype[Any]
+    row_shape: Shape = ()  # Of the rows as they were given. They are read flat.
     is_remote = False  # Whether a pass over all rows should run where they are.
 
     @abstractmethod
@@ -54,7 +56,7 @@ class Tiled(ABC):
         return step(state, self)
 
     def followed_by(self, rows: Any) -> Any:
-        return stacked([self], rows)
+        return stacked([self], rows, self.row_shape)
 
     def _empty(self, count: int) -> Array:
         return np.empty((count, self.shape[1]), self.dtype)
@@ -63,8 +65,8 @@ class Tiled(ABC):
 class Stacked(Tiled):
     """Matrices that follow one another, so that a pool can grow without a copy of what it had."""
 
-    def __init__(self, parts: Sequence[Any]) -> None:
-        self.parts = list(parts)
+    def __init__(self, parts: Sequence[Any], row_shape: Shape = ()) -> None:
+        self.parts, self.row_shape = list(parts), row_shape
         self._starts = np.cumsum([0, *(part.shape[0] for part in parts)])
         self.shape = (int(self._starts[-1]), int(parts[0].shape[1]))
         self.dtype = np.result_type(*(part.dtype for part in parts))
@@ -88,16 +90,27 @@ class Stacked(Tiled):
         return taken
 
     def followed_by(self, rows: Any) -> Any:
-        return stacked(self.parts, rows)
+        return stacked(self.parts, rows, self.row_shape)
 
 
-def stacked(parts: Sequence[Any], rows: Any) -> Any:
+def stacked(parts: Sequence[Any], rows: Any, row_shape: Shape) -> Any:
     """Return the parts and then the rows. Small ones are joined: each part has its overhead."""
     *earlier, last = parts
-    if is_small(last, rows):
-        joined = np.concatenate([last[:], rows[:]])
-        return Stacked([*earlier, joined]) if earlier else joined
-    return Stacked([*parts, rows])
+    if not is_small(last, rows):
+        return Stacked([*parts, rows], row_shape)
+    joined = np.concatenate([last[:], rows[:]])
+    if earlier:
+        return Stacked([*earlier, joined], row_shape)
+    return joined.reshape(-1, *row_shape) if row_shape else joined
+
+
+def row_shape_in(shape: Sequence[int]) -> Shape:
+    return tuple(map(int, shape[1:])) if len(shape) > 2 else ()
+
+
+def flat(rows: Any) -> Any:
+    """Return an array of NumPy or Dask with one dimension for each row."""
+    return rows.reshape(len(rows), math.prod(rows.shape[1:])) if rows.ndim > 2 else rows
 
 
 def is_small(*matrices: Any) -> bool:
@@ -105,12 +118,16 @@ def is_small(*matrices: Any) -> bool:
 
 
 class Stored(Tiled):
-    """An array of h5py, zarr or Dask. Each read is slow, and unpacks whole chunks."""
+    """An array of h5py, zarr or Dask, or a memmap that only a copy could flatten.
+
+    Each read is slow, and unpacks whole chunks.
+    """
 
     def __init__(self, array: Any) -> None:
         self.array, self.dtype = array, np.dtype(array.dtype)
-        self.shape = (int(array.shape[0]), int(array.shape[1]))
-        chunk = int(np.max(array.chunks[0])) if array.chunks else _ROWS_READ_TOGETHER
+        self.shape = (int(array.shape[0]), int(math.prod(array.shape[1:])))
+        self.row_shape, chunks = row_shape_in(array.shape), getattr(array, "chunks", None)
+        chunk = int(np.max(chunks[0])) if chunks else _ROWS_READ_TOGETHER
         self._chunk_rows = max(1, min(chunk, _MOST_SLAB_CELLS // self.shape[1]))
         self._slab = 0, self._empty(0)
         # Newest first. The labelled rows and the shortlist are wanted again in every step.
@@ -118,6 +135,8 @@ class Stored(Tiled):
 
     @staticmethod
     def suits(X: Any) -> bool:
+        if isinstance(X, np.memmap):
+            return X.ndim > 2 and X.size > 0 and not X[0].flags.c_contiguous
         return type(X).__module__.partition(".")[0] in _STORING_LIBRARIES and hasattr(X, "chunks")
 
     def read(self, begin: int, end: int) -> Array:
@@ -125,7 +144,7 @@ class Stored(Tiled):
         if not first <= begin < end <= first + len(slab):
             step = self._chunk_rows
             first, last = begin // step * step, max(end, begin + _LEAST_SLAB_CELLS // self.shape[1])
-            slab = np.asarray(self.array[first : math.ceil(last / step) * step])
+            slab = flat(np.asarray(self.array[first : math.ceil(last / step) * step]))
             self._slab = first, slab
         return slab[begin - first : end - first]
 
@@ -151,5 +170,5 @@ class Stored(Tiled):
         groups = np.split(rows, cuts)
         spans = (np.asarray(self.array[int(near[0]) : int(near[-1]) + 1]) for near in groups)
         return np.concatenate(
-            [span[near - near[0]] for span, near in zip(spans, groups, strict=True)]
+            [flat(span[near - near[0]]) for span, near in zip(spans, groups, strict=True)]
         )

@@ -88,6 +88,7 @@ class Trainer(ABC):
 
     needs_blas_threads = False  # Whether the heavy work happens outside the backend's kernels.
     least_shortlisted = 20_000  # Of more available rows, "auto" reads only a shortlist.
+    needs_labels = True  # Unless it was trained beforehand.
     can_scan = True  # Whether a question can afford to score every row.
 
     def __init__(self, pool: Pool, backend: Backend) -> None:

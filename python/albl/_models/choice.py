@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from sklearn.frozen import FrozenEstimator
+
 from albl._data.pool import Pool
 from albl._labels.labeled import Label
 from albl._labels.sources import Source
@@ -11,7 +13,9 @@ from albl._models.base import Trainer
 from albl._models.default.trainer import FamilyTrainer
 from albl._models.default_svm import DefaultSvm
 from albl._models.estimators import checked_clone
+from albl._models.frozen import GivenFrozen
 from albl._models.given_estimator import GivenEstimator, GivenTagger
+from albl._models.neural import NetworkClassifier, NetworkRegressor, is_network
 from albl._models.number.given import GivenRegressor
 from albl._models.number.model import NumberTrainer
 from albl._models.svm import GivenSvc, is_rbf_svc
@@ -55,13 +59,22 @@ def given_trainer(
     backend: Backend,
     task: str,
     scans_pool: bool,
+    seed: int,
 ) -> Trainer:
+    if is_network(estimator) and task == "number":
+        estimator = NetworkRegressor(estimator, seed % 2**32)
+    elif is_network(estimator):
+        estimator = NetworkClassifier(
+            estimator, classes if task == "classes" else None, seed % 2**32
+        )
     if task == "number":
         return GivenRegressor(estimator, pool, backend, scans_pool)
     if task == "tags":
         return GivenTagger(estimator, pool, backend)
     if isinstance(estimator, str):
         return DefaultSvm(pool, backend)
+    if isinstance(estimator, FrozenEstimator):
+        return GivenFrozen(estimator, pool, classes, backend)
     if is_rbf_svc(estimator):
         return GivenSvc(estimator, pool, backend)
     return GivenEstimator(estimator, pool, classes, backend)

@@ -19,7 +19,7 @@ from albl._data.features import Features, spread_out
 from albl._data.pool import Pool
 from albl._labels.labeled import Labeled
 from albl._models import libsvm
-from albl._models.estimators import fit_quietly
+from albl._models.fitting import fit_quietly
 from albl._models.relevance import last_checkpoint, reweighted
 from albl._models.scaling import default_weights
 from albl._models.svm import SvmTrainer

@@ -11,33 +11,49 @@ from albl._data.features import TILE_CELLS
 from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Label, Labeled
-from albl._models import linear
+from albl._models import linear, outputs
 from albl._models.base import Model, Trainer
-from albl._models.estimators import (
-    ROWS_PER_CALL,
-    feed_for,
-    fit_if_ready,
-    margins_of,
-    probabilities_of,
-)
+from albl._models.estimators import feed_for, fit_if_ready
 from albl._models.feeds import Feed
 from albl._models.tagger import Tagger
 from albl._scan.scanner import Margins
+from albl._tasks.classes import Classes
 from albl.backends import Backend
 from albl.backends.interface import Array, Doubles
 
+_ROWS_PER_CALL = 2**14
+
 
 class EstimatorMargins(Margins):
-    def __init__(self, fitted: Any, feed: Feed, labeled: Labeled, rows_per_call: int) -> None:
+    def __init__(
+        self, fitted: Any, feed: Feed, labeled: Labeled, rows_per_call: int = _ROWS_PER_CALL
+    ) -> None:
         super().__init__()
         self.fitted, self.feed, self._rows_per_call = fitted, feed, rows_per_call
         self._names, self._no_codes = labeled.classes, labeled.codes[:0]
+        self._columns = outputs.classes_of(fitted, labeled.classes)
 
     def codes(self, X: Any) -> Array:
-        return np.asarray(self._names.searchsorted(self.fitted.predict(X)))
+        return outputs.codes_of(self.fitted, X, self._names)
 
     def margins(self, X: Any) -> Doubles:
-        return margins_of(self.fitted, X)
+        return outputs.margins_of(self.fitted, X, self._columns)
+
+    def chances(self, X: Any) -> Doubles:
+        """Return a column for each of the model's classes, in their order."""
+        own = outputs.chances_of(self.fitted, X, self._columns)
+        chances = np.zeros((len(own), len(self._names)))
+        chances[:, self._names.searchsorted(self._columns)] = own
+        return chances
+
+    def probabilities(self, segment: Segment) -> Doubles:
+        if not hasattr(self.fitted, "predict_proba"):
+            raise TypeError(
+                "this estimator gives no probabilities; use the default, estimator=None, "
+                "or a classifier that has predict_proba"
+            )
+        none = np.empty((0, len(self._names)))
+        return np.concatenate([none, *self._in_parts(self.chances, segment)])
 
     def scores(self, segment: Segment) -> Doubles:
         return np.concatenate([np.empty(0), *self._in_parts(self.margins, segment)])
@@ -60,7 +76,7 @@ class EstimatorModel(Model):
         return self.own_margins.codes(self.examples)[self.labeled.by_row.argsort()]
 
     def probabilities(self, segment: Segment) -> Doubles:
-        return probabilities_of(self.own_margins.fitted, segment, self.own_margins.feed)
+        return self.own_margins.probabilities(segment)
 
     def _as_estimator(self) -> Any:
         fitted = self.own_margins.fitted
@@ -84,24 +100,25 @@ class GivenEstimator(Trainer):
     def train(self, labeled: Labeled, current: Model | None) -> Model | None:
         taken = self._pool.take(labeled.rows[labeled.by_row])
         examples = self._feed(taken)
-        fitted = fit_if_ready(
-            self._estimator, examples, labeled, self._pool, self._feed, self._classes
-        )
-        if fitted is None:
+        if (fitted := self._fitted(examples, labeled)) is None:
             return None
-        step = min(ROWS_PER_CALL, TILE_CELLS // self._pool.features.cells_per_row + 1)
+        if isinstance(labeled.task, Classes):  # It may predict classes that have no label.
+            predicted = {*outputs.classes_of(fitted, ()).tolist()} - {*labeled.classes.tolist()}
+            labeled = labeled.including([one for one in self._classes or () if one in predicted])
+        step = min(_ROWS_PER_CALL, TILE_CELLS // self._pool.features.cells_per_row + 1)
         own = self._margins_type(fitted, self._feed, labeled, step)
         model = self._model_type(own, labeled, examples, self._feed.first_step(self._pool))
         if self._pool.encoder is None:
             model.margins = linear.direct(fitted, own, taken)
         return model
 
+    def _fitted(self, examples: Any, labeled: Labeled) -> Any | None:
+        return fit_if_ready(
+            self._estimator, examples, labeled, self._pool, self._feed, self._classes
+        )
+
 
 class _TaggerMargins(EstimatorMargins):
-    def __init__(self, fitted: Any, feed: Feed, labeled: Labeled, rows_per_call: int) -> None:
-        super().__init__(fitted, feed, labeled, rows_per_call)
-        fitted.classes_ = labeled.classes
-
     def codes(self, X: Any) -> Array:
         return np.asarray(self.fitted.predict(X), bool)
 
@@ -117,3 +134,8 @@ class GivenTagger(GivenEstimator):
 
     def __init__(self, estimator: Any, pool: Pool, backend: Backend) -> None:
         super().__init__(Tagger(estimator), pool, None, backend)
+
+    def _fitted(self, examples: Any, labeled: Labeled) -> Any | None:
+        if (fitted := super()._fitted(examples, labeled)) is not None:
+            fitted.classes_ = labeled.classes
+        return fitted

@@ -17,7 +17,9 @@ from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
 from albl._models import libsvm
 from albl._models.base import Model, Trainer
-from albl._models.estimators import clone_for, fit_quietly, probabilities_of
+from albl._models.feeds import Feed
+from albl._models.fitting import clone_for, fit_quietly
+from albl._models.given_estimator import EstimatorMargins
 from albl._rbf.centres import Centres
 from albl._rbf.decision import DecisionFunction
 from albl._rbf.gram import Gram
@@ -56,7 +58,7 @@ class SvmModel(Model):
         return np.concatenate([decision.classify(one, self.kernel.backend)[0] for one in parts])
 
     def probabilities(self, segment: Segment) -> Doubles:
-        return probabilities_of(self._fitted, segment)
+        return EstimatorMargins(self._fitted, Feed(), self.labeled).probabilities(segment)
 
     def _verdict(self, sample: Segment) -> Verdict:
         values = self.margins.centres.values_on(sample)

@@ -32,7 +32,7 @@ def fingerprint(pool: Pool, encoding: Encoding, *, spelled: bool = False) -> str
         for values in encoding.fingerprinted(pool.given, spelled):
             digest.update(values)
         return digest.hexdigest()
-    digest.update(f"{pool.size} x {pool.width}".encode())
+    digest.update(" x ".join(map(str, (pool.size, *(pool.row_shape or [pool.width])))).encode())
     if features.is_sparse:
         for array in (features.data.indptr, features.data.indices, features.data.data):
             digest.update(array.astype("<f8").data)

@@ -53,7 +53,8 @@ class Modelling:
         setup, task, estimator = self._setup, self._setup.task, self._setup.estimator
         scans_pool = not isinstance(setup.strategy, Auto | Best | Blend | Random)
         if estimator is not None:
-            return given_trainer(estimator, pool, setup.classes, backend, task, scans_pool), None
+            terms = setup.classes, backend, task, scans_pool, setup.seed
+            return given_trainer(estimator, pool, *terms), None
         priors = setup.encoding.descriptions, self._sources
         trainer = default_trainer(pool, backend, Room(room), task, scans_pool, *priors)
         if not self._sources:

@@ -31,6 +31,8 @@ class SkactivemlExpert:
         What its ``query`` takes besides the pool, such as ``clf=ParzenWindowClassifier()``.
     """
 
+    needs_labels = True  # It fits a classifier of its own, so a frozen model is of no use to it.
+
     def __init__(self, strategy: Any, **query_arguments: Any) -> None:
         if not isinstance(strategy, SingleAnnotatorPoolQueryStrategy):
             raise TypeError(

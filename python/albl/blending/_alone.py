@@ -3,7 +3,7 @@
 import numpy as np
 
 from albl.blending._consulting import batch_of, chance_of
-from albl.blending._experts import Expert, advises_batches, needs_model
+from albl.blending._experts import Expert, advises_batches, can_be_asked
 from albl.blending._policy import Policy
 from albl.blending._record import Draw
 from albl.blending._rules import Fixed
@@ -17,8 +17,7 @@ class Alone(Policy):
 
     def ask(self, view: InnerView, count: int) -> list[int]:
         (strategy,), (name,) = self.experts, self.names
-        can_be_asked = view.fitted is not None or not needs_model(strategy)
-        if not (count and can_be_asked and advises_batches(strategy)):
+        if not (count and can_be_asked(strategy, view) and advises_batches(strategy)):
             return super().ask(view, count)
         view = view if view.facts.trainer.can_scan else view.bounded(count)
         rows: list[int] = batch_of(strategy, view.for_expert(0), count).tolist()

@@ -24,6 +24,7 @@ from albl.strategies import (
     TypiClust,
     Uncertain,
 )
+from albl.strategies._inner_view import InnerView
 
 Expert: TypeAlias = Strategy | BatchStrategy
 
@@ -86,8 +87,11 @@ def advises_batches(expert: object) -> bool:
     return callable(getattr(expert, "advise_batch", None))
 
 
-def needs_model(expert: object) -> bool:
-    return bool(getattr(expert, "needs_model", True))
+def can_be_asked(expert: object, view: InnerView) -> bool:
+    """Before two labels differ, a frozen model serves all experts but those that fit their own."""
+    if view.fitted is not None or not getattr(expert, "needs_model", True):
+        return True
+    return view.has_frozen_model and not getattr(expert, "needs_labels", False)
 
 
 def expert_names(experts: Sequence[Expert]) -> list[str]:

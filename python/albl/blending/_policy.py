@@ -16,7 +16,7 @@ from albl._models.base import Model
 from albl.backends.formulas import pick
 from albl.backends.interface import Doubles
 from albl.blending._consulting import advice_of, chance_of, row_from
-from albl.blending._experts import Expert, expert_names, needs_model
+from albl.blending._experts import Expert, can_be_asked, expert_names
 from albl.blending._record import Draw, Question
 from albl.blending._rewards import Reward
 from albl.blending._rules import Rule
@@ -39,7 +39,7 @@ class Policy:
         """Return the rows of new questions, which become pending. Each is one draw."""
         rows, view = [], view if view.facts.trainer.can_scan else view.bounded(count)
         for view.rows_wanted in range(count, 0, -1):
-            draw = self._draw_without_model if view.fitted is None else self._draw
+            draw = self._draw_without_labels if view.fitted is None else self._draw
             rows.append(draw(view, self._rule.probabilities(self.draws, view)))
             view.make_pending(rows[-1])
         return rows
@@ -63,9 +63,9 @@ class Policy:
         """Return a row, given the probability of each expert."""
         return self._draw_from_mix(view, p, view.rng.random(), view.available_count)
 
-    def _draw_without_model(self, view: InnerView, p: Doubles) -> int:
-        """The experts that need no model share the draw. If there are none, another steps in."""
-        able = p * [not needs_model(expert) for expert in self.experts]
+    def _draw_without_labels(self, view: InnerView, p: Doubles) -> int:
+        """The experts that need no labels share the draw. If there are none, another steps in."""
+        able = p * [can_be_asked(expert, view) for expert in self.experts]
         if not able.any():
             return self._draw_by_stand_in(view, p)
         expert = pick(able, view.rng.random()) if np.count_nonzero(able) > 1 else int(able.argmax())

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from albl._data.given import as_frame
+from albl._data.tiled import flat
 from albl._embedding.setup import Embedding
 from albl.experiments._labels import coded, names_in
 from albl.tables.vectors import as_matrix, vector_width
@@ -69,7 +70,7 @@ def _features(X: Any) -> Any:
     if isinstance(X := as_frame(X), pd.DataFrame):
         return X
     X = sparse.csr_matrix(X) if sparse.issparse(X) else np.asanyarray(X)
-    if X.ndim != 2 or 0 in X.shape:
+    if X.ndim < 2 or 0 in X.shape:
         raise ValueError(f"the features must be rows by columns, but have the shape {X.shape}")
     if X.dtype.kind not in "biuf":
         raise ValueError(f"the features must be numbers, but have the type {X.dtype}")
@@ -94,9 +95,9 @@ def _content(X: Any) -> Iterator[bytes]:
             raise _not_finite(np.searchsorted(X.indptr, entry, side="right") - 1, X.indices[entry])
         yield from (part.tobytes() for part in (X.indptr, X.indices, X.data))
         return
-    step = max(1, _TILE_VALUES // X.shape[1])
+    step = max(1, _TILE_VALUES // X[0].size)
     for start in range(0, len(X), step):
-        tile = X[start : start + step]
+        tile = flat(X[start : start + step])
         if not np.isfinite(tile).all():
             row, column = np.argwhere(~np.isfinite(tile))[0]
             raise _not_finite(start + row, column)

@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from albl import Random
 from albl._data.frames import rows_of
+from albl._data.tiled import flat
 from albl._inner_learner import InnerLearner
 from albl.backends.interface import Indices
 from albl.experiments._budget import Budget
@@ -194,6 +195,7 @@ def _pool_and_test(data: Dataset, protocol: Protocol, rows: Setup) -> tuple[Any,
         return data.X, X_test, np.arange(len(data.codes))
     X = rows_of(data.X, rows.pool)
     if protocol.standardize:
-        scaler = StandardScaler().fit(X)
-        X, X_test = scaler.transform(X), scaler.transform(X_test) if len(X_test) else X_test
+        scaler = StandardScaler().fit(flat(X))
+        X = scaler.transform(flat(X)).reshape(X.shape)
+        X_test = scaler.transform(flat(X_test)).reshape(X_test.shape) if len(X_test) else X_test
     return X, X_test, rows.pool

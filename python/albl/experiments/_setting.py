@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from albl._data.tiled import flat
 from albl._embedding.columns import without_vectors
 from albl._messages import quoted
 from albl.experiments._dataset import Dataset
@@ -57,7 +58,7 @@ def _handicap(datasets: Sequence[Dataset], experiment: Sequence[Run]) -> str:
 
 def _has_uneven_columns(data: Dataset) -> bool:
     if isinstance(data.X, np.ndarray):
-        spreads = data.X[:_ROWS_FOR_SPREAD].std(axis=0, dtype=float)
+        spreads = flat(data.X[:_ROWS_FOR_SPREAD]).std(axis=0, dtype=float)
     elif isinstance(data.X, pd.DataFrame) and all(map(is_numeric_dtype, data.X.dtypes)):
         spreads = data.X[:_ROWS_FOR_SPREAD].astype(float).std(skipna=False).to_numpy()
     else:
@@ -91,7 +92,7 @@ def _describe_labels(data: Dataset) -> str:
 
 
 def _width(data: Dataset) -> int:
-    return int((without_vectors(data.X) if data.embedding else data.X).shape[1])
+    return int(np.prod((without_vectors(data.X) if data.embedding else data.X).shape[1:]))
 
 
 def _span(counts: Iterable[int]) -> str:

@@ -59,7 +59,7 @@ class _Choices:
         if len(extra := extra_rows(pool, sample)):
             parts.append(facts.take(extra))
         self._listed = np.concatenate([sample.rows, extra])
-        self._weighing = Weighing(pool.fitted, parts)
+        self._weighing = Weighing(pool.guide, parts)
         allowed = pool.available[self._listed].nonzero()[0]
         names, own = len(pool.known.classes), pool.fitted and pool.fitted.process
         pairs = max((min(names, _MOST_TAGS) if pool.known.task.name == "tags" else names) / 2, 1)

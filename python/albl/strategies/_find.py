@@ -10,6 +10,7 @@ from albl._answers import as_labels
 from albl._data.segment import Segment
 from albl._labels.labeled import Label
 from albl._models.base import Model
+from albl._models.outputs import classes_of
 from albl._scan.scanner import Criterion
 from albl.backends.interface import Doubles, Indices
 from albl.strategies._inner_view import InnerView
@@ -64,10 +65,13 @@ class Find:
         if own_ranking := getattr(view.facts.trainer, "ranking", None):
             ranking: Criterion | None = own_ranking(view.known)
             return ranking
-        model, classes = view.fitted, view.known.classes.tolist()
-        if model is None or self.label not in classes:
+        model = view.guide
+        if model is None or not (
+            view.has_frozen_model or self.label in view.known.classes.tolist()
+        ):
             return None
-        return _ByEstimator(model, classes.index(self.label))
+        columns = classes_of(model.standalone, model.labeled.classes).tolist()
+        return _ByEstimator(model, columns.index(self.label)) if self.label in columns else None
 
 
 class _ByEstimator(Criterion):

@@ -140,10 +140,14 @@ class InnerView(PoolView):
 
     @property
     def guide(self) -> Model | None:
-        """The model, also if it rests on guesses, until those lead to only one class."""
+        """The model, also if it is frozen, or rests on guesses that lead to several classes."""
         model = self._engine.model
         is_promising = model and model.leans_on_guesses and not self.is_stuck
-        return model if is_promising else self.fitted
+        return model if is_promising or self.has_frozen_model else self.fitted
+
+    @property
+    def has_frozen_model(self) -> bool:
+        return not self._engine.trainer.needs_labels
 
     @property
     def is_stuck(self) -> bool:

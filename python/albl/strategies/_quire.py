@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import ClassVar
 
 import numpy as np
 
@@ -30,6 +31,8 @@ class Quire:
     """
 
     regularization: float = 1.0
+
+    needs_labels: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         value: object = self.regularization

@@ -28,14 +28,14 @@ class PoolView:
 
     @property
     def X(self) -> Any:
-        """The pool: the DataFrame, or else an array, of texts too, or a CSR array."""
+        """The pool: the DataFrame, or else an array in the given shape, of texts too, or CSR."""
         pool = self._engine.pool
         if form_of(pool.raw) in ("list", "array", "series"):
             return read_only(pool.raw.iloc[:, 0].to_numpy())
         if isinstance(pool.raw, pd.DataFrame):
             return pool.raw.copy(deep=False)
         if not pool.features.is_sparse:
-            return read_only(self._engine.cache("X", lambda: np.asarray(pool.raw)))
+            return read_only(pool.whole.given)
         view = pool.features.tile(slice(0, pool.size))
         view.data, view.indices = read_only(view.data), read_only(view.indices)
         return view

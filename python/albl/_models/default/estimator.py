@@ -86,6 +86,8 @@ def for_raw_rows(estimator: MixtureEstimator, pool: Pool) -> Pipeline:
     estimator.n_features_in_ = pool.width
     if pool.encoder:
         return TablePipeline(make_pipeline(pool.encoder, estimator).steps)
+    if pool.transformer:
+        return make_pipeline(pool.transformer, estimator)
     names = getattr(pool.raw, "columns", None)
     if names is not None and all(isinstance(name, str) for name in names):
         estimator.feature_names_in_ = np.asarray(names, object)

@@ -6,16 +6,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from albl._data.frames import rows_of
 from albl._data.pool import Pool
 from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
 from albl._memory import Room
+from albl._models.fitting import cloned, fit_quietly
 from albl._models.given_estimator import EstimatorMargins, EstimatorModel, GivenEstimator
 from albl._models.number.intervals import Uncertainty
 from albl._models.number.model import DefaultNumberModel, NumberModel, NumberTrainer, Precisions
+from albl._models.outputs import numbers_of
 from albl._scan.scanner import Criterion, Margins
 from albl._tasks import Verdict
 from albl._tasks.number import Number, Warp
@@ -27,7 +28,7 @@ _FOLDS = 10
 
 class _RegressorMargins(EstimatorMargins):
     def codes(self, X: Any) -> Array:
-        return np.asarray(self.fitted.predict(X), np.float64).ravel()
+        return numbers_of(self.fitted, X)
 
     def margins(self, X: Any) -> Doubles:
         return 1 / np.maximum(np.ravel(self.fitted.predict(X, return_std=True)[1]), 1e-30)
@@ -66,10 +67,9 @@ class _RegressorModel(NumberModel, EstimatorModel):
             rest = np.setdiff1d(folds, fold)
             # A fold may leave it too few labels. It is then no better than their mean.
             with suppress(ValueError), warnings.catch_warnings(action="ignore"):
-                fitted = clone(self.own_margins.fitted).fit(
-                    rows_of(self.examples, rest), numbers[rest]
-                )
-                held_out[order[fold]] = np.ravel(fitted.predict(rows_of(self.examples, fold)))
+                copy = cloned(self.own_margins.fitted)
+                fitted = fit_quietly(copy, rows_of(self.examples, rest), numbers[rest])
+                held_out[order[fold]] = numbers_of(fitted, rows_of(self.examples, fold))
         return own.surprises(own.task.warp(held_out[own.heeded]))
 
     def means(self, sign: int) -> Criterion:

@@ -61,7 +61,7 @@ class Badge(Greedy):
 
 def _perhaps_longest(view: InnerView, squared_lengths: Doubles) -> Indices:
     """Return the available rows whose gradient may be the longest, by rough probabilities."""
-    rows, model = np.flatnonzero(view.available), view.fitted
+    rows, model = np.flatnonzero(view.available), view.guide
     assert model is not None
     low, high = np.empty(len(rows)), np.empty(len(rows))
     for part in slices(len(rows), _ROWS_TO_SCREEN):

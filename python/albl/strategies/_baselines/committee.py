@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import entr
-from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 
 from albl._checks import as_count
 from albl._data.frames import rows_of
+from albl._models.fitting import cloned, fit_quietly
 from albl.backends.interface import Indices
 from albl.strategies._baselines.common import highest, in_parts
 from albl.strategies._view import PoolView
@@ -31,6 +31,7 @@ class Committee:
     members: int = 10
 
     tasks: ClassVar[tuple[str, ...]] = ("classes",)
+    needs_labels: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "members", as_count(self.members, "members", least=2))
@@ -50,7 +51,7 @@ class Committee:
         committee = [_bagged(classifier, labeled, labels, pool.rng) for _ in range(self.members)]
         rows, classes, entropies = np.flatnonzero(pool.available), np.unique(labels), []
         for part in map(examples, in_parts(rows)):
-            votes = sum(member.predict(part)[:, None] == classes for member in committee)
+            votes = sum(member.predict(part).reshape(-1, 1) == classes for member in committee)
             entropies.append(entr(votes / self.members).sum(axis=1))
         return rows[highest(np.concatenate(entropies), n, pool.rng)]
 
@@ -66,8 +67,8 @@ def _bagged(classifier: Any, examples: Any, labels: Any, rng: np.random.Generato
 
 def _trained(classifier: Any, examples: Any, labels: Any, rng: np.random.Generator) -> Any:
     # Most classifiers refuse a sample of one class, and any that took it would vote for that class.
-    member = clone(classifier) if len(np.unique(labels)) > 1 else DummyClassifier()
+    member = cloned(classifier) if len(np.unique(labels)) > 1 else DummyClassifier()
     seeds = [name for name in member.get_params() if name.rpartition("__")[2] == "random_state"]
     member.set_params(**{name: int(rng.integers(2**31)) for name in seeds})
     with warnings.catch_warnings(action="ignore"):  # The model's own fit has given any that matter.
-        return member.fit(examples, labels)
+        return fit_quietly(member, examples, labels)

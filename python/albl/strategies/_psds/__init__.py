@@ -35,6 +35,7 @@ class PSDS:
     sample_size: int = 2000
 
     tasks: ClassVar[tuple[str, ...]] = ("classes",)
+    needs_labels: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "sample_size", as_count(self.sample_size, "sample_size", least=2))
