@@ -19,6 +19,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "docs/find.md",
         "docs/tags.md",
         "docs/numbers.md",
+        "docs/suggestions.md",
         "docs/own-strategy.md",
         "docs/adapters.md",
         "docs/strategies.md",

@@ -79,12 +79,12 @@ def test_no_model_without_words_or_with_another_estimator(stand_in, arguments):
 def test_misleading_descriptions_fade(stand_in):
     misled = learner_of(classes=dict(zip(NAMES, np.roll(NAMES, 1), strict=True)))
     assert accuracy(misled) < 0.1
-    assert misled._state.engine.model.leans_on_descriptions
+    assert misled._state.engine.model.leans_on_guesses
     plain = learner_of()
     for learner in (misled, plain):
         learner.tell(range(30), TOPICS[:30])
     assert accuracy(misled) >= accuracy(plain) - 0.01
-    assert not misled._state.engine.model.leans_on_descriptions
+    assert not misled._state.engine.model.leans_on_guesses
 
 
 @pytest.mark.parametrize("strategy", ["auto", "albl", "comb", "quire", "psds", "doubt", "badge"])
@@ -158,7 +158,7 @@ def test_vague_names_rank_nothing_while_one_class_has_labels(stand_in):
 
 def test_vague_names_count_once_the_labels_bear_them_out(stand_in):
     learner = learner_of("study of patients " * 4 + FRAME, classes=NAMES)
-    assert not learner._state.engine.model.leans_on_descriptions
+    assert not learner._state.engine.model.leans_on_guesses
     learner.tell(range(30), TOPICS[:30])
     assert learner.model[-1].mixture_.guess.any()
 

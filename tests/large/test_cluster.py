@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
-from albl import ActiveLearner, Best, Blend, ProbCover
+from albl import ActiveLearner, Best, Blend, Find, ProbCover
 from albl._data import tiled
 from support import blobs, margin_of_row, one_per_class, run, thompson
 
@@ -103,6 +103,15 @@ def test_workers_give_an_estimator_rows_in_their_shape(client):
         learner.tell(range(50), y[:50])
         learner.add(X[3000:3100].reshape(-1, 2, 3))
     assert run(spread, y, 3) == run(local, y, 3)
+    np.testing.assert_array_equal(spread.predict(), local.predict())
+
+
+@pytest.mark.parametrize("strategy", ["uncertain", Find(2)])
+def test_the_workers_know_their_rows_suggestions(pool, strategy):
+    local, spread = pair(pool, strategy=strategy)
+    for learner in (local, spread):
+        learner.suggest(range(5000, 20_000), y[5000:20_000])
+    assert run(spread, y, 3, batch=3) == run(local, y, 3, batch=3)
     np.testing.assert_array_equal(spread.predict(), local.predict())
 
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from albl.backends.interface import Doubles
+from albl.backends.interface import Doubles, Mask
 
 _BELIEF = 0.5  # A guess starts at its first factor, on about the evidence of one label.
 _LARGEST_FACTOR, _CLEARLY = 2.0, 3.0
 _SWEEPS = 12
 _EVIDENCE, _MOST_OUTPUTS = 0.5, 2
-_ODDS, _REGULAR = (-1.5, 1.5), 0.03  # That a source is of use, in logarithms, by its regularity.
+_LOG_ODDS, _REGULAR = (-1.5, 1.5), 0.03
 
 
 class Products(NamedTuple):
@@ -38,6 +38,17 @@ class Beliefs(NamedTuple):
     def first_factors(self) -> Doubles:
         voices = self.is_described + len(self.regularities)
         return np.divide([1.0] * self.is_described + [0.5] * 2 * len(self.regularities), voices)
+
+    @property
+    def log_odds(self) -> Doubles:
+        """That each source is of use. One that the features cannot explain may well be noise."""
+        return np.interp(self.regularities, (0, _REGULAR), _LOG_ODDS)
+
+    @property
+    def are_promising(self) -> Mask:
+        """Whether each guess may guide the questions before the labels have judged it."""
+        own = [not self.is_vague] * self.is_described
+        return np.array([*own, *(self.log_odds > 0).repeat(2)], bool)
 
     def factors(self, products: Products, varies: bool) -> Doubles:
         """Return kernels x guesses: the likeliest factors, of which none is negative."""
@@ -67,8 +78,7 @@ class Beliefs(NamedTuple):
         gain = np.maximum(agreement + _BELIEF, 0) ** 2 / (size + _BELIEF) - _BELIEF
         evidence = -_EVIDENCE * labels * min(outputs, _MOST_OUTPUTS)
         logs = evidence * np.log(np.maximum(1 - gain / own[:, None], 1e-9))
-        prior = np.interp(self.regularities, (0, _REGULAR), _ODDS)
-        return np.asarray(expit(prior + logs - np.log1p(size / _BELIEF) / 2))
+        return np.asarray(expit(self.log_odds + logs - np.log1p(size / _BELIEF) / 2))
 
 
 def source_trust(factors: Doubles) -> Doubles:

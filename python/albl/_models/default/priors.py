@@ -19,7 +19,7 @@ from albl.backends.interface import Doubles, Points
 if TYPE_CHECKING:
     from albl._models.default.students import Taught
 
-_GAMMA, _AMPLITUDE, _PRIOR = 0.25, 1.0, 1.0  # Of the kernel on the hints, which is nearly linear.
+_GAMMA, _AMPLITUDE = 0.25, 1.0  # Of the kernel on the hints, which is nearly linear.
 _FOR_UNNAMED = 0.3
 
 
@@ -89,9 +89,10 @@ class Priors:
             return members
         blocks = self.blocks[bool(self.described) :]
         terms = {(Distance(at), _GAMMA): 2 * _AMPLITUDE / len(blocks) for at in blocks}
+        odds = float(np.exp(min(self.beliefs.log_odds.max(), 0)))
         return members + [
             one._replace(
-                name=f"{one.name} and sources", terms=one.terms | terms, prior=_PRIOR * one.prior
+                name=f"{one.name} and sources", terms=one.terms | terms, prior=odds * one.prior
             )
             for one in members
         ]

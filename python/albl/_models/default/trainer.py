@@ -12,7 +12,7 @@ from albl._labels.labeled import Label, Labeled
 from albl._labels.sources import Source
 from albl._memory import Room
 from albl._models.base import Model, Trainer
-from albl._models.default import plan
+from albl._models.default import plan, untried
 from albl._models.default.calibration import calibrated
 from albl._models.default.classifier import Classifier
 from albl._models.default.estimator import for_raw_rows
@@ -35,8 +35,11 @@ class FamilyModel(Model):
     def __init__(self, labeled: Labeled, family: Family, pool: Pool) -> None:
         self.trained = trained = family.train(labeled, family.geometry.plan.settled(len(labeled)))
         self.labeled, self._family, self._pool = trained.labeled, family, pool
-        self.mixture, is_untried = trained.mixture, family.priors.is_vague and not len(labeled)
-        self.leans_on_guesses = bool(trained.factors[is_untried:].sum() > 0.5)
+        self.mixture, is_fair = (
+            trained.mixture,
+            labeled.varies | family.priors.beliefs.are_promising,
+        )
+        self.leans_on_guesses = bool(trained.factors @ is_fair > 0.5)
         self.emphasis = trained.stage.emphasis
         self.margins = self.own_margins = MixtureMargins(trained, family)
 
@@ -68,6 +71,14 @@ class FamilyModel(Model):
 
     def _verdict(self, sample: Segment) -> Verdict:
         return self.own_margins.verdict(sample, will_return=True)
+
+    def leads(self, sample: Segment) -> Doubles:
+        margins, share = self.verdict(sample).margins, self._untried
+        return untried.evened(margins, sample.source()[1], share) if share else margins
+
+    @cached_property
+    def _untried(self) -> float:
+        return untried.share(self.trained)
 
     def class_scores(self, sample: Segment) -> Doubles | None:
         if not isinstance(self.labeled.task, Classes):

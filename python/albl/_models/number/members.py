@@ -1,10 +1,12 @@
 """The scale and the kernels that some numbers call for."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
+from scipy.stats import rankdata
 
 from albl._labels.labeled import Labeled
 from albl._models.default.members import Distance, Geometry, Member, Term
@@ -17,6 +19,7 @@ from albl.backends.interface import SPARSE, Doubles, Mask, Points
 
 _USUAL_DISTANCE = 1 / 3  # The mean d² between rows, before the labels have a say.
 _MOST_ADDITIVE = 32
+_CLEARLY = 2.5  # In standard errors.
 _DECIMALS = 7  # Backends differ in the last bits, which the search would amplify.
 _BY_LIKELIHOOD = 0.1  # Its power in a member's prior.
 _LEAST_SKEW, _WARP_BY_LIKELIHOOD, _AGAINST_WARPS = 0.5, 0.2, 4.0
@@ -59,8 +62,10 @@ def chosen(
 ) -> tuple[Warp, list[Member]]:
     """``points`` are the labelled rows', and ``sample`` stands for the pool."""
     spans, numbers = geometry.space.columns, labeled.codes
-    wholes = geometry.wholes() + [Distance(at) for at in priors.blocks[::2]]
     guesses = priors.space.read(points, "likeness").round(_DECIMALS)
+    is_telling = np.array([_go_together(own, numbers) for own in guesses.T[::2]], bool)
+    wholes = geometry.wholes() + [Distance(at) for at in compress(priors.blocks[::2], is_telling)]
+    guesses = guesses[:, is_telling.repeat(2)]
     names = ["plain", *(name for name in ("ranks", "whitened") if spans[name])]
     plain, *others = (_form(spans[name], wholes, points, sample, guesses) for name in names)
     warp, fit, kept = _without_slips(plain, numbers)
@@ -77,6 +82,12 @@ def chosen(
         Member(name, form.terms(fit, shape), fit.noise, prior)
         for (name, form, shape, fit), prior in zip(fits, shares, strict=True)
     ]
+
+
+def _go_together(suggested: Doubles, numbers: Doubles) -> bool:
+    """The search would find some use even for a source of noise, so its ranks must agree first."""
+    a, b = (rankdata(one) - (len(one) + 1) / 2 for one in (suggested, numbers))
+    return bool(len(a) * (a @ b) ** 2 > _CLEARLY**2 * (a @ a) * (b @ b))
 
 
 def _without_slips(form: _Form, numbers: Doubles) -> tuple[Warp, Fitted, Mask]:
