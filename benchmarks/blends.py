@@ -42,6 +42,12 @@ def thompson(past: Any, rng: np.random.Generator) -> Any:
     return np.bincount(samples.argmax(axis=1), minlength=past.n_experts) / 1000
 
 
+def hindsight(past: Any, rng: np.random.Generator) -> Any:
+    """No real rule: it tries each expert once, and then knows that the first is best."""
+    untried = np.bincount(past.expert, minlength=past.n_experts) == 0
+    return untried / untried.sum() if untried.any() else np.eye(past.n_experts)[0]
+
+
 EXPERTS = ["doubt", "uncertain", Surest(), NearFirst()]
 STRATEGIES = {
     "even mix": FixedComb(EXPERTS),
@@ -49,6 +55,7 @@ STRATEGIES = {
     "auto": Auto(EXPERTS),
     "thompson": Blend(EXPERTS, thompson),
     "albl": ALBL(EXPERTS),
+    "hindsight": Blend(EXPERTS, hindsight),
 }
 
 
