@@ -19,7 +19,7 @@ import albl
 
 _COMMANDS = (
     *("compare", "paper"),
-    *("init", "add", "label", "ask", "tell", "rename", "status", "export", "predict"),
+    *("init", "add", "label", "ask", "tell", "suggest", "rename", "status", "export", "predict"),
     "info",
 )
 

@@ -38,6 +38,12 @@ def add_probabilities(parser: "argparse._ActionsContainer") -> None:
     )
 
 
+def add_suggested(parser: argparse.ArgumentParser, purpose: str) -> None:
+    parser.add_argument(
+        "--suggested", action="append", metavar="COL", help=f"{purpose}; repeatable"
+    )
+
+
 def add_new_features(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--features",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from albl.cli._embedding import add_embedding
 from albl.cli._finding import add_finding, recall
-from albl.cli._project import add_project, whole_number
+from albl.cli._project import add_project, add_suggested, whole_number
 from albl.cli._reading import FORMATS, add_reading, reading
 
 
@@ -18,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_project(parser)
     add("--id", metavar="COL", help="the column that identifies a row (default: its position)")
     add("--label", metavar="COL", help="a partly filled column of labels to import")
+    add_suggested(parser, "a column of cheap labels, as from rules or a language model")
     add(
         "--task",
         choices=["classes", "tags", "number"],
@@ -59,6 +60,7 @@ def run(args: argparse.Namespace) -> int:
         task_name=args.task,
         best=args.best,
         classes=",".join(args.classes or ()),
+        suggested=args.suggested or (),
         ignore=args.ignore or (),
         features=args.features,
         embed=args.embed,

@@ -22,7 +22,9 @@ from albl.labeling.measurements import read_later
 from albl.labeling.pools import measured
 from albl.labeling.project import Project
 from albl.labeling.settings import ProjectSettings
+from albl.labeling.source_columns import by_row, columns_in, note_left_out, take_suggestions
 from albl.labeling.store import Writer
+from albl.labeling.suggestions import stored_source, write_suggestions
 from albl.labeling.telling import label_of
 from albl.labeling.vectors import read_new_vectors
 from albl.tables.kinds import FEATURE_KINDS, NO_VALUES, Column, respell, settle_styles
@@ -70,6 +72,7 @@ def add(
                 sources = [data, *filter(None, [features]), *embedded.files]
                 if addition.changes_anything and restrict(project.path, sources):
                     table.notes.append("it is closed to other accounts, so the project now is too")
+        note_left_out(table, project.ledger(), addition.new_suggestions)
         table.log_notes()
         return added
 
@@ -87,6 +90,7 @@ class _Addition:
     ) -> None:
         self._project, self._table, self._embedded = project, table, embedded
         settings, size, known = project.settings, project.size, records.every_line(project)
+        self._suggestions = _suggestions(project, table, label)
         self._labels = _labels(project, table, label)
         self._vectors = read_new_vectors(project, features, table)
         if settings.id_column:
@@ -129,6 +133,10 @@ class _Addition:
     def changes_anything(self) -> bool:
         return bool(self._is_new.any() or len(self._changed))
 
+    @property
+    def new_suggestions(self) -> list[pd.Series]:
+        return [texts[self._is_new] for texts in self._suggestions.values()]
+
     def write(self, writer: Writer, new_classes: bool) -> Added:
         project, table, is_new, new = self._project, self._table, self._is_new, self._new
         first, width = project.size, len(self._columns)
@@ -147,8 +155,26 @@ class _Addition:
                 lines, rows = self._cells[is_new], self._rows[is_new]
                 records.write_records(writer, table, lines, self._ids, rows)
             writer.append([Entry("file", "add", first, file=table.name), *entries])
+        self._write_suggestions(writer, first + len(new))
         imported = sum(entry.action == "label" for entry in entries)
         return Added(len(new), int(np.sum(~is_new)), imported, first + len(new))
+
+    def _write_suggestions(self, writer: Writer, size: int) -> None:
+        """Known rows keep theirs, which may be newer than those of a table that keeps growing."""
+        project, table, is_new, rows = self._project, self._table, self._is_new, self._rows
+        ledger = project.ledger()
+        for name, texts in self._suggestions.items():
+            old = stored_source(project, ledger, name, size)
+            known = zip(rows[~is_new].tolist(), texts[~is_new], strict=True)
+            if any(t and t not in (old.texts[r], old.text(r, ledger.task)) for r, t in known):
+                table.notes.append(
+                    f"column {texts.name!r}: known rows keep the suggestions that they have; "
+                    "`albl suggest` changes them"
+                )
+            offered = by_row(texts[is_new], rows[is_new].tolist())
+            if new := {row: text for row, text in offered.items() if text and not old.texts[row]}:
+                entry = Entry("file", "suggest", file=table.name, detail=name, basis=ledger.length)
+                write_suggestions(writer, entry, new)
 
     def _write_changes(self, writer: Writer) -> None:
         """Store the columns, and the known rows that have changed."""
@@ -162,6 +188,22 @@ class _Addition:
                 "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
                 ((name, row, bytes(vector)) for row, vector in zip(rows, vectors, strict=True)),
             )
+
+
+def _suggestions(project: Project, table: Table, label: str | None) -> dict[str, pd.Series]:
+    """Take out the columns of the project's sources. That of a removed one becomes no cell."""
+    ledger = project.ledger()
+    columns = columns_in(table, project, ledger.sources)
+    if label is not None and table.find(label) in columns.values():
+        raise ValueError(f"--label: {label!r} holds this project's suggestions")
+    if missing := [name for name in ledger.live_sources if name not in columns]:
+        table.notes.append(
+            f"it has no suggestions from {listing(missing)}; `albl suggest` adds them"
+        )
+    for name in [name for name in columns if name not in ledger.live_sources]:
+        table.notes.append(f"left out column {columns[name]!r}, since that source was removed")
+        del table.cells[columns.pop(name)]
+    return take_suggestions(table, columns, project.task)
 
 
 def _labels(project: Project, table: Table, name: str | None) -> pd.Series:

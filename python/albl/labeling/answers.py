@@ -6,13 +6,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from albl._messages import quoted
 from albl.labeling import label_studio
-from albl.labeling.ids import Ids
 from albl.labeling.measurements import read_later
 from albl.labeling.project import ROW, Project
 from albl.labeling.review import CURRENT, DOUBT, mark
-from albl.labeling.same_rows import check_same_rows
+from albl.labeling.same_rows import rows_of_lines, shared_columns
 from albl.labeling.sheets import free_names
 from albl.tables.labels import GIVEN, LABEL, MARGIN, PREDICTED, SOURCE, take_labels
 from albl.tables.options import UNGUIDED, Reading
@@ -81,25 +79,15 @@ def read_answers(
     texts = read_later(table, project.ledger(), texts, typed=True)
     is_export = table.cells.shape[1] < width - 1  # It takes an export's other columns too.
     reviews = _reviews(table)
-    ids, first_lines, lines = Ids(project, table.cells[id_column]), dict[object, int](), []
-    row_ids, compared = project.ids, {}
-    for (line, text), label in zip(table.cells[id_column].items(), texts, strict=True):
-        try:
-            name, person = ids.name(text), people.get(line) or project.by
-        except ValueError as error:
-            raise table.error(line, str(error)) from None
-        if (first := first_lines.setdefault((name, person), line)) != line:
-            raise table.error(line, f"duplicate id {quoted(text)}: it is on line {first} too")
-        row = ids.row(text)
-        lines.append(Answer(line, row, label, person, reviews.get(line, ""), margins.get(line)))
-        if row_ids[row] == name:  # A duplicate of a reference has cells of its own.
-            compared[line] = row
-    found = {column: table.find(column.name) for column in project.settings.columns}
-    columns = {column: name for column, name in found.items() if name and name != id_column}
-    check_same_rows(project, table, compared, columns)
+    people = {line: people.get(line) or project.by for line in table.cells.index}
+    rows = rows_of_lines(project, table, id_column, people)
+    lines = [
+        Answer(line, row, text, people[line], reviews.get(line, ""), margins.get(line))
+        for (line, row), text in zip(rows.items(), texts, strict=True)
+    ]
     # Each of its exports has a new name, and repeats all that went before.
     source = label_studio.NAME if own_ids else path.name
-    return Answers(table, source, lines, is_export, bool(columns))
+    return Answers(table, source, lines, is_export, bool(shared_columns(project, table, id_column)))
 
 
 def _margins(table: Table) -> dict[int, float]:

@@ -8,12 +8,11 @@ from albl._messages import quoted
 from albl.labeling.ledger import Ledger
 from albl.labeling.tasks import CLASSES, Task
 from albl.tables.labels import SKIP
-from albl.tables.spelling import fold
+from albl.tables.spelling import fold, unjoined
 
 MAX_CLASSES = 1_000
 MAX_LABEL_CHARACTERS = 200
 
-_JOINER = re.compile(r"(?<=\w)[-_.](?=[^\W\d])|_")
 _DIGITS = re.compile(r"\d+")
 _TYPO_SIMILARITY = 0.75
 
@@ -37,7 +36,7 @@ class Classes:
     def twin(self, text: str) -> str | None:
         """Return another class whose name differs only in how its words are joined."""
         others = (name for key, name in self._names.items() if key != fold(text))
-        return next((name for name in others if _words(name) == _words(text)), None)
+        return next((name for name in others if unjoined(name) == unjoined(text)), None)
 
     def meant_by(self, text: str) -> str | None:
         """Return the class of which `text` looks like a misspelling."""
@@ -63,10 +62,6 @@ class Classes:
             )
         self._names[fold(text)] = name = " ".join(text.split())
         return name
-
-
-def _words(text: str) -> str:
-    return fold(_JOINER.sub("", text))
 
 
 def _is_typo(text: str, name: str) -> bool:

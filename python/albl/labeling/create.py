@@ -26,7 +26,9 @@ from albl.labeling.finding import rejection
 from albl.labeling.ids import distinct_ids
 from albl.labeling.project import ROW, Project
 from albl.labeling.settings import ProjectSettings
+from albl.labeling.source_columns import by_row, note_left_out, take_suggestions
 from albl.labeling.store import Writer, check_new, create_store
+from albl.labeling.suggestions import write_suggestions
 from albl.labeling.tasks import CLASSES, NUMBER, TASKS, Task
 from albl.labeling.vectors import read_vectors
 from albl.tables.kinds import FEATURE_KINDS, Column, chosen_kinds, read_columns
@@ -71,6 +73,7 @@ def create_project(
     task_name: str | None = None,
     best: str | None = None,
     classes: str | None = None,
+    suggested: Sequence[str] = (),
     ignore: Sequence[str] = (),
     features: Path | None = None,
     embed: Choice | None = None,
@@ -91,17 +94,20 @@ def create_project(
     if data.is_dir():
         table, id_column, images = folder_table(data), id_column or FILE, [FILE]
     else:
-        table = read_table(data, [name for name in (id_column, label_column) if name], reading)
+        expected = [id_column, label_column, *(name for name in suggested if "," not in name)]
+        table = read_table(data, list(filter(None, expected)), reading)
         images = named_images(table)
     if features and (images or embed is not None):
         raise ValueError("--features stands in for the columns, so none of them can be embedded")
     id_column = table.require(id_column) if id_column is not None else None
     kinds, ignore = chosen_kinds(table), table.require_all(ignore)
-    taken = [*kinds, *ignore, *images]
+    suggested = table.require_all(suggested)
+    taken = [*kinds, *ignore, *images, *suggested]
     label_column = _label_column(table, label_column, taken=[id_column, *taken])
-    _check_roles(id_column, label_column, ignore, kinds)
+    _check_roles(id_column, label_column, ignore, suggested, kinds)
     _check_id_name(table, id_column, taken=[label_column, *taken])
 
+    suggestions = take_suggestions(table, {name: name for name in suggested}, task)
     labels = pd.Series([], dtype=object)
     if label_column:
         if not (task_name or best):
@@ -126,6 +132,7 @@ def create_project(
             cells = duplicates.merged(lines, rows).set_axis(lines.index[firsts])
             vectors = None if vectors is None else vectors[firsts]
         labels = labels[labels.index.isin(lines.index)]
+        suggestions = {name: texts[lines.index] for name, texts in suggestions.items()}
         entries = _first_entries(table, task, labels, rows, declared, descriptions)
         sought = None if find is None else _sought(table, find, entries, bool(declared))
         new.embed(cells, columns, embedding)
@@ -151,12 +158,18 @@ def create_project(
             new.write(writer, cells.index, 0)
             if are_references:
                 records.write_records(writer, table, lines, ids, rows)
+            for name, texts in suggestions.items():
+                entry = Entry("init", "suggest", file=table.name, detail=name, basis=0)
+                write_suggestions(writer, entry, by_row(texts, rows.tolist()))
 
         stored = zip((ids[at] for at in firsts), cells.to_numpy().tolist(), strict=True)
         sources = [data, *filter(None, [features]), *new.files]
         create_store(path, asdict(settings), stored, vectors, entries, fill, sources)
+    project = Project(path)
+    if suggestions:
+        note_left_out(table, project.ledger(), suggestions.values())
     table.log_notes()
-    return Project(path)
+    return project
 
 
 def _task(name: str | None, best: str | None, find: str | None, *, names_classes: bool) -> Task:
@@ -211,7 +224,7 @@ def _label_column(table: Table, name: str | None, taken: Sequence[str | None]) -
         raise table.error(
             table.header_line,
             f"there is a column {found!r}: pass --label {found} to import its labels, "
-            f"or --ignore {found} to leave them aside",
+            f"--suggested {found} if a program gave them, or --ignore {found} to leave them aside",
         )
     return found
 
@@ -228,7 +241,11 @@ def _check_id_name(table: Table, id_column: str | None, taken: Sequence[str | No
 
 
 def _check_roles(
-    id_column: str | None, label_column: str | None, ignore: Sequence[str], kinds: dict[str, str]
+    id_column: str | None,
+    label_column: str | None,
+    ignore: Sequence[str],
+    suggested: Sequence[str],
+    kinds: dict[str, str],
 ) -> None:
     roles = {
         name: f"--{kind}" if kind in ("text", "image") else "--kind"
@@ -239,6 +256,7 @@ def _check_roles(
         "--id": [id_column],
         "--label": [label_column],
         "--ignore": ignore,
+        "--suggested": suggested,
     }.items():
         for name in filter(None, names):
             if roles.setdefault(name, option) != option:

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from albl.tables.labels import SKIP
 
-_AboutTheTable = Literal["class", "rename", "remove", "add", "write"]
+_AboutTheTable = Literal["class", "rename", "remove", "add", "write", "suggest", "retract"]
 _Question = Literal["ask", "audit", "review", "hold", "release", "withdraw", "cancel"]
 Action = Literal[_AboutTheTable, _Question, "label", "skip", "undo"]
 Origin = Literal["init", "file", "page"]
@@ -18,13 +18,13 @@ class Entry(NamedTuple):
     Attributes
     ----------
     file
-        The name of the file that an answer or rows came from, or that a question went to; or
-        the SHA-256 of a written one.
+        The name of the file that an answer, rows or suggestions came from, or that a question
+        went to; or the SHA-256 of a written one.
     tab
         The browser tab that gave or undid an answer, or the page that holds a question.
     detail
         A class's description or new name, how a question was chosen if not by the strategy, that
-        an answer is a review, or what tells a written file from others.
+        an answer is a review, what tells a written file from others, or a source of suggestions.
     basis
         The last entry that the author knew of: a person, a written file, or the model that drew.
     """

@@ -120,10 +120,12 @@ def outdated(project: Project, ledger: Ledger) -> list[int]:
 
 
 def has_changed_much(project: Project, ledger: Ledger, since: int, person: str) -> bool:
-    """Tell whether a first model, a first find or many labels have come since an entry.
+    """Tell whether a first model, a first find, many labels or suggestions came after an entry.
 
     A person's own answers on the page are not many, as its rows are drawn with them in mind.
     """
+    if any(entry.number > since for entry in ledger.sources.values()):
+        return True
     recent = takewhile(lambda entry: entry.number > since, reversed(ledger.answers.values()))
     news = [e for e in recent if e.label and e.label != ledger.verdict_at(e.row, since).label]
     if not news:

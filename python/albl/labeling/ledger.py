@@ -36,6 +36,8 @@ class Ledger:
         Every class that was ever named, and whether it stays on offer while no row has it.
     withdrawn
         For each tab whose last act was an undo, the answer that it took back.
+    sources
+        For each source of suggestions that there ever was, the last entry that changed it.
     """
 
     task: Task
@@ -55,6 +57,7 @@ class Ledger:
     class_changes: list[Entry] = field(default_factory=list)
     people: dict[str, None] = field(default_factory=dict)
     withdrawn: dict[str, Entry] = field(default_factory=dict)
+    sources: dict[str, Entry] = field(default_factory=dict)
     _counts: Counter[str] = field(default_factory=Counter)
     _key_owners: dict[str, str] = field(default_factory=dict)
 
@@ -78,6 +81,8 @@ class Ledger:
                 self._take_answer(entry)
             case "class" | "rename" | "remove":
                 self._take_class(entry)
+            case "suggest" | "retract":
+                self.sources[entry.detail] = entry
             case "write":
                 self.writes.append(entry)
             case _:
@@ -192,6 +197,10 @@ class Ledger:
             return {}
         owners = with_keys(self._key_owners, classes)
         return {name: key for key, name in owners.items() if name in classes}
+
+    @property
+    def live_sources(self) -> list[str]:
+        return [name for name, entry in self.sources.items() if entry.action == "suggest"]
 
     def class_changes_since(self, basis: int) -> list[Entry]:
         return [entry for entry in self.class_changes if entry.number > basis]

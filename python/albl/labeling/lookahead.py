@@ -17,6 +17,7 @@ from albl.labeling.ledger import Ledger
 from albl.labeling.model import ProjectModel
 from albl.labeling.project import Project
 from albl.labeling.status import assessment
+from albl.labeling.suggestions import Source
 
 _FEWEST_AHEAD, _MOST_AHEAD = 4, 30
 _LONGEST_WAIT, _WAIT_FOR_A_NEW_MODEL = 0.1, 2.0  # Seconds.
@@ -34,6 +35,7 @@ class Outlook:
     seen: int = -1
     assessment: dict[str, Any] = field(default_factory=dict)
     guesses: list[Any] = field(default_factory=list)
+    sources: dict[str, Source] = field(default_factory=dict)
     error: str = ""
 
 
@@ -124,7 +126,8 @@ class Lookahead:
             seen = self._project.ledger().last_change
             model.draw(self._ahead, self.holder)
             guesses = model.learner.predict().tolist() if model.can_predict else []
-            self.outlook = Outlook(seen, assessment(model, self._project.ledger()), guesses)
+            found = assessment(model, self._project.ledger())
+            self.outlook = Outlook(seen, found, guesses, model.sources)
             self._has_waited = False
             # Keep enough rows for two such refits at this pace. More would only be staler.
             answers = self._project.ledger().standing.values()

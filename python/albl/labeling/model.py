@@ -6,7 +6,7 @@ is next needed, and is saved together with the questions that it draws.
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ import pandas as pd
 from albl._data.pool import Encoded
 from albl._inner_learner import InnerLearner
 from albl._messages import printable
-from albl.labeling import holds
+from albl.labeling import holds, suggestions
 from albl.labeling.embedded import embedding_of
 from albl.labeling.feature_cache import FeatureCache
 from albl.labeling.holds import Holder
@@ -37,7 +37,9 @@ class ProjectModel:
         self._project = project
         self.pool: Any = ()
         self.learner: InnerLearner
-        self._blank: InnerLearner  # It holds the features, and is never told anything.
+        self._blank: InnerLearner  # It holds the features and suggestions, and no answer.
+        self.sources: dict[str, suggestions.Source] = {}
+        self._sources_version: Hashable = None
         self._revision: int | None = None  # Of the saved learner that ours descends from.
         self._seen = 0  # The last entry that ours knows of.
         self._is_ahead = False  # Whether ours knows more than the saved one.
@@ -51,13 +53,24 @@ class ProjectModel:
         if len(self.pool) != size:
             pool = stored_pool(project)
             self._blank = _blank_learner(project, pool)
-            self.pool, revision = pool, None
+            self.pool, revision, self._sources_version = pool, None, None
+        version = suggestions.version(ledger)
+        if lacks_sources := version != self._sources_version:
+            self.sources = suggestions.stored_sources(project, ledger, len(self.pool))
+            self._suggest(self._blank, ledger)
+            self._sources_version = version
         if saved.revision != revision:
             self._restore(saved)
-        self._is_ahead |= self._take_in(ledger)
+            lacks_sources = False
+        self._is_ahead |= self._take_in(ledger, lacks_sources)
         self.learner.declare(ledger.classes)
         self._revision, self._seen = saved.revision, ledger.length
         return ledger
+
+    def _suggest(self, learner: InnerLearner, ledger: Ledger) -> None:
+        for name in ledger.sources:
+            labels = self.sources[name].labels if name in self.sources else None
+            learner.suggest(np.arange(len(self.pool)), labels, source=name)
 
     def _restore(self, saved: SavedLearner) -> None:
         self._seen, self._is_ahead = saved.seen, False
@@ -74,7 +87,7 @@ class ProjectModel:
             )
         self.learner, self._seen = self._blank.restarted(), 0
 
-    def _take_in(self, ledger: Ledger) -> bool:
+    def _take_in(self, ledger: Ledger, lacks_sources: bool) -> bool:
         """Tell the learner what the log holds and it lacks, and say whether there was anything."""
         learner = self.learner
         for entry in (changes := ledger.class_changes_since(self._seen)):
@@ -82,6 +95,8 @@ class ProjectModel:
                 learner.rename_if_known(entry.label, entry.detail)
             else:
                 learner.drop_description(entry.label)
+        if changes or lacks_sources:  # They have today's names, which no renaming may touch.
+            self._suggest(learner, ledger)
         cancelled = [e for e in ledger.audit_log if e.action == "cancel" and e.number > self._seen]
         if any(entry.undoes for entry in cancelled):  # Up to format 2, it left no result.
             learner.cancel_audit()
@@ -156,7 +171,7 @@ class ProjectModel:
         return revision, outdated, rows
 
     def ranking(self) -> list[int]:
-        """Return the rows without a label as Find would ask for them. It takes only one find."""
+        """Return the rows without a label in Find's order. One find or one source will do."""
         labels, learner = self.update().labels, self.learner.restarted()
         if labels:
             learner.tell(list(labels), list(labels.values()))

@@ -22,6 +22,8 @@ from albl.labeling.project import ROW, Project
 from albl.labeling.records import Lines, every_line
 from albl.labeling.reference_files import is_reference_file, reference_file
 from albl.labeling.sheets import check_no_input, check_output, write_bytes, write_rows, write_sheet
+from albl.labeling.source_columns import heading
+from albl.labeling.suggestions import stored_sources
 from albl.labeling.tasks import CLASSES, WRITTEN_DIGITS, Task
 from albl.labeling.vectors import read_new_vectors
 from albl.tables.kinds import Column
@@ -71,7 +73,8 @@ def export(
             added = _predictions(model, task, probabilities or sort)
         elif predictions:
             _logger.warning(f"note: nothing is predicted until {task.first_model}")
-            if sort and sought(settings, ledger) in ledger.labels.values():
+            has_lead = model.sources or sought(settings, ledger) in ledger.labels.values()
+            if sort and settings.find and has_lead:
                 ranking = model.ranking()
     except Exception as error:
         ledger, cause = project.ledger(), str(error) or type(error).__name__
@@ -127,7 +130,17 @@ def _write_lines(
         data = reference_file(path, lines.cells, lines.texts, noted, labels_are_ours=is_ours)
         write_bytes(project, data, path, ledger)
     else:
-        write_rows(project, lines.cells, added, path, ids=lines.ids, exported=ledger)
+        suggested = {
+            heading(project, name): [source.text(row, ledger.task) for row in lines.cells.index]
+            for name, source in stored_sources(project, ledger, len(ids)).items()
+        }
+        cells = pd.concat(
+            [lines.cells, pd.DataFrame(suggested, lines.cells.index, dtype=object)], axis=1
+        )
+        numbers = [Column(name, "number", ".") for name in suggested if ledger.task.is_numeric]
+        write_rows(
+            project, cells, added, path, ids=lines.ids, exported=ledger, more_columns=numbers
+        )
 
 
 def predict(
@@ -191,9 +204,11 @@ def _predictions(
     """Return the columns that the model adds."""
     labels, margins = model.predict(rows, WRITTEN_DIGITS), model.learner.margins(rows).tolist()
     if len(set(model.learner.labels.values())) < 2:
+        has_sources = any(source.rows for source in model.sources.values())
+        ground = "suggestions" if has_sources else f"{task.nouns}' names and descriptions"
         _logger.warning(
-            f"note: until {task.first_model}, the predictions rest on the {task.nouns}' names "
-            "and descriptions; an audit measures them"
+            f"note: until {task.first_model}, the predictions rest on the {ground}; "
+            "an audit measures them"
         )
     added = {LABEL: labels, SOURCE: [PREDICTED] * len(labels), MARGIN: _decimals(margins)}
     if task.is_numeric:

@@ -1,10 +1,11 @@
-"""Refuse a file of another table, or one whose ids were sorted apart from their rows."""
+"""Match a file's lines to rows. Refuse one of another table, or whose ids were sorted apart."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from albl._messages import quoted
+from albl.labeling.ids import Ids
 from albl.labeling.project import Project
 from albl.tables.kinds import Column
 from albl.tables.labels import LABEL
@@ -17,7 +18,33 @@ _UNCHANGED_SHARE = 0.9  # Of the cells of a column that still counts as the proj
 _Pair = tuple[Sequence[str], Sequence[str]]  # A column in the project, and in the file.
 
 
-def check_same_rows(
+def rows_of_lines(
+    project: Project, table: Table, id_column: str, people: Mapping[int, str] | None = None
+) -> dict[int, int]:
+    """Return the row of each line. An id may be repeated only for the lines of other `people`."""
+    ids, row_ids = Ids(project, table.cells[id_column]), project.ids
+    first_lines, rows, compared = dict[object, int](), {}, {}
+    for line, text in table.cells[id_column].items():
+        try:
+            name = ids.name(text)
+        except ValueError as error:
+            raise table.error(line, str(error)) from None
+        if (first := first_lines.setdefault((name, people[line] if people else ""), line)) != line:
+            raise table.error(line, f"duplicate id {quoted(text)}: it is on line {first} too")
+        rows[line] = row = ids.row(text)
+        if row_ids[row] == name:  # A duplicate of a reference has cells of its own.
+            compared[line] = row
+    _check_same_rows(project, table, compared, shared_columns(project, table, id_column))
+    return rows
+
+
+def shared_columns(project: Project, table: Table, id_column: str) -> dict[Column, str]:
+    """Return the table's name for each of the project's columns that it has besides the id."""
+    found = {column: table.find(column.name) for column in project.settings.columns}
+    return {column: name for column, name in found.items() if name and name != id_column}
+
+
+def _check_same_rows(
     project: Project, table: Table, lines: Mapping[int, int], columns: Mapping[Column, str]
 ) -> None:
     """Compare these lines of the table with their rows, in the `columns` that both have."""

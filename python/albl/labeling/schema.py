@@ -48,6 +48,14 @@ _TO_FORMAT_2 = [
     )""",
 ]
 
+SUGGESTIONS = """CREATE TABLE IF NOT EXISTS suggestions (
+    source TEXT NOT NULL,
+    row INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    basis INTEGER NOT NULL,
+    PRIMARY KEY (source, row)
+) WITHOUT ROWID"""
+
 _TO_FORMAT_3 = [
     "ALTER TABLE log ADD COLUMN basis INTEGER",
     """CREATE TABLE records (
@@ -57,6 +65,7 @@ _TO_FORMAT_3 = [
         cells TEXT NOT NULL,
         text TEXT NOT NULL
     )""",
+    SUGGESTIONS,
 ]
 
 _STEPS = [_TO_FORMAT_1, _TO_FORMAT_2, _TO_FORMAT_3]

@@ -48,6 +48,7 @@ def write_rows(
     exported: Ledger | None = None,
     replaceable: Callable[[Path], bool] = lambda _: False,
     choices: Sequence[str] = (),
+    more_columns: Sequence[Column] = (),
 ) -> None:
     """Write rows of a project with their ids. `exported` is the state whose labels they show.
 
@@ -59,7 +60,8 @@ def write_rows(
         first[ROW] = list(map(project.id_of, cells.index)) if ids is None else list(ids)
     noted = export_entry(exported, path, cells.index, added[MARGIN]) if exported else _WRITE
     with _keeping(project, path, noted, replaceable) as partial:
-        _write(project, partial, first, cells, project.settings.columns, added, choices)
+        columns = [*project.settings.columns, *more_columns]
+        _write(project, partial, first, cells, columns, added, choices)
 
 
 def write_sheet(

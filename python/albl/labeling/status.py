@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict, replace
+from math import isnan
 from typing import Any
 
 from albl._state.accuracy import Accuracy
@@ -46,7 +47,7 @@ def status(project: Project) -> dict[str, Any]:
 
 
 def assessment(model: ProjectModel, ledger: Ledger) -> dict[str, Any]:
-    """Return the experts' shares, the audited accuracy and the advice on stopping."""
+    """Return the experts' shares, the audited accuracy, the sources, and advice on stopping."""
     learner = model.learner
     shares = learner.history.filter(regex="^p_").dropna().tail(1)
     audited, advice = learner.accuracy(), learner.stopping_advice()
@@ -54,8 +55,31 @@ def assessment(model: ProjectModel, ledger: Ledger) -> dict[str, Any]:
         "experts": {name[2:]: float(share) for name in shares for share in shares[name]},
         "accuracy": _audit(audited, ledger) if audited else None,
         "earlier_audits": [_audit(one, ledger) for one in audited.earlier] if audited else [],
+        "sources": _sources(model),
         "stopping": asdict(advice),
     }
+
+
+def _sources(model: ProjectModel) -> dict[str, dict[str, Any]]:
+    # The learner does not know a source whose suggestions are all left out.
+    table = model.learner.sources.reindex(list(model.sources))
+    counts = table[["rows", "labelled", "audited"]].fillna(0).astype(int)
+    return {
+        name: {
+            "rows": int(counts.at[name, "rows"]),
+            "left_out": source.left_out,
+            "labeled": int(counts.at[name, "labelled"]),
+            "agreement": _known(table.at[name, "agreement"]),
+            "audited": int(counts.at[name, "audited"]),
+            "audit_agreement": _known(table.at[name, "audit_agreement"]),
+            "trust": _known(table.at[name, "trust"]),
+        }
+        for name, source in model.sources.items()
+    }
+
+
+def _known(share: float) -> float | None:
+    return None if isnan(share) else float(share)
 
 
 def _find(project: Project, ledger: Ledger) -> dict[str, Any] | None:

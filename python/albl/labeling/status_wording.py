@@ -1,4 +1,4 @@
-"""What `albl status` and the page say of progress, audits and stopping."""
+"""What `albl status` and the page say of progress, audits, sources and stopping."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +11,7 @@ from albl.labeling.wording import aligned, counted, disagreements, held
 CONFIDENCE_HEADS = ("Confidence", "Kept", "Right")
 _CLASS_HEADS = ("Share of all rows", "Precision", "Recall")
 MOST_AUDITS = 5
+_AGREEMENTS = {"classes": "{:.0%}", "tags": "(F1) {:.2f}", "number": "(R²) {:.2f}"}
 
 
 def standing(status: Mapping[str, Any]) -> list[str]:
@@ -29,6 +30,7 @@ def standing(status: Mapping[str, Any]) -> list[str]:
         *disagreements(status["disagreements"]),
         _asking(status),
         *_audits(status),
+        *_sources(status),
         f"Advice: {advice(status['stopping'])}",
     ]
 
@@ -171,6 +173,34 @@ def confidence_table(audited: Mapping[str, Any]) -> list[tuple[str, str, str]]:
         for kept in audited["by_confidence"]
         if kept["n"]
     ]
+
+
+def _sources(status: Mapping[str, Any]) -> list[str]:
+    sources = status["sources"]
+    lines = aligned([(name, source(one, status["task"])) for name, one in sources.items()])
+    return ["Suggestions:", *lines, *(f"  {text}" for text in unaudited(sources))] if lines else []
+
+
+def source(one: Mapping[str, Any], task: str) -> str:
+    """Give the agreement on audited rows if there are any, since the chosen ones are harder."""
+    parts = [
+        counted(one["rows"], "row") + f", {one['left_out']:,} left out" * bool(one["left_out"])
+    ]
+    if one["labeled"]:
+        kind, key = ("audited", "audit_agreement") if one["audited"] else ("labeled", "agreement")
+        rows = counted(one[kind], f"{kind} row")
+        parts.append(f"agreement {_AGREEMENTS[task].format(one[key])} on {rows}")
+    elif one["rows"]:
+        parts.append("no label to judge it by yet")
+    if one["trust"] is not None:
+        parts.append(f"trust {one['trust']:.0%}")
+    return "; ".join(parts)
+
+
+def unaudited(sources: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    if not any(one["labeled"] and not one["audited"] for one in sources.values()):
+        return []
+    return ["Rows that albl chose are the hard ones; an audit measures a source fairly."]
 
 
 def advice(stopping: Mapping[str, Any]) -> str:

@@ -45,6 +45,9 @@ class Writer:
         """Run a statement once for each line of values."""
         self._database.executemany(statement, values)
 
+    def execute_once(self, statement: str) -> None:
+        self._database.execute(statement)
+
     def append(self, entries: Iterable[Entry]) -> None:
         self.execute(
             "INSERT INTO log "

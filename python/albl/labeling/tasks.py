@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from albl._messages import quoted
-from albl.tables.labels import SKIP, read_numbers
+from albl.tables.labels import LARGEST, SKIP, read_numbers
 from albl.tables.spelling import fold
 from albl.tables.table import Table
 from albl.tables.tags import read_tags, tags_cell, tags_of
@@ -22,7 +22,6 @@ from albl.tables.tags import read_tags, tags_cell, tags_of
 SHOWN_DIGITS, WRITTEN_DIGITS = 5, 8  # Of a predicted number, for a person and in a table.
 
 _NO_LABEL = ("", SKIP)
-_LARGEST = 1e99  # A learner refuses 1e100.
 
 
 class Task:
@@ -147,7 +146,7 @@ class Number(Task):
 
     def read(self, table: Table, cells: pd.Series, *, typed: bool = False) -> pd.Series:
         numbers = read_numbers(table, cells, typed=typed)
-        if len(huge := numbers.index[numbers.abs() > _LARGEST]):
+        if len(huge := numbers.index[numbers.abs() > LARGEST]):
             raise table.error(huge[0], f"{quoted(cells[huge[0]])} is too large for a label")
         return _with_skips(numbers.map(self.text), cells)
 
@@ -162,7 +161,7 @@ class Number(Task):
         return label if label in _NO_LABEL else f"{float(label):.15g}"
 
     def value(self, label: str) -> float:
-        if not abs(number := float(label)) <= _LARGEST:
+        if not abs(number := float(label)) <= LARGEST:
             raise ValueError(f"{quoted(label)} is too large for a label")
         return number
 

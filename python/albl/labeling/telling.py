@@ -13,6 +13,7 @@ from albl.labeling.finding import placeholder, sought
 from albl.labeling.ledger import Ledger
 from albl.labeling.project import Project
 from albl.labeling.review import CURRENT
+from albl.labeling.source_columns import columns_in
 from albl.labeling.tasks import Task
 from albl.tables.labels import SKIP
 from albl.tables.options import UNGUIDED, Reading
@@ -59,7 +60,8 @@ def tell(
     table.notes += telling.notes()
     table.notes += twin_warnings(before, told.new_classes, project.task)
     if told.empty == len(answers.lines):
-        _note_misplaced(table, telling.classes)
+        suggested = columns_in(table, project, telling.ledger.sources).values()
+        _note_misplaced(table, telling.classes, [CURRENT, *suggested])
     table.log_notes()
     return told
 
@@ -186,7 +188,7 @@ def _note_renamed(table: Table, task: Task, old: str, new: str) -> None:
         table.notes.append(note)
 
 
-def _note_misplaced(table: Table, classes: Classes) -> None:
+def _note_misplaced(table: Table, classes: Classes, no_answers: list[str]) -> None:
     for name, cells in table.cells.items():
-        if name != CURRENT and any(cells) and all(map(classes.find, filter(None, cells))):
+        if name not in no_answers and any(cells) and all(map(classes.find, filter(None, cells))):
             table.notes.append(f"column {name!r} holds {classes.task.noun} names; --label reads it")

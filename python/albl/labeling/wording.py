@@ -12,6 +12,7 @@ from albl._messages import listing, printable, quoted
 from albl.labeling import label_studio
 from albl.labeling.embedded import embedding_of
 from albl.labeling.project import ROW, Project
+from albl.labeling.suggestions import stored_sources
 from albl.labeling.tasks import Task
 from albl.tables.dates import DAY_FIRST, MONTH_FIRST
 from albl.tables.kinds import Column
@@ -23,6 +24,7 @@ if TYPE_CHECKING:  # No command should load another's modules.
     from albl.labeling.holds import Holding
     from albl.labeling.questions import Asked
     from albl.labeling.renaming import Renaming
+    from albl.labeling.suggesting import Suggested
     from albl.labeling.telling import Told
 
 _MOST_CHANGES = 20
@@ -46,6 +48,8 @@ def created(project: Project) -> list[str]:
     readings += [(column.name, _reading(column, models)) for column in settings.columns]
     if settings.label_column:
         readings.append((settings.label_column, f"labels: {len(ledger.labels):,} imported"))
+    for name, source in stored_sources(project, ledger, project.size).items():
+        readings.append((name, f"suggestions: {source.rows:,} taken; not a feature"))
     return [
         f"Created {project.path.name} with {counted(project.size, 'row')}.",
         *aligned(readings),
@@ -68,7 +72,8 @@ def _on_finding(project: Project) -> list[str]:
         return []
     lines = [f"The aim is to find {100 * settings.recall:g}% of the {quoted(settings.find)} rows."]
     has_text = any(column.kind == "text" for column in settings.columns)
-    if has_text and not project.ledger().classes[settings.find]:
+    ledger = project.ledger()
+    if has_text and not (ledger.classes[settings.find] or ledger.sources):
         lines.append("To find the first, search on the page or with `albl ask --search WORDS`.")
     return lines
 
@@ -203,6 +208,14 @@ def told(task: Task, result: "Told") -> list[str]:
     if result.new_classes:
         lines.append(f"New {task.nouns}: {listing(result.new_classes)}")
     return lines + disagreements(result.disagreements)
+
+
+def suggested(result: "Suggested") -> str:
+    kinds = "changed", "withdrawn", "unchanged", "left out", "empty"
+    parts = [f"{result.rows[kind]:,} {kind}" for kind in kinds if result.rows[kind]]
+    column = f", from column {quoted(result.column)}" * (result.column != result.source)
+    counts = ", ".join([counted(result.rows["new"], "new suggestion"), *parts])
+    return f"Source {quoted(result.source)}{column}: {counts}."
 
 
 def disagreements(rows: int) -> list[str]:

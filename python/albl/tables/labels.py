@@ -20,6 +20,7 @@ CONFIDENCE, CHANCE = "confidence", "p_"  # The second comes before the name of a
 LOW, HIGH = "label_low", "label_high"
 GIVEN, PREDICTED = "given", "predicted"
 DUPLICATE_OF = "duplicate_of"
+LARGEST = 1e99  # A learner refuses 1e100.
 
 # As JSON or Python writes a list of no label or of one.
 _LIST = re.compile(r"""\[\s*(?:"([^"\\]*)"|'([^'\\]*)'|(-?\d+))?\s*\]""")

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?")  # Three zeros would be a thousand.
+_JOINER = re.compile(r"(?<=\w)[-_.](?=[^\W\d])|_")
 _SPACE = re.compile(r"[\s\u200b\ufeff]")
 
 
@@ -13,6 +14,11 @@ def fold(text: str) -> str:
     key = _SPACE.sub("", unicodedata.normalize("NFKC", text).casefold())
     whole = _WHOLE_NUMBER.fullmatch(key)
     return whole[1] if whole else key
+
+
+def unjoined(text: str) -> str:
+    """Return a key that is also equal for names whose words are joined in other ways."""
+    return fold(_JOINER.sub("", text))
 
 
 def holds(header: Sequence[str], names: Sequence[str]) -> bool:

@@ -39,10 +39,16 @@ def _outlook(site: Site, row: int | None) -> dict[str, Any]:
     site.lookahead.catch_up(ledger)
     cookie = f"albl-guess-{site.project.settings.token[:8]}"  # The choice is this project's.
     audited, wanted = row in ledger.audited, request.cookies.get(cookie) == "1"
-    guess = ""
-    # An audit is worth nothing if its answers lean on the model.
+    guess, suggested = "", {}
+
+    def text(label: Any) -> str:
+        return ledger.renamed(ledger.task.text(label, SHOWN_DIGITS), outlook.seen)
+
+    # An audit is worth nothing if its answers lean on the model or on a source.
     if wanted and not audited and row is not None and row < len(outlook.guesses):
-        guess = ledger.renamed(ledger.task.text(outlook.guesses[row], SHOWN_DIGITS), outlook.seen)
+        guess = text(outlook.guesses[row])
+        labels = {name: source.labels[row] for name, source in outlook.sources.items()}
+        suggested = {name: text(label) for name, label in labels.items() if label is not None}
     return {
         "outlook": outlook,
         "behind": ledger.last_change != outlook.seen,
@@ -50,4 +56,5 @@ def _outlook(site: Site, row: int | None) -> dict[str, Any]:
         "guess_cookie": cookie,
         "guess_wanted": wanted,
         "guess": guess,
+        "suggested": suggested,
     }
