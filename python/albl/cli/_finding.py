@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _RECALL = 0.95
 _NOT_WITH_FIND = (
     *("strategies", "estimator", "scoring_estimator", "budget", "max_pool"),
-    *("standardize", "label_noise", "metric", "backend"),
+    *("standardize", "label_noise", "metric", "backend", "suggested"),
 )
 
 

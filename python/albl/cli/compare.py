@@ -9,6 +9,7 @@ from pathlib import Path
 
 from albl.cli._embedding import add_embedding
 from albl.cli._finding import add_finding, check_compare_flags, replay_search
+from albl.cli._project import add_suggested
 from albl.cli._reading import FORMATS, add_reading, reading
 from albl.cli._runs import add_workers, finish, names
 
@@ -16,6 +17,7 @@ _STRATEGIES = {
     "classes": "auto,albl,uncertain,quire,psds,random",
     **dict.fromkeys(["tags", "number"], "auto,albl,uncertain,quire,random"),
     "best": "best,random",
+    "suggested": "auto,random",
 }
 
 
@@ -42,12 +44,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="replay a search for the highest or lowest numbers, and judge by what is found",
     )
     add("--ignore", action="append", default=[], metavar="COL", help="leave a column out")
+    add_suggested(parser, "a column of cheap labels: run each strategy with and without it")
     add(
         "--strategies",
         type=names,
         metavar="A,B",
         help=f"names, or module:name for your own (default: {_STRATEGIES['classes']}; "
-        f"for tags and numbers, without psds; with --best, {_STRATEGIES['best']})",
+        f"for tags and numbers, without psds; with --best, {_STRATEGIES['best']}; "
+        f"with --suggested, {_STRATEGIES['suggested']})",
     )
     add(
         "--estimator",
@@ -112,7 +116,8 @@ def run(args: argparse.Namespace) -> int:
 
     check_compare_flags(args)
     task = _task(args)
-    usual = names(_STRATEGIES["best" if args.best else task or "classes"])
+    purpose = "best" if args.best else "suggested" if args.suggested else task or "classes"
+    usual = names(_STRATEGIES[purpose])
     protocols = [
         Protocol(
             budget=(200 if args.best else 100) if args.budget is None else args.budget,
@@ -130,6 +135,7 @@ def run(args: argparse.Namespace) -> int:
         task=task,
         label=args.label,
         ignore=args.ignore,
+        suggested=args.suggested or (),
         embed=args.embed,
         reading=reading(args),
     )

@@ -6,6 +6,7 @@ import pkgutil
 import sys
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ from albl.experiments._ranks import average_ranks, mean_areas, wilcoxon_tests
 from albl.experiments._report import Report
 from albl.experiments._runner import RunsFailed
 from albl.experiments._setting import describe
+from albl.experiments._source_scores import describe_sources
 
 _FILES = ("curves.csv", "curves.png", "table.tex", "ranks.csv", "tests.csv", "ranks.png")
 _MODELS = (DEFAULT, "svm")
@@ -93,13 +95,19 @@ def compare(
         report = Report(curves, metric, baseline, _first_lines(experiment))
         report.add_answers(page)
         _write_files(one_backend(curves), metric, out)
+    if sources := describe_sources(datasets, metric, experiment):
+        page.answer(sources)
     page.text(setting)
     page.failures(failed.failures if failed else None)
     if report:
         report.add_results(page)
     page.write(out / "report.html")
     written = ", ".join(name for name in _FILES if (out / name).exists())
-    parts = [textwrap.fill(backends, 100), report.text() if report else ""]
+    parts = [
+        textwrap.fill(backends, 100),
+        report.text() if report else "",
+        textwrap.fill(sources, 100),
+    ]
     text = "".join(f"{part}\n\n" for part in parts if part)
     return f"{text}Wrote {written} and report.html to {out}", failed
 
@@ -122,7 +130,8 @@ def _features_for(model: Any, data: Dataset, standardize: bool) -> Dataset:
         return data
     embedded = data.embedding.models if data.embedding else {}
     features = encoder_for(data.X, embedded, keeps_words=False).fit_transform(data.X)
-    return prepare(data.name, features, data.labels(), task=data.task)
+    encoded = prepare(data.name, features, data.labels(), task=data.task)
+    return replace(encoded, sources=data.sources)
 
 
 def _models(names: Sequence[str]) -> dict[str, Any]:
@@ -163,7 +172,9 @@ def _imported(name: str) -> Any:
 
 def _first_lines(experiment: Sequence[Run]) -> dict[str, str]:
     """Return what the docstring of each imported strategy begins with."""
-    own = {run.strategy_name: run.settings.strategy for run in experiment}
+    own = {
+        run.strategy_name: run.settings.strategy for run in experiment if not run.settings.sources
+    }
     return {
         name: inspect.cleandoc(strategy.__doc__ or "").partition("\n")[0]
         for name, strategy in own.items()

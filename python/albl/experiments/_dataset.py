@@ -1,8 +1,8 @@
 """A fully labelled data set, checked and fingerprinted once for all the runs on it."""
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,7 @@ from albl._data.given import as_frame
 from albl._data.tiled import flat
 from albl._embedding.setup import Embedding
 from albl.experiments._labels import coded, names_in
+from albl.experiments._suggestions import Source, sources_in
 from albl.tables.vectors import as_matrix, vector_width
 
 _TILE_VALUES = 1 << 20
@@ -31,6 +32,7 @@ class Dataset:
     codes: NDArray[np.int32]
     digest: str
     embedding: Embedding | None = None  # If there is one, X holds its vectors.
+    sources: Mapping[str, Source] = field(default_factory=dict)  # The digest leaves them out.
 
     def labels(self, rows: Any = slice(None)) -> NDArray[Any]:
         return np.asarray(self.distinct[self.codes[rows]])
@@ -47,7 +49,12 @@ class Dataset:
 
 
 def prepare(
-    name: str, X: Any, y: Any, embedding: Embedding | None = None, task: str = "classes"
+    name: str,
+    X: Any,
+    y: Any,
+    embedding: Embedding | None = None,
+    task: str = "classes",
+    suggested: Any = None,
 ) -> Dataset:
     """Check ``X`` and ``y``, so that a fault is named once and by its row in the whole set."""
     try:
@@ -61,9 +68,10 @@ def prepare(
             digest.update(chunk)
         if embedding:
             digest.update(repr(embedding.state()).encode())
+        sources = sources_in(suggested, len(codes), task, names_in(distinct.tolist(), task))
     except ValueError as error:
         raise ValueError(f"data set {name!r}: {error}") from None
-    return Dataset(name, X, task, distinct, codes, digest.hexdigest(), embedding)
+    return Dataset(name, X, task, distinct, codes, digest.hexdigest(), embedding, sources)
 
 
 def _features(X: Any) -> Any:

@@ -125,7 +125,7 @@ def panels_of(curves: pd.DataFrame, metric: str) -> list[Panel]:
     colors = colors_of([*curves["strategy"].unique(), *experts_of(curves)])
     panels: list[Panel] = [partial(learning_curves, curves=curves, metric=metric, colors=colors)]
     for name, runs in blends_of(curves).items():
-        title = f"{name}: which expert chooses the row"
+        title = f"{name}: {'which expert chooses the row' if len(name) < 15 else 'experts'}"
         panels.append(partial(probabilities, curves=runs, title=title, colors=colors))
     return panels
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from albl.experiments._metrics import scale_of
 from albl.experiments._statistics import LEVEL
+from albl.experiments._suggestions import with_sources
 
 _STRATEGIES = {
     "auto": "The library's default. It blends simpler strategies, and favours those that help.",
@@ -31,6 +32,7 @@ _COLUMNS = {
     "mean ": "The {score}{where}, averaged over the whole budget. {reading}",
     "last": "The {score} after the last label.",
     "against ": "The difference in the mean, run by run. Its interval holds for this pair alone.",
+    "effect of source": "The same difference, from this strategy without any suggestions.",
     "labels to match": "From how many labels on it stays at least as good as the baseline's last.",
     "cost to match": "From what cost on it stays at least as good as the baseline's last.",
     "measured to find": "The percentage of the pool measured until that recall, in the median run.",
@@ -73,8 +75,12 @@ def friedman(p_value: float) -> str:
 
 
 def strategies(names: Iterable[str], own: Mapping[str, str]) -> dict[str, str]:
+    names = list(names)
     return {
         name: own.get(name) or _STRATEGIES.get(name, "A strategy of your own.") for name in names
+    } | {
+        name: f"The same as {alone}, and the model has the suggestions of {' and '.join(sources)}."
+        for name, (alone, sources) in with_sources(names).items()
     }
 
 

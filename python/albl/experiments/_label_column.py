@@ -1,4 +1,4 @@
-"""A file's labels, read for the task that ``--task`` names."""
+"""A file's labels and suggestions, read for the task that ``--task`` names."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from albl._messages import listing
+from albl.experiments._labels import names_in
 from albl.tables.labels import (
     SKIP,
     SOURCE,
@@ -14,6 +15,7 @@ from albl.tables.labels import (
     read_numbers,
     take_labels,
 )
+from albl.tables.suggested import Names, meaning, note_strays, read_suggestions
 from albl.tables.table import Table
 from albl.tables.tags import NO_TAG, read_tags, tags_of
 
@@ -37,6 +39,17 @@ def table_labels(table: Table, column: str, task: str | None) -> pd.Series:
     if missing := len(cells) - len(given):
         table.notes.append(f"left out {missing:,} of {len(cells):,} rows, which have no label")
     return given if task in ("tags", "number") else in_one_spelling(table, given)
+
+
+def table_suggestions(table: Table, column: str, labels: pd.Series, task: str) -> list[Any]:
+    """Return what a column suggests for each labelled row, or None, as a project would read it."""
+    texts = read_suggestions(table, column, task)[labels.index]
+    names = Names({name: name for name in names_in(labels, task)})
+    note_strays(table, texts, task, names)
+    meant = {text: meaning(text, task, names).label for text in texts.unique()}
+    if all(label is None for label in meant.values()):
+        raise table.error(table.header_line, f"column {column!r} suggests no label")
+    return [meant[text] for text in texts]
 
 
 def _tags(table: Table, cells: pd.Series, is_export: bool) -> pd.Series:

@@ -18,6 +18,7 @@ from albl.experiments._keys import fingerprint
 from albl.experiments._metrics import scorers
 from albl.experiments._protocol import Protocol, as_record, for_each_seed, require_count, split
 from albl.experiments._replay import Settings, for_learner
+from albl.experiments._suggestions import WITH, choices
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Run:
             "estimator": repr(settings.estimator),
             "estimator_name": self.estimator_name,
             "scoring_estimator": repr(settings.scoring_estimator),
+            "sources": {name: fingerprint(one) for name, one in settings.sources.items()},
         }
 
 
@@ -111,6 +113,9 @@ def plan(
         albl.ActiveLearner(np.eye(2), task=task, strategy=strategy, backend=backend)
     for estimator in (*estimators.values(), scoring_estimator):
         albl.ActiveLearner(np.eye(2), task=task, estimator=for_learner(estimator))
+    if any(data.sources for data in datasets):
+        for estimator in estimators.values():
+            _check_takes_suggestions(estimator, task)
     if best and scoring_estimator is not None:
         raise ValueError("Best is judged by the rows that it finds, so no estimator is scored")
     extra = scorers(metrics, "best" if best else task)
@@ -126,12 +131,24 @@ def plan(
         best=best,
     )
     return [
-        Run(data, name, model, settings(strategy, for_learner(estimator), rules, backend, seed))
+        Run(
+            data,
+            WITH.join([name, *sources]),
+            model,
+            settings(strategy, for_learner(estimator), rules, backend, seed, sources=sources),
+        )
         for of_seeds, data, (model, estimator), (name, strategy), backend in product(
             by_seed, datasets, estimators.items(), strategies.items(), backends
         )
+        for sources in choices(data.sources)
         for seed, rules in of_seeds.items()
     ]
+
+
+def _check_takes_suggestions(estimator: Any, task: str) -> None:
+    label = {"classes": "a", "tags": {"a"}, "number": 1.0}[task]
+    learner = albl.ActiveLearner(np.eye(2), task=task, estimator=for_learner(estimator))
+    learner.suggest([0], [label])
 
 
 def _sought(strategies: Iterable[Any], best: str | None) -> str | None:

@@ -25,6 +25,7 @@ from albl.experiments._metrics import Scorer
 from albl.experiments._oracle import answers_of
 from albl.experiments._protocol import Protocol, Setup, split
 from albl.experiments._scores import ESTIMATES, estimates
+from albl.experiments._suggestions import Source
 
 Columns = dict[str, list[Any]]
 
@@ -44,6 +45,7 @@ class Settings:
     scorers: Mapping[str, Scorer] = field(default_factory=dict)
     with_estimates: bool = False
     best: str | None = None  # With "high" or "low", the run is judged by the rows that it finds.
+    sources: Mapping[str, Source] = field(default_factory=dict)
 
     def setup(self, data: Dataset) -> Setup:
         return split(data, self.protocol, self.seed, has_test=not self.best)
@@ -99,6 +101,8 @@ def replay(data: Dataset, settings: Settings, n_jobs: int, memory_limit: int | N
         learner = scored = new_learner(strategy=strategy, estimator=settings.estimator)
         if is_test.any():
             learner.skip(np.flatnonzero(is_test))
+        for name, source in settings.sources.items():  # Test rows are new rows, and have none.
+            learner.suggest(np.flatnonzero(~is_test), source.labels(origin[~is_test]), source=name)
     if settings.scoring_estimator is not None:
         scored = new_learner(strategy="random", estimator=for_learner(settings.scoring_estimator))
     examiner = (

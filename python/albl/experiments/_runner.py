@@ -53,7 +53,7 @@ class RunsFailed(RuntimeError):
 
 
 def run(
-    datasets: str | Iterable[str] | Mapping[str, tuple[Any, Any]],
+    datasets: str | Iterable[str] | Mapping[str, tuple[Any, ...]],
     strategies: str | Iterable[Any] | Mapping[str, Any],
     *,
     task: str = "classes",
@@ -75,6 +75,8 @@ def run(
     Parameters
     ----------
     datasets : names of bundled sets, or a mapping from a name to ``(X, y)``
+        With ``(X, y, {source: suggestions})``, each strategy also runs with each source, under a
+        name such as ``"auto + rules"``.
     strategies : what ``ActiveLearner`` takes, in a list or in a mapping from a name
     task : str
         "classes", "tags" or "number". If a strategy is ``Best``, nothing is held out, and all runs
@@ -198,10 +200,12 @@ def _bar(total: int, shown: bool) -> Any:
 
 
 def _prepared(
-    datasets: str | Iterable[str] | Mapping[str, tuple[Any, Any]], task: str
+    datasets: str | Iterable[str] | Mapping[str, tuple[Any, ...]], task: str
 ) -> list[Dataset]:
     if isinstance(datasets, Mapping):
-        return [prepare(str(name), X, y, task=task) for name, (X, y) in datasets.items()]
+        return [
+            prepare(str(name), X, y, None, task, *more) for name, (X, y, *more) in datasets.items()
+        ]
     names = [datasets] if isinstance(datasets, str) else list(datasets)
     if not all(isinstance(name, str) for name in names):
         raise ValueError("datasets takes bundled sets' names, or a dictionary {name: (X, y)}")

@@ -23,10 +23,15 @@ from albl._embedding.pretrained import Choice
 from albl._embedding.setup import Embedding
 from albl._messages import listing, printable
 from albl.experiments._dataset import Dataset, prepare
-from albl.experiments._label_column import array_labels, looking_like, table_labels
+from albl.experiments._label_column import (
+    array_labels,
+    looking_like,
+    table_labels,
+    table_suggestions,
+)
 from albl.experiments._labels import names_in
 from albl.experiments._synthetic import EXAMPLE, is_synthetic, synthetic
-from albl.tables.kinds import Column, read_columns, typed_frame
+from albl.tables.kinds import Column, chosen_kinds, read_columns, typed_frame
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 
@@ -59,6 +64,8 @@ def read_all(
     )
     if labels and len(found) > 1:
         raise ValueError("--labels goes with one .npy file, and there are several data sets")
+    if for_tables.get("suggested") and (others := [one for one in found if _kind(one) != "table"]):
+        raise ValueError(f"--suggested names a table's column; {others[0]} has none")
     tables = [source for source in found if _kind(source) == "table"] or found
     sets = [
         read(one, labels=labels, task=task, **(for_tables if one in tables else {}))
@@ -103,6 +110,7 @@ def read(
     label: str | None = None,
     labels: Path | None = None,
     ignore: Sequence[str] = (),
+    suggested: Sequence[str] = (),
     embed: Choice | None = None,
     reading: Reading = UNGUIDED,
 ) -> Dataset:
@@ -125,7 +133,7 @@ def read(
         return prepare(source, *datasets.load(source))
     if kind == "synthetic":
         return prepare(source, *synthetic(source, task), task=task or "classes")
-    embedding = None
+    embedding, sources = None, None
     if _suffix(path) == ".npz":
         X, y = _npz(path, labels)
     elif kind == "npy":
@@ -135,11 +143,11 @@ def read(
     elif kind == "libsvm":
         X, y = _libsvm(path, task)
     else:
-        X, y, embedding = _table(path, task, label, ignore, embed, reading)
+        X, y, embedding, sources = _table(path, task, label, ignore, suggested, embed, reading)
     if kind != "table":
         y = array_labels((labels or path).name, y, task)
     name = printable(Path(path.name.removesuffix(".gz")).stem)
-    data = prepare(name, X, y, embedding, task or "classes")
+    data = prepare(name, X, y, embedding, task or "classes", sources)
     if task is None and len(data.distinct) > max(2, len(data.codes) / 2):
         raise ValueError(
             f"{path.name}: {len(data.codes):,} rows have {len(data.distinct):,} different labels, "
@@ -215,9 +223,10 @@ def _table(
     task: str | None,
     label: str | None,
     ignore: Sequence[str],
+    suggested: Sequence[str],
     embed: Choice | None,
     reading: Reading,
-) -> tuple[pd.DataFrame, pd.Series, Embedding | None]:
+) -> tuple[pd.DataFrame, pd.Series, Embedding | None, dict[str, list[Any]]]:
     table = read_table(path, expect=[label or "label"], reading=reading)
     if label is None and table.find("label") is None:
         raise table.error(
@@ -226,8 +235,12 @@ def _table(
         )
     images = named_images(table)
     paths = keep_readable(table, images, path, read_picture)
-    y = table_labels(table, table.require(label or "label"), task)
-    excluded = [*table.require_all(ignore), *images]
+    label, suggested = table.require(label or "label"), table.require_all(suggested)
+    if taken := [name for name in suggested if name in (label, *chosen_kinds(table))]:
+        raise ValueError(f"--suggested: column {taken[0]!r} cannot also be the labels or a feature")
+    y = table_labels(table, label, task)
+    sources = {name: table_suggestions(table, name, y, task or "classes") for name in suggested}
+    excluded = [*table.require_all(ignore), *images, *suggested]
     columns = read_columns(table, exclude=excluded)
     columns += [Column(name, "image") for name in images]
     if embed is not None:
@@ -238,8 +251,8 @@ def _table(
     for note in (*table.notes, *unused):
         _log.info("%s", printable(f"{path.name}: {note}"))
     if not embedding.models:
-        return X, y, None
+        return X, y, None, sources
     # The vectors go with the rows, so that no run and no worker needs the pretrained model.
     vectors = embedding.vectors(table.cells.assign(**paths).loc[y.index], columns)
     names = names_in(y, task or "classes")
-    return with_vectors(X, vectors), y, embedding.describing(dict.fromkeys(names))
+    return with_vectors(X, vectors), y, embedding.describing(dict.fromkeys(names)), sources

@@ -9,6 +9,7 @@ from albl.experiments._metrics import Scale, scale_of
 from albl.experiments._ranks import clear_leads, mean_areas, ranks_of
 from albl.experiments._scores import BEST_AIM
 from albl.experiments._statistics import labels_to_reach, summary, win_tie_loss
+from albl.experiments._suggestions import with_sources
 
 
 def score_table(curves: pd.DataFrame, metric: str, baseline: str | None) -> pd.DataFrame:
@@ -29,6 +30,14 @@ def score_table(curves: pd.DataFrame, metric: str, baseline: str | None) -> pd.D
         axis = axis_of(scored)
         needed = labels_to_reach(scored, baseline, metric).set_index("strategy")[axis]
         table[f"{'cost' if axis == 'cost' else 'labels'} to match"] = needed.map(_amount)
+    if aided := with_sources(table.index):
+        effects = {
+            name: differences(summary(scored, metric, baseline=alone).set_index("strategy"), scale)[
+                name
+            ]
+            for name, (alone, _) in aided.items()
+        }
+        table["effect of source"] = [effects.get(name, "") for name in table.index]
     if metric == "best_found":
         table[f"measured to find {BEST_AIM:.0%}"] = _measured_at_aim(scored)
     _add_stand_ins(table, scored)
