@@ -47,9 +47,7 @@ def as_answers(
         values: list[Any] = as_labels(_checks.in_order(labels), "labels")
         check_not_blank(values, "labels")
     else:
-        entries = _entries(
-            _checks.in_order(_in_a_list(labels, task, is_one)), "labels", task, classes
-        )
+        entries = _entries(_in_a_list(labels, task, is_one), "labels", task, classes)
         if pd.isna(entries).any():
             raise ValueError(f"labels {_MISSING}")
         values = list(map(_READERS[task], entries.tolist()))
@@ -62,14 +60,13 @@ def as_suggestions(
     """A missing one is None. So are all, if ``labels`` is."""
     if labels is None:
         return dict.fromkeys(rows.tolist())
-    labels = _checks.in_order(_in_a_list(labels, task, is_one))
-    known = known_labels(labels, len(rows), task, classes, "labels")
+    known = known_labels(_in_a_list(labels, task, is_one), len(rows), task, classes, "labels")
     return _paired(rows, list(map(known.get, range(len(rows)))))
 
 
 def _in_a_list(labels: Any, task: str, is_one: bool) -> Any:
     if task != "tags" or not is_one or _is_matrix(labels):
-        return labels
+        return _checks.in_order(labels)
     own = _listed(labels) if _is_collection(labels) and not isinstance(labels, Mapping) else labels
     return own if isinstance(own, list) and any(map(_is_collection, own)) else [own]
 

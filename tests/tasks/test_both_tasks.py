@@ -125,8 +125,7 @@ def test_every_kind_of_pool_gives_a_model_that_stands_alone(task, form):
         np.testing.assert_allclose(model.predict_proba(X), learner.predict_proba(), atol=1e-5)
     else:
         np.testing.assert_allclose(model.predict(X), predicted, atol=1e-4)
-        bounds = model[-1].predict_interval(model[:-1].transform(X) if len(model) > 1 else X)
-        np.testing.assert_allclose(bounds, learner.predict_interval(), atol=1e-4)
+        np.testing.assert_allclose(model.predict_interval(X), learner.predict_interval(), atol=1e-4)
 
 
 @both

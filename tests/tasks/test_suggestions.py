@@ -185,6 +185,7 @@ def worked_on(task, **options):
         *((task, s) for task in POOLS for s in ("auto", "albl")),
         ("number", Best()),
         ("classes", Find(3)),
+        ("classes", "badge"),
     ],
 )
 def test_backends_agree_and_a_loaded_learner_goes_on(task, strategy, tmp_path):
@@ -251,7 +252,7 @@ def test_the_intervals_of_new_rows_allow_for_their_lack_of_suggestions():
     suggested = labels + 0.05 * np.random.default_rng(9).normal(size=600)
     run(learner := learner_of(suggested, rows=rows, task="number"), labels, 12, batch=5)
     assert np.mean(np.diff(learner.predict_interval(), axis=0)) < 0.5
-    for low, high in learner.predict_interval(new), learner.model[-1].predict_interval(new):
+    for low, high in learner.predict_interval(new), learner.model.predict_interval(new):
         assert 0.8 < np.mean((low <= truth) & (truth <= high)) < 0.99
 
 

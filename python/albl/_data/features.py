@@ -100,6 +100,11 @@ def row_keys(rows: Matrix) -> list[int]:
     return [hash((rows.indices[at].tobytes(), rows.data[at].tobytes())) for at in spans]
 
 
+def distinct(rows: Matrix) -> list[int]:
+    """Return the place of one of each set of equal rows, in order."""
+    return sorted({key: at for at, key in enumerate(row_keys(rows))}.values())
+
+
 def as_matrix(X: Any) -> Matrix:
     """Return the user's numbers as an array of flat rows or a CSR array, or say what is wrong."""
     if isinstance(X, Tiled):

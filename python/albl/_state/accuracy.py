@@ -159,7 +159,8 @@ def _f1(given: Sequence[Any], predicted: Sequence[Any]) -> tuple[float, float, f
     estimate, trials = right.sum() / total, total**2 / (sizes @ sizes)
     if variance := np.square(right - estimate * sizes).sum() / total**2:
         trials = min(estimate * (1 - estimate) / variance, total / 2)
-    return float(estimate), *map(float, wilson(estimate * trials, trials)[1:])  # type: ignore[return-value]
+    _, low, high = wilson(estimate * trials, trials)
+    return float(estimate), float(low), float(high)
 
 
 def _mean_error(given: Sequence[Any], predicted: Sequence[Any]) -> tuple[float, float, float]:

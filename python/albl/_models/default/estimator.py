@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from albl import backends
@@ -70,25 +72,28 @@ def without_copies(features: Features, codes: Array) -> Indices:
 
 
 class TablePipeline(Pipeline):  # type: ignore[misc]
-    """A table's encoder and a default model, which learns from it which features are which."""
+    """A default model, after any encoder. From a table's it learns which features are which."""
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> "TablePipeline":
-        if params or len(self) != 2 or not isinstance(self[-1], MixtureEstimator):
+        has_layout = len(self) == 2 and not isinstance(self[0], FunctionTransformer)
+        if params or not (has_layout and isinstance(self[-1], MixtureEstimator)):
             super().fit(X, y, **params)
             return self
         features = self[0].fit_transform(X)
         self[-1].fit(features, y, _layout=layout_of(self[0]))
         return self
 
+    @available_if(lambda self: hasattr(self[-1], "predict_interval"))  # type: ignore[untyped-decorator]
+    def predict_interval(self, X: Any, level: float = 0.9) -> Any:
+        return self[-1].predict_interval(self[:-1].transform(X) if len(self) > 1 else X, level)
+
 
 def for_raw_rows(estimator: MixtureEstimator, pool: Pool) -> Pipeline:
     """Return a learner's model as an estimator of rows like the pool's."""
     estimator.n_features_in_ = pool.width
-    if pool.encoder:
-        return TablePipeline(make_pipeline(pool.encoder, estimator).steps)
-    if pool.transformer:
-        return make_pipeline(pool.transformer, estimator)
+    if first_step := pool.transformer:
+        return TablePipeline(make_pipeline(first_step, estimator).steps)
     names = getattr(pool.raw, "columns", None)
     if names is not None and all(isinstance(name, str) for name in names):
         estimator.feature_names_in_ = np.asarray(names, object)
-    return make_pipeline(estimator)
+    return TablePipeline(make_pipeline(estimator).steps)

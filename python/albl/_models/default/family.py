@@ -77,13 +77,10 @@ class Family:
 
     def held_out_as_new(self, trained: Trained, some: Indices) -> Doubles:
         """Return ``held_out`` as it would be if those rows had no suggestions of their own."""
-        held_out, mixture, rows = (
-            trained.held_out(some),
-            trained.mixture,
-            trained.labeled.rows[some],
-        )
+        held_out, mixture = trained.held_out(some), trained.mixture
         if not self._sources:
             return held_out
+        rows = trained.labeled.rows[some]
         bare = mixture.values_of(Segment.of(self._whole.features.take(rows)))
         return held_out + bare - mixture.values(self.points(rows))[0]
 
@@ -91,10 +88,8 @@ class Family:
         """The members are chosen by the first ``settled`` labels."""
         count = self.geometry.plan.members(settled, len(labeled))
         early = self._early(labeled, settled)
-        stage = self._stages.get(
-            (count, settled, early.key),
-            lambda: self.new_stage(early.first(settled), settled, count),
-        )
+        key = count, settled, early.key
+        stage = self._stages.get(key, lambda: self.new_stage(early.first(settled), settled, count))
         labeled = stage.taking(labeled)
         if len(labeled) <= plan.MOST_CENTRES:
             trained = self._exact(stage, labeled)

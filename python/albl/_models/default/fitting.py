@@ -59,11 +59,10 @@ class Stage:
         """Return the logarithm of each member's trust, up to a constant."""
         if not labeled.varies:
             return np.asarray(self._log_prior)
-        fit = (
-            self.fit(labeled).fit
-            if self._priors.taught
-            else self.ridges.fit(labeled.rows, labeled.targets)
-        )
+        if self._priors.taught:  # What is left to learn depends much on the suggestions.
+            fit = self.fit(labeled).fit
+        else:
+            fit = self.ridges.fit(labeled.rows, labeled.targets)
         return self.log_trust(fit.errors, len(labeled)).round(6)  # The last bits must not decide.
 
     def fit(self, labeled: Labeled) -> Solution:
@@ -98,14 +97,12 @@ class Stage:
         """
         (member,), targets, prior = self.members, labeled.targets, np.zeros(1)
         if self._priors:
-            prior = np.tensordot(
-                self._solved(labeled, targets).factors[0], self.guesses(labeled), 1
-            )
+            (factors,) = self._solved(labeled, targets).factors
+            prior = np.tensordot(factors, self.guesses(labeled), 1)
         moved, ahead, signs = targets, targets, labeled.task.signs(labeled.codes)
         for step in range(_HINGE_STEPS):
-            fit = (
-                ahead - member.ridge * self.ridges.fit(labeled.rows, ahead - prior).coefficients[0]
-            )
+            (coefficients,) = self.ridges.fit(labeled.rows, ahead - prior).coefficients
+            fit = ahead - member.ridge * coefficients
             before, moved = moved, signs * np.maximum(signs * fit, signs * targets)
             ahead = moved + step / (step + 3) * (moved - before)
         return moved

@@ -43,19 +43,15 @@ class Priors:
     @cached_property
     def blocks(self) -> list[range]:
         """Where each guess's columns lie among a point's."""
-        likeness, width = (
-            self.space.columns["likeness"],
-            self.taught.hints.width if self.taught else 1,
-        )
+        likeness, width = self.space.columns["likeness"], getattr(self.space.hints, "width", 1)
         described, hints = likeness[: len(self.described)], likeness[len(self.described) :]
         return [described] * bool(described) + [hints[at] for at in slices(len(hints), width)]
 
     def maps(self, task: Task) -> list[Doubles]:
         """Return, for each guess, what its columns add to the outputs."""
         names = [self.described] * bool(self.described)
-        names += [self.taught.task.names.tolist() if self.taught else ()] * (
-            len(self.blocks) - len(names)
-        )
+        if self.taught:
+            names += [self.taught.task.names.tolist()] * (len(self.blocks) - len(names))
         return list(map(task.targets_of_hints, names))
 
     def guesses(self, points: Points, maps: list[Doubles]) -> Doubles:
@@ -77,11 +73,9 @@ class Priors:
         if not (self.taught and isinstance(labeled.task, Classes)):
             return 0.0
         unnamed = {*labeled.classes.tolist()} - {*self.taught.task.names.tolist(), *self.described}
-        return (
-            _FOR_UNNAMED * labeled.task.targets_of_hints(sorted(unnamed)).mean(axis=0)
-            if unnamed
-            else 0.0
-        )
+        if not unnamed:
+            return 0.0
+        return np.asarray(_FOR_UNNAMED * labeled.task.targets_of_hints(sorted(unnamed)).mean(0))
 
     def with_confusions(self, members: list[Member]) -> list[Member]:
         """Add a copy of each member that also learns what each source's every name goes with."""

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from albl._data.features import Matrix, dense, row_keys, spread_out
+from albl._data.features import Matrix, dense, distinct, spread_out
 from albl._data.segment import Segment
 from albl._memory import Room
 from albl._models.default.hints import Hints
@@ -89,9 +89,8 @@ class Space:
             self.read(points, "likeness")[:, :count] = shares - 1 / count
         points = Points(points.dense, self._sparse(features))
         if self.hints:
-            self.read(points, "likeness")[:, count:] = self.hints.columns(
-                points, rows, self.backend
-            )
+            hints = self.hints.columns(points, rows, self.backend)
+            self.read(points, "likeness")[:, count:] = hints
         return points
 
     def tiles(self, segment: Segment, most_rows: int = _TILE_ROWS) -> Iterator[Points]:
@@ -106,9 +105,8 @@ class Space:
         kept, width = whole.cache.get(Space), self.columns["likeness"].stop
 
         def made(some: Indices) -> Points:
-            return self.points(
-                whole.features.take(some), None if whole.start is None else whole.start + some
-            )
+            places = None if whole.start is None else whole.start + some
+            return self.points(whole.features.take(some), places)
 
         if kept is None or kept.token != self.token:
             kept = whole.cache[Space] = _Kept(self.token, whole.size, width)
@@ -183,7 +181,7 @@ def _smoothing(plain: Doubles, plan: Plan, backend: Backend) -> Forms:
     rows, there are too few anchors to solve for those, and all else is made from the anchors.
     """
     # Copies of one row would fill each other's neighbourhoods.
-    plain = plain[sorted({key: at for at, key in enumerate(row_keys(plain))}.values())]
+    plain = plain[distinct(plain)]
     (size, width), share = plain.shape, plan.share_of_directions
     neighbours = float(np.interp(share, (0, 1), _NEIGHBOURS))
     neighbours = min(round(neighbours), size // _ROWS_FOR_A_NEIGHBOUR + 1)

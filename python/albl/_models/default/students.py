@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import solve_triangular
 
-from albl._data.features import row_keys, scattered, slices
+from albl._data.features import distinct, scattered, slices
 from albl._data.segment import Segment
 from albl._labels.labeled import TASKS, Labeled
 from albl._labels.sources import ABSENT, Source
@@ -81,13 +81,8 @@ def _centres(
     size = plan.ROWS_IN_AN_ANCHOR
     rows = np.union1d(rows, scattered(whole.size, 10 * size)) if len(rows) < 10 * size else rows
     rows = rows[scattered(len(rows), size * plan.CENTRES_OF_STUDENTS)]
-    rows = rows[
-        sorted({key: at for at, key in enumerate(row_keys(whole.features.take(rows)))}.values())
-    ]
-    points = points_of(rows)
-    seeds = points.take(
-        np.sort(scattered(len(rows), len(rows) // size)) if len(rows) >= size else slice(0)
-    )
+    points = points_of(rows := rows[distinct(whole.features.take(rows))])
+    seeds = points.take(scattered(len(rows), len(rows) // size))
     nearness = kernel_values(kernels, seeds, points, backend)[:, 0].round(9)
     nearest = np.argsort(-nearness, axis=1, kind="stable")[:, :size].ravel()
     layout = np.full(len(nearest), 1 / size), nearest, np.arange(0, len(nearest) + 1, size)

@@ -35,11 +35,10 @@ class FamilyModel(Model):
     def __init__(self, labeled: Labeled, family: Family, pool: Pool) -> None:
         self.trained = trained = family.train(labeled, family.geometry.plan.settled(len(labeled)))
         self.labeled, self._family, self._pool = trained.labeled, family, pool
-        self.mixture, is_fair = (
-            trained.mixture,
-            labeled.varies | family.priors.beliefs.are_promising,
-        )
-        self.leans_on_guesses = bool(trained.factors @ is_fair > 0.5)
+        self.mixture, factors = trained.mixture, trained.factors
+        if len(factors):
+            is_fair = labeled.varies | family.priors.beliefs.are_promising
+            self.leans_on_guesses = bool(factors @ is_fair > 0.5)
         self.emphasis = trained.stage.emphasis
         self.margins = self.own_margins = MixtureMargins(trained, family)
 
@@ -52,14 +51,14 @@ class FamilyModel(Model):
         is_covered = np.zeros(segment.size, bool) if rows is None else hints.cover(rows)
         if is_covered.any():
             chances[is_covered] = task.probabilities(values[:, is_covered], self._calibration)
-        if not is_covered.all():
-            chances[~is_covered] = task.probabilities(
-                values[:, ~is_covered], self._calibration_as_new
-            )
+        if (is_bare := ~is_covered).any():
+            chances[is_bare] = task.probabilities(values[:, is_bare], self._calibration_as_new)
         return chances
 
     @np.errstate(over="ignore", invalid="ignore")  # What overflows float32 has no bound.
     def rough_probabilities(self, segment: Segment) -> tuple[Array, Doubles]:
+        if self.mixture.space.hints:  # Its rows differ in their calibration.
+            return super().rough_probabilities(segment)
         assert isinstance(self.labeled.task, Classes)
         points = self.mixture.space.points(segment.features.tile(slice(0, segment.size)))
         values, errors = self.mixture.values(points, is_rough=True)
@@ -96,9 +95,8 @@ class FamilyModel(Model):
 
     @cached_property
     def _calibration(self) -> Doubles:
-        return calibrated(
-            self.trained, self.trained.held_out, self.own_margins.values(self._family.sample)
-        )
+        of_pool = self.own_margins.values(self._family.sample)
+        return calibrated(self.trained, self.trained.held_out, of_pool)
 
     @cached_property
     def _calibration_as_new(self) -> Doubles:
@@ -106,9 +104,8 @@ class FamilyModel(Model):
         if not self.mixture.space.hints:
             return self._calibration
         of_pool = self.mixture.values_of(Segment.of(self._family.sample.features.data))
-        return calibrated(
-            self.trained, partial(self._family.held_out_as_new, self.trained), of_pool
-        )
+        held_out = partial(self._family.held_out_as_new, self.trained)
+        return calibrated(self.trained, held_out, of_pool)
 
     def _as_estimator(self) -> Any:
         classifier = Classifier.of(self.mixture, self.labeled.task, self._calibration_as_new)
@@ -131,14 +128,10 @@ class FamilyTrainer(Trainer):
     ) -> None:
         super().__init__(pool, backend)
         layout = layout_of(pool.encoder, [vector for _, vector in descriptions])
-        self._geometry = geometry_of(
-            plan.Plan(pool.features, scans_pool, task, len(sources)), layout, backend
-        )
-        self.can_scan = self._geometry.plan.can_scan
-        described, is_vague = [of for of, _ in descriptions], bool(layout and layout.is_vague)
-        self._family = self._family_type(
-            pool.whole, self._geometry, room, described, is_vague, sources
-        )
+        own = plan.Plan(pool.features, scans_pool, task, len(sources))
+        self._geometry, self.can_scan = geometry_of(own, layout, backend), own.can_scan
+        priors = [of for of, _ in descriptions], bool(layout and layout.is_vague), sources
+        self._family = self._family_type(pool.whole, self._geometry, room, *priors)
         self._kernels = Recent[Rbf](2)
 
     @property

@@ -43,21 +43,16 @@ class Hinted(Linear):
     """It takes as much of the sources' guesses as makes the labels likeliest, and fits the rest."""
 
     def __init__(self, basis: Basis, rows: Segment, is_sought: Mask, hints: Hints) -> None:
-        expanded, weights = (
-            basis.expand(rows.features.take(np.arange(rows.size))),
-            _balanced(basis, is_sought)[:, None],
-        )
+        expanded, weights = _expanded(basis, rows), _balanced(basis, is_sought)[:, None]
         guesses = hints.guesses(rows, expanded @ hints.weights)
         self.hints, self.factors = hints, hints.beliefs.first_factors
         if 0 < is_sought.sum() < len(is_sought):
             columns = np.column_stack([_signs(is_sought), guesses])
             slopes, intercepts = ridge(expanded, columns, weights)
-            self.factors = hints.factors(
-                columns, weights * (columns - expanded @ slopes - intercepts)
-            )
-        super().__init__(
-            basis, expanded, _signs(is_sought) - guesses @ self.factors[:, None], weights
-        )
+            duals = weights * (columns - expanded @ slopes - intercepts)
+            self.factors = hints.factors(columns, duals)
+        left = _signs(is_sought) - guesses @ self.factors[:, None]
+        super().__init__(basis, expanded, left, weights)
 
     def values(self, segment: Segment) -> Doubles:
         both = self._basis.product(segment, np.hstack([self._weights, self.hints.weights]))
@@ -169,19 +164,14 @@ class Fit:
         is_kept = folds[:, None] != np.arange(_FOLDS)
         weights = is_kept * _balanced(self._basis, is_sought)[:, None]
         is_ample = self._unlabelled.shape[0] >= _LEAST_UNLABELLED
-        usual, own, theirs = (
-            Segment.of(self._unlabelled if is_ample else self.rows),
-            np.zeros(1),
-            np.zeros(1),
-        )
+        usual = Segment.of(self._unlabelled if is_ample else self.rows)
+        own = theirs = np.zeros(1)  # What the sources add to the values.
         if self._hinting and isinstance(self.ranking, Hinted):
             usual = self._hinting.unlabelled if is_ample else self._hinting.labelled
             own, theirs = map(self.ranking.prior, (self._hinting.labelled, usual))
         slopes, _ = ridge(rows, _signs(is_sought) - own, weights)
         # Each fold's model has a scale of its own, which its values on the same rows reveal.
-        means, spreads = _moments(
-            self._basis.expand(usual.features.take(np.arange(usual.size))) @ slopes + theirs
-        )
+        means, spreads = _moments(_expanded(self._basis, usual) @ slopes + theirs)
         held_out = ((rows @ slopes + own - means) / spreads)[~is_kept]
         values = self.ranking.values(usual)[:, 0]
         mean, spread = _moments(values)
@@ -215,6 +205,10 @@ def stacked(above: Matrix, below: Matrix) -> Matrix:
     if sparse.issparse(above) or sparse.issparse(below):
         return sparse.csr_array(sparse.vstack([above, below], "csr", np.float64))
     return np.vstack([above, below])
+
+
+def _expanded(basis: Basis, rows: Segment) -> Matrix:
+    return basis.expand(rows.features.take(np.arange(rows.size)))
 
 
 def _signs(is_sought: Mask) -> Doubles:

@@ -98,9 +98,8 @@ class NumberFamily(Family):
             return NumberStage([member], task.warp, self.points, priors)
         sample = self.points(rows[spread_out(len(rows), _SAMPLE_ROWS)])
         with blas_threads(1):  # The search would amplify the last bits, in which threads differ.
-            warp, found = members.chosen(
-                early, self.points(early.rows), sample, self.geometry, priors
-            )
+            points = self.points(early.rows)
+            warp, found = members.chosen(early, points, sample, self.geometry, priors)
         trial = NumberStage(found, warp, self.points, priors)
         errors = trial.fit(trial.taking(early)).fit.errors
         best = np.argsort(-trial.log_trust(errors, len(early)).round(3), kind="stable")[:count]

@@ -117,9 +117,8 @@ class _Likelihood:
         squares = np.tensordot(weights, self._wholes, 1)
         if scaled.size:
             products = scaled @ scaled.T
-            squares += np.maximum(
-                products.diagonal()[:, None] + products.diagonal() - 2 * products, 0
-            )
+            norms = products.diagonal()
+            squares += np.maximum(norms[:, None] + norms - 2 * products, 0)
         return np.minimum(squares, 100, out=squares)  # Beyond it lie slow, denormal numbers.
 
 

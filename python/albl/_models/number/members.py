@@ -96,10 +96,8 @@ def _without_slips(form: _Form, numbers: Doubles) -> tuple[Warp, Fitted, Mask]:
     for _ in range(_MOST_SLIPS):
         warp, fit = _best_warp(form, numbers, kept)
         expected = warp.inverse(warp(numbers[kept]) - fit.residuals)
-        slip = typos.worst_slip(
-            numbers[kept], expected, np.abs(fit.residuals) / fit.spreads, _SUSPICIOUS
-        )
-        if slip is None:
+        surprises = np.abs(fit.residuals) / fit.spreads
+        if (slip := typos.worst_slip(numbers[kept], expected, surprises, _SUSPICIOUS)) is None:
             return warp, fit, kept
         kept = kept & (np.arange(len(kept)) != np.flatnonzero(kept)[slip])
     return *_best_warp(form, numbers, kept), kept
@@ -124,9 +122,8 @@ def _warps(numbers: Doubles) -> Iterator[Warp]:
     if abs(skew := np.mean(plain(numbers) ** 3)) > _LEAST_SKEW:
         sizes = np.abs(numbers[numbers != 0])
         yield Warp.standardising(numbers, 0, float(np.quantile(sizes, 0.1)) / 3)
-        yield Warp.standardising(
-            numbers, numbers.min() if skew > 0 else numbers.max(), plain.spread
-        )
+        near_end = numbers.min() if skew > 0 else numbers.max()
+        yield Warp.standardising(numbers, near_end, plain.spread)
 
 
 def _form(

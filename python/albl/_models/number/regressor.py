@@ -48,9 +48,8 @@ class Regressor(RegressorMixin, MixtureEstimator):  # type: ignore[misc]
         labeled = Labeled(rows, Number(), numbers[rows])
         family = NumberFamily(whole, geometry_of(plan, _layout, NUMPY), Room(0))
         trained = family.train(labeled, len(labeled))
-        self.__dict__.update(
-            vars(Regressor.of(trained.mixture, Uncertainty(family, trained, labeled.codes)))
-        )
+        fitted = Regressor.of(trained.mixture, Uncertainty(family, trained, labeled.codes))
+        self.__dict__.update(vars(fitted))
         return self
 
     @classmethod
