@@ -15,6 +15,11 @@ from albl.backends.interface import Array, Indices
 
 _KINDS = {str: "strings", int: "integers", bool: "booleans"}
 _LARGEST = 1e100  # Sums of squares must stay finite.
+_BOTH_FLAGS = {"[0, 1]", "[1, 0]"}
+_LIKE_A_MATRIX = (
+    "looks like a line of an indicator matrix; pass the whole matrix as a two-dimensional array, "
+    "or else each row's tags by name"
+)
 _MISSING = "has a missing label; for a row without one, use skip or forget"
 
 
@@ -122,13 +127,22 @@ def _entries(values: Any, name: str, task: str, classes: list[Label] | None) -> 
         values = _tags_in_matrix(values, name, classes)
     elif isinstance(values, Mapping) or not _is_collection(values):
         raise TypeError(f"{name} must hold a collection of tags for each row, not be {values!r}")
-    return np.fromiter(_listed(values), object)
+    entries = _listed(values)
+    if {type(one) is list and len(one) == 2 and str(one) for one in entries} == _BOTH_FLAGS:
+        raise ValueError(f"each line of {name} {_LIKE_A_MATRIX}")
+    return np.fromiter(entries, object)
 
 
 def _tags_in_matrix(matrix: Any, name: str, classes: list[Label] | None) -> list[Any]:
     """Its columns are a table's, or else the declared tags, or else numbered."""
     width = matrix.shape[1]
-    names = list(getattr(matrix, "columns", classes or range(width)))
+    columns = getattr(matrix, "column_names", getattr(matrix, "columns", None))
+    names = list(classes or range(width) if columns is None else columns)
+    if columns is None and names != sorted(names):
+        raise ValueError(
+            f"the columns of {name} may be in the order of classes=, or sorted as the model's "
+            "are; pass a DataFrame that names them, or sort classes="
+        )
     if len(names) != width:
         raise ValueError(f"{name} has {width} columns, but classes lists {len(names)} tags")
     cells = matrix.toarray() if sparse.issparse(matrix) else np.asanyarray(matrix)
@@ -203,10 +217,7 @@ def _as_tags(value: Any) -> frozenset[Label]:
     are_flags = all(isinstance(tag, Real | np.bool_) and tag in (0, 1) for tag in given)
     is_bool = any(isinstance(tag, bool | np.bool_) for tag in given)
     if is_bool or (are_flags and len(given) > len(set(given))):
-        raise ValueError(
-            f"{given} looks like a line of an indicator matrix; pass the whole matrix as a "
-            "two-dimensional array, or else each row's tags by name"
-        )
+        raise ValueError(f"{given} {_LIKE_A_MATRIX}")
     if odd := [tag for tag in given if not isinstance(tag, str | Integral) or _is_blank(tag)]:
         raise ValueError(f"a tag is a string or an integer, and is not empty; {odd[0]!r} is none")
     return frozenset(map(_as_class, given))

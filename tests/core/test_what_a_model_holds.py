@@ -61,3 +61,14 @@ def test_no_unlabelled_row_is_held(options, size, is_column):
     for matrix in matrices_in(model):
         if matrix.shape[1] == 40:
             assert min(cdist(matrix, rows[10:], "cosine").min() for rows in (signs, centred)) > 0.05
+
+
+def test_two_central_rows_do_not_give_the_others_away():
+    X = np.random.default_rng(0).normal(size=(400, 60))
+    X[:2] /= 100
+    learner = ActiveLearner(X)
+    learner.tell([5, 6], [0, 1])
+    space = learner.model[-1].mixture_.space
+    rows, anchors = space.scaling.points(X).dense, space.forms.anchors
+    recovered = 3 * anchors - rows[:2].sum(axis=0)
+    assert (np.abs(recovered[:, None] - rows[2:]).max(axis=2) < 1e-4).sum() <= 4

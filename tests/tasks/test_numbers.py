@@ -251,3 +251,16 @@ def test_best_advises_stopping_once_no_better_row_is_likely():
     assert labels.argmax() in learner.labels
     assert len(learner.labels) < 120
     assert f"highest number so far is {labels.max():.6g}" in advice.reason
+    learner.tell(row := next(iter(learner.labels)), 1000 * labels[row])
+    advice = learner.stopping_advice()
+    assert not advice
+    assert f"in row {row}, looks mistyped" in advice.reason
+
+
+def test_equal_labels_cap_no_interval_but_at_zero():
+    counts = np.random.default_rng(0).poisson(np.exp(X[:, 0] / 2))
+    low, high = learner_of(only(counts, np.flatnonzero(counts < 3)[:20])).predict_interval(
+        level=0.99
+    )
+    assert low.min() == 0
+    assert high.min() > 2

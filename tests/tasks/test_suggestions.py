@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import optimize
+from scipy import optimize, sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 
@@ -313,3 +313,70 @@ def test_the_factors_are_the_likeliest_ones_that_are_not_negative():
     stacked = np.vstack([columns, prior])
     expected = optimize.nnls(stacked[:, 1:], stacked[:, 0])[0]
     np.testing.assert_allclose(beliefs.factors(terms, True)[0], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["random", "wrong", "a single other"])
+def test_under_find_a_source_that_only_misses_is_given_up(kind):
+    texts, topics = topic_texts(1200)
+    kept = np.flatnonzero((topics != "food") | (np.arange(1200) % 16 == 0))
+    texts, topics = [texts[at] for at in kept], np.where(topics[kept] == "food", "food", "other")
+    suggested = {
+        "random": np.random.default_rng(0).choice(["food", "other"], len(texts)),
+        "wrong": ["food" if "hammer" in text or "saw" in text else None for text in texts],
+        "a single other": ["other"],
+    }
+    for seed in range(3):
+        learner = learner_of(suggested[kind], rows=texts, strategy=Find("food"), seed=seed)
+        found = topics[run(learner, topics, 20, batch=10)] == "food"
+        assert found.sum() > 0.8 * np.sum(topics == "food")
+
+
+def test_a_source_of_tags_that_has_named_none_yet_does_no_harm(tmp_path):
+    learner = learner_of([[]] * 9, rows=POOLS["tags"][0], task="tags")
+    run(learner, POOLS["tags"][1], 3, batch=3)
+    learner.save(tmp_path / "saved")
+    assert learner.sources[["rows", "trust"]].to_numpy().tolist() == [[9, 0]]
+    assert len(learner.predict()) == 600
+
+
+def test_short_rows_do_not_give_the_others_away():
+    rng = np.random.default_rng(0)
+    rows = (rng.random((300, 2000)) < 0.01) * 1.0
+    rows[7:9], rows[8, 5] = 0, 0.5
+    learner = learner_of(rng.integers(2, size=300), rows=sparse.csr_array(rows))
+    centres = learner.model[-1].mixture_.space.hints.centres.sparse.toarray()
+    words = np.abs(centres - np.median(centres, axis=0)) > 1e-12
+    assert ((words[:, None] != (rows > 0)).sum(axis=2).min(axis=1) <= 1).sum() <= 1
+
+
+def test_the_spelling_of_classes_without_labels_does_not_matter():
+    def trust(names):
+        learner = learner_of(names[noisy(y, 0.3) % 4])
+        learner.tell(rows := np.flatnonzero(y % 2 == 0)[:70], names[y[rows] % 4])
+        return learner.model[-1].trust_
+
+    assert trust(np.array(list("abcd"))) == pytest.approx(trust(np.array(list("cadb"))), abs=1e-6)
+
+
+def test_a_source_in_another_unit_misleads_neither_few_labels_nor_another_source():
+    rows, labels = POOLS["number"]
+    (few := learner_of(1000 * labels, rows=rows, task="number")).tell(range(5), labels[:5])
+    assert error(few.predict(), labels) < 1
+    junk, errors = 1e6 * np.random.default_rng(0).random(600), []
+    for sources in [rough("number")], [rough("number"), junk], [junk, rough("number")]:
+        (learner := learner_of(*sources, rows=rows, task="number")).tell(range(20), labels[:20])
+        errors.append(error(learner.predict(), labels))
+    assert max(errors) < 1.3 * errors[0]
+
+
+def test_numbers_may_be_suggested_one_by_one_and_changed():
+    rows, labels = POOLS["number"]
+    learner, at_once = (
+        learner_of(rows=rows, task="number"),
+        learner_of(labels, rows=rows, task="number"),
+    )
+    for row, label in [*enumerate(labels + 1e9), *enumerate(labels)]:
+        learner.suggest(row, label, source="s0")
+    np.testing.assert_allclose(learner.predict(), at_once.predict())
+    learner.suggest(EVERY, None, source="s0")
+    assert learner.sources.empty

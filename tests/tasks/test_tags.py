@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
@@ -43,6 +44,9 @@ def test_an_indicator_matrix_is_read_by_its_columns():
     assert learner_of(pd.DataFrame(has, columns=NAMES)).labels == known
     assert learner_of(sparse.csr_array(has), classes=NAMES).labels == known
     assert learner_of(has.astype(int)).classes_.tolist() == [0, 1, 2]
+    assert learner_of(pa.table(dict(zip(NAMES, has.T, strict=True)))).labels == known
+    with pytest.raises(ValueError, match="or sort classes="):
+        learner_of(has, classes=NAMES[::-1])
     partly = np.where(np.arange(600)[:, None] < 9, has, np.nan)
     assert list(learner_of(partly).labels) == list(range(9))
     partly[3, 1] = np.nan
@@ -60,6 +64,7 @@ def test_an_indicator_matrix_is_read_by_its_columns():
         ([["a", None]], "a string or an integer"),
         ([["a", 1]], "mixed types"),
         ([[0, 1, 1]], "line of an indicator matrix"),
+        ([[0, 1], [1, 0]], "line of an indicator matrix"),
         ([[True, False]], "line of an indicator matrix"),
         (np.array([[2, 5]]), "only 0 and 1"),
         ([{"a": True}], "collection"),

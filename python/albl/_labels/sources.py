@@ -1,7 +1,7 @@
 """Suggestions: cheap labels of unknown worth, by their source. They never change, as a whole."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, TypeAlias
@@ -13,11 +13,12 @@ from albl._labels.labeled import Answer, Label, from_json, names_in, renamed
 from albl.backends.interface import Indices
 
 ABSENT = -1
+_FEW = 100
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    labels: tuple[Answer, ...]  # The distinct ones.
+    labels: tuple[Answer, ...]
     places: NDArray[np.int32]  # Of each row's among those. Rows past its end have none.
 
     @classmethod
@@ -33,15 +34,19 @@ class Source:
 
     @cached_property
     def names(self) -> set[Label]:
-        return names_in(self.labels)
+        return set() if self.labels and type(self.labels[0]) is float else names_in(self.labels)
 
     def updated(self, suggestions: Mapping[int, Answer | None]) -> Self:
-        rows, known = np.fromiter(suggestions, np.int64), {None: ABSENT}
+        rows, known = np.fromiter(suggestions, np.int64), dict[Any, int]({None: ABSENT})
         places = np.full(max(len(self.places), rows.max(initial=-1) + 1), ABSENT, np.int32)
         places[: len(self.places)] = self.places
         first = len(self.labels) - 1
-        places[rows] = [known.setdefault(one, first + len(known)) for one in suggestions.values()]  # type: ignore[arg-type]
-        return self._tidied([*self.labels, *list(known)[1:]], places)
+        places[rows] = [known.setdefault(one, first + len(known)) for one in suggestions.values()]
+        labels = (*self.labels, *list(known)[1:])
+        # Numbers are mostly distinct, so tidying each time would cost as much as all rows do.
+        are_numbers = type(next(iter(self.labels), None)) is float
+        is_tidy = are_numbers and 2 * np.count_nonzero(places != ABSENT) > len(labels) > _FEW
+        return type(self)(labels, places) if is_tidy else self._tidied(labels, places)
 
     def renamed(self, names: Mapping[Label, Label]) -> Self:
         return self._tidied([renamed(label, names) for label in self.labels], self.places)
@@ -56,7 +61,7 @@ class Source:
         return cls(tuple(map(from_json, state["labels"])), places)
 
     @classmethod
-    def _tidied(cls, labels: list[Any], places: NDArray[np.int32]) -> Self:
+    def _tidied(cls, labels: Sequence[Any], places: NDArray[np.int32]) -> Self:
         """Merge equal labels, and drop those that no row has."""
         moved, kept = np.full(len(labels) + 1, ABSENT, np.int32), dict[Answer, int]()
         used = np.flatnonzero(np.bincount(places[places != ABSENT]))

@@ -65,7 +65,7 @@ def from_bytes(
     )
     setup = replace(setup, encoding=encoding_of(X, saved.get("embedding")))
     state, pool = LearnerState(X, setup, resources), saved["pool"]
-    added = state.engine.pool.size - pool["rows"]
+    added = state.pool.size - pool["rows"]
     if added < 0 or (check_pool and (added or not _has_fingerprint(state, saved))):
         raise ValueError(
             f"X is not the pool that the learner was saved with, which had {pool['rows']:,} rows: "
@@ -77,7 +77,7 @@ def from_bytes(
 
 
 def to_pickle(state: LearnerState) -> tuple[Any, ...]:
-    setup, X = state.setup, state.engine.pool.given
+    setup, X = state.setup, state.pool.given
     return to_bytes(state), X, setup.estimator, setup.strategy, state.resources._asdict()
 
 
@@ -91,14 +91,15 @@ def outline_of(strategy: Any) -> str:
 
 
 def _fingerprint(state: LearnerState) -> str:
-    pool, encoding = state.engine.pool, state.setup.encoding
-    if pool.features.is_remote:
-        return state.engine.cache(fingerprint, lambda: sample_fingerprint(pool))
-    return state.engine.cache(fingerprint, lambda: fingerprint(pool, encoding))
+    pool, encoding = state.pool, state.setup.encoding
+    if fingerprint not in (kept := pool.whole.cache):
+        is_remote = pool.features.is_remote
+        kept[fingerprint] = sample_fingerprint(pool) if is_remote else fingerprint(pool, encoding)
+    return str(kept[fingerprint])
 
 
 def _has_fingerprint(state: LearnerState, saved: dict[str, Any]) -> bool:
-    pool, encoding = state.engine.pool, state.setup.encoding
+    pool, encoding = state.pool, state.setup.encoding
     digest, asked = saved["pool"]["fingerprint"], saved["pool"]["asked"]
     if asked and asked != of_rows(pool, _asked(saved)):
         return False

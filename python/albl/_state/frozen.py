@@ -32,9 +32,7 @@ class Frozen(NamedTuple):
             own, theirs = map(model.probabilities, parts)
             confidences = own.max(axis=1).round(6).tolist() if isinstance(task, Classes) else []
         except TypeError:
-            own, theirs = (
-                1.0 * task.hints(one) for one in (codes, model.margins.predict(parts[1]))
-            )
+            own, theirs = (1.0 * task.hints(model.margins.predict(part)) for part in parts)
         # Rounded, most chances are zero and need not be saved.
         return cls(
             predictions,

@@ -55,15 +55,18 @@ class Modelling:
         if estimator is not None:
             terms = setup.classes, backend, task, scans_pool, setup.seed
             return given_trainer(estimator, pool, *terms), None
-        priors = setup.encoding.descriptions, self._sources
+        priors = setup.encoding.descriptions, self.sources
         trainer = default_trainer(pool, backend, Room(room), task, scans_pool, *priors)
-        if not self._sources:
+        if not self.sources:
             return trainer, setup.encoding.described or None
         return trainer, suggested_names(setup.sources) | self.named_classes
 
     @property
-    def _sources(self) -> list[Source]:
-        return list(self._setup.sources.values())
+    def sources(self) -> list[Source]:
+        """Sources that have not named a single tag leave nothing to learn."""
+        sources = self._setup.sources
+        is_silent = self._setup.task == "tags" and not suggested_names(sources)
+        return [] if is_silent else list(sources.values())
 
     def advice(
         self, engine: Engine, status: RowStatus, notes: Notes, declared: Iterable[Label]
@@ -115,7 +118,7 @@ class Seeking(Modelling):
         if self._setup.estimator is not None:
             return super().trainer(pool, backend, room)
         return Finder(
-            self._find.label, self._setup.encoding.descriptions, self._sources, pool, backend
+            self._find.label, self._setup.encoding.descriptions, self.sources, pool, backend
         ), None
 
     def advice(

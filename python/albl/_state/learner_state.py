@@ -76,8 +76,9 @@ class LearnerState:
         self._is_stale, self.setup = True, setup
 
     def sources(self) -> pd.DataFrame:
-        sources, engine, trust = self.setup.sources, self.engine, []
-        if sources:
+        sources, engine = self.setup.sources, self.engine
+        trust = [0.0] * len(sources)
+        if self._goal.sources:
             with engine.working():
                 trust = engine.trainer.trust_in_sources(engine.labeled, engine.model).tolist()
         return agreement.table(

@@ -19,11 +19,16 @@ def advice(engine: Engine, status: RowStatus, lowest: bool) -> StoppingAdvice:
         return StoppingAdvice(True, "Every row is labelled or skipped.")
     if not isinstance(model, NumberModel) or len(numbers) < _FEWEST_LABELS:
         return StoppingAdvice(False, f"With {len(numbers)} labels, it is too early to tell.")
-    record = float(numbers.min() if lowest else numbers.max())
+    ranks, is_typo = -numbers if lowest else numbers, model.uncertainty.is_typo
+    if is_typo[best := ranks.argmax()]:
+        row = engine.labeled.rows[best]
+        reason = f"The best number so far, {numbers[best]:,.6g} in row {row}, looks mistyped."
+        return StoppingAdvice(False, reason)
+    record = float(numbers[best])
     view = InnerView(engine, Askable(status, None, ()), np.random.default_rng(0), {}, [])
     expected = Contenders(view, model, lowest, 0).expected_better(record)
-    best = f"The {'lowest' if lowest else 'highest'} number so far is {record:,.6g}"
+    so_far = f"The {'lowest' if lowest else 'highest'} number so far is {record:,.6g}"
     if expected < _MOST_EXPECTED:
-        return StoppingAdvice(True, f"{best}, and the model expects no other row to beat it.")
+        return StoppingAdvice(True, f"{so_far}, and the model expects no other row to beat it.")
     count = f"{expected:,.0f}" if expected >= 10 else f"{expected:.1f}"
-    return StoppingAdvice(False, f"{best}, and the model expects {count} other rows to beat it.")
+    return StoppingAdvice(False, f"{so_far}, and the model expects {count} other rows to beat it.")

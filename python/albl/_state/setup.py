@@ -63,9 +63,7 @@ class Setup:
     def suggesting(self, name: str, suggestions: Mapping[int, Answer | None]) -> Self:
         """A source that covers no row any more is gone."""
         if self.estimator is not None:
-            kind = (
-                self.estimator if isinstance(self.estimator, str) else type(self.estimator).__name__
-            )
+            kind = "svm" if isinstance(self.estimator, str) else type(self.estimator).__name__
             raise ValueError(
                 f"the estimator {kind} cannot take suggestions; only the default model can, "
                 "so make the learner with estimator=None"

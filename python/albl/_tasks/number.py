@@ -14,6 +14,7 @@ _TIES_AT_A_LIMIT, _SHARE_AT_A_LIMIT = 3, 0.05
 _REACH = 0.5  # How far past the labels, in spreads, a prediction may go on a bent scale.
 _LARGEST_EXPONENT = 300
 _FENCE = 3.0
+_LEAST_SPREAD, _FARTHEST = 0.02, 4.0
 
 
 class Warp(NamedTuple):
@@ -39,6 +40,12 @@ class Warp(NamedTuple):
             return bent
         bent = bent.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT)
         return np.asarray(self.origin + self.unit * np.sinh(bent))
+
+    def suits(self, numbers: Doubles) -> bool:
+        """Whether these may well be in the unit for which it was made."""
+        targets = self(numbers)
+        is_spread = not np.ptp(targets) or _LEAST_SPREAD < spread_of(targets) < _FARTHEST
+        return bool(is_spread and abs(np.median(targets)) < _FARTHEST)
 
     def log_slopes(self, numbers: Doubles) -> Doubles:
         runs = np.hypot(numbers - self.origin, self.unit) if self.unit else np.ones(len(numbers))
@@ -76,11 +83,12 @@ class Number(Task):
         return np.asarray(ranks / len(codes) - 1)[:, None]
 
     def for_suggestions(self, codes: Doubles) -> Self:
-        """A wild suggestion must not set the scale."""
+        """A wild suggestion must not set the scale. Sources share one if it suits them."""
         low, high = np.quantile(codes, [0.02, 0.98], method="nearest")
         low, high = (low, high) if low < high else (codes.min(), codes.max())
         usual = codes.clip(low - _FENCE * (high - low), high + _FENCE * (high - low))
-        warp = Warp.standardising(usual)
+        is_shared = np.isfinite(self.limits[0]) and self.warp.suits(usual)
+        warp = self.warp if is_shared else Warp.standardising(usual)
         return replace(self, warp=warp, limits=(float(usual.min()), float(usual.max())))
 
     def hints(self, codes: Doubles) -> Doubles:
@@ -92,21 +100,17 @@ class Number(Task):
     def fitted(self, codes: Doubles, held_out: Callable[[Indices], Doubles]) -> Self:
         if not len(codes) or not np.ptp(codes):
             return self
-        ends, enough = (
-            np.array([codes.min(), codes.max()]),
-            max(_TIES_AT_A_LIMIT, _SHARE_AT_A_LIMIT * len(codes)),
-        )
+        ends = np.array([codes.min(), codes.max()])
+        enough = max(_TIES_AT_A_LIMIT, _SHARE_AT_A_LIMIT * len(codes))
         is_limit = (codes[:, None] == ends).sum(axis=0) >= enough
         low, high = np.where(is_limit, ends, [-np.inf, np.inf]).tolist()
         least, most = self.warp(ends) + np.array([-1, 1]) * (_REACH if self.warp.unit else np.inf)
         return replace(self, limits=(low, high), reach=(float(least), float(most)))
 
-    def numbers(self, targets: Doubles) -> Doubles:
-        return self.warp.inverse(targets).clip(*self.limits)
-
     def verdict(self, values: Doubles, backend: Backend) -> Verdict:
         """There is no boundary, so by their values all rows are equally doubtful."""
-        return Verdict(self.numbers(values[0].clip(*self.reach)), np.zeros(values.shape[1]))
+        numbers = self.warp.inverse(values[0].clip(*self.reach)).clip(*self.limits)
+        return Verdict(numbers, np.zeros(len(numbers)))
 
     def scores(self, predictions: Doubles, codes: Doubles) -> Doubles:
         """Their mean is R², unless a prediction is off by more than the labels' spread."""

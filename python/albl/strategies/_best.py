@@ -71,10 +71,8 @@ class Contenders:
         if view.available_count <= count:
             best = np.flatnonzero(view.available)
         else:
-            best, sample = (
-                view.lowest_by(criterion, count),
-                Sampler.of(view).after(len(view.labeled)).rows,
-            )
+            best = view.lowest_by(criterion, count)
+            sample = Sampler.of(view).after(len(view.labeled)).rows
             sample = np.setdiff1d(sample[view.available[sample]], best)
         others = (view.available_count - len(best)) / max(len(sample), 1)
         self._stands_for = np.repeat([1, others], [len(best), len(sample)])
@@ -91,11 +89,8 @@ class Contenders:
         is_open, sampler = view.available[rows].copy(), Sampler.of(view)
         waiting = np.flatnonzero(~is_open).tolist()
         lines = np.vstack([self._explained, np.empty((len(waiting) + count - 1, len(rows)))])
-        variances, is_new, chosen = (
-            posterior.variances(self._explained),
-            is_open.copy(),
-            list[int](),
-        )
+        variances, is_new = posterior.variances(self._explained), is_open.copy()
+        chosen: list[int] = []
         places = sampler.points(rows) if waiting or count > 1 else None
         while True:
             for at in waiting:

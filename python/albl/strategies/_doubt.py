@@ -144,11 +144,8 @@ class _Covariance:
         """
         kernels, amplitude = process.kernels, float(process.kernels.factors.sum())
         noise = max(process.noise, _LEAST_NOISE)
-        kernels, constant = (
-            kernels._replace(factors=kernels.factors / noise),
-            process.constant / noise,
-        )
-        scaled = replace(process, kernels=kernels, constant=constant, noise=1.0)
+        kernels = kernels._replace(factors=kernels.factors / noise)
+        scaled = replace(process, kernels=kernels, constant=process.constant / noise, noise=1.0)
         return cls(scaled, amplitude / noise * (1 - 1e-10), _FEWEST_KNOWN_BY_VARIANCE)
 
     def follow(self, known: Indices, rows: Indices) -> Indices:

@@ -39,6 +39,7 @@ class Trained(NamedTuple):
     own_values: Callable[[], Doubles] | None  # Those of all labelled rows, if they are at hand.
     labeled: Labeled  # Its task reads the mixture's values.
     factors: Doubles  # On each guess.
+    targets: Doubles  # As they were fitted.
 
 
 class Family:
@@ -128,6 +129,7 @@ class Family:
             partial(less, (trust * stage.ridges.ridges)[:, None]),
             labeled,
             factors,
+            targets,
         )
 
     def _projected(self, stage: Stage, labeled: Labeled, settled: int) -> Trained:
@@ -144,7 +146,7 @@ class Family:
         guess = priors.guess(labeled.task, factors)
         mixture = self._mixture(stage, projection.centres, fit, np.ones(1), guess)
         held_out = partial(projection.held_out, labeled)
-        return Trained(mixture, stage, rows, fit, held_out, None, labeled, factors)
+        return Trained(mixture, stage, rows, fit, held_out, None, labeled, factors, labeled.targets)
 
     def _claim(self, cache: object, size: int) -> None:
         """A step needs this one. Those of earlier labels stay only if there is room."""
@@ -175,7 +177,7 @@ class Family:
         may_hinge = bool(self._sources) and members[0].is_hinged and early.varies
         if len(members) == 1 or not (len(members) > count or geometry.weighs_columns or may_hinge):
             return Stage(members, self.points, priors)
-        logs = Stage(members, self.points, priors).judged(early)
+        logs = Stage(members, self.points, priors).judged(early.including(priors.names))
         trust, best = softmax(logs), np.argsort(-logs, kind="stable")[:count]
         # The hinge serves words better than a mixture does, but it needs a member to itself.
         if trust @ [member.is_hinged for member in members] > _TRUST_FOR_HINGE:

@@ -47,6 +47,11 @@ class Priors:
         described, hints = likeness[: len(self.described)], likeness[len(self.described) :]
         return [described] * bool(described) + [hints[at] for at in slices(len(hints), width)]
 
+    @property
+    def names(self) -> list[Label]:
+        """The classes or tags of which a source's guesses, and those beside them, speak."""
+        return [*self.described, *self.taught.task.names.tolist()] if self.taught else []
+
     def maps(self, task: Task) -> list[Doubles]:
         """Return, for each guess, what its columns add to the outputs."""
         names = [self.described] * bool(self.described)
@@ -72,7 +77,7 @@ class Priors:
         """Before any label, a row of which no source says anything has a class that none names."""
         if not (self.taught and isinstance(labeled.task, Classes)):
             return 0.0
-        unnamed = {*labeled.classes.tolist()} - {*self.taught.task.names.tolist(), *self.described}
+        unnamed = {*labeled.classes.tolist()} - {*self.names}
         if not unnamed:
             return 0.0
         return np.asarray(_FOR_UNNAMED * labeled.task.targets_of_hints(sorted(unnamed)).mean(0))

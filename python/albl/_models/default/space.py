@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from albl._data.features import Matrix, dense, distinct, spread_out
+from albl._data.features import Matrix, dense, distinct, row_keys, spread_out
 from albl._data.segment import Segment
 from albl._memory import Room
 from albl._models.default.hints import Hints
@@ -33,6 +34,7 @@ _LEAST_RELATIVE_SPREAD = 0.05
 _NEIGHBOURS = 12, 20  # In a table, and in an embedding.
 _ROWS_FOR_A_NEIGHBOUR = 15  # In a small pool, many neighbours would reach into other classes.
 _ROUNDS = 3
+_MOST_WITH_THE_SAME_PARTNERS = 4
 _MOST_KEPT_CELLS, _TILE_ROWS = 2**24, 4096
 
 
@@ -204,11 +206,21 @@ def _smoothing(plain: Doubles, plan: Plan, backend: Backend) -> Forms:
 
     seeds, count = plain[anchor_seeds(plain)], math.ceil(neighbours / ROWS_PER_ANCHOR)
     around = smoothed(seeds, plain, plain, ROWS_IN_AN_ANCHOR)
-    means = anchors = (around - OWN_SHARE * seeds) / (1 - OWN_SHARE)
+    anchors = (around - OWN_SHARE * seeds) / (1 - OWN_SHARE)
+    means = anchors = anchors[_without_hubs(ROWS_IN_AN_ANCHOR * anchors - seeds)]
     for _ in range(_ROUNDS - 1):
         means = smoothed(anchors, anchors, means, count)
     forms = Forms(projection=projection, anchors=places(anchors), means=_singles(means))
     return forms._replace(neighbours=count, flattening=share)
+
+
+def _without_hubs(partners: Doubles) -> list[int]:
+    """Two central rows may be nearest to many. Taking off their sum would then give those rows."""
+    seen, kept = Counter[int](), []
+    for at, key in enumerate(row_keys(partners.round(4) + 0.0)):
+        seen[key] += 1
+        kept += [at] * (seen[key] <= _MOST_WITH_THE_SAME_PARTNERS)
+    return kept
 
 
 def _singles(values: Doubles) -> Array:

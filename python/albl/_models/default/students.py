@@ -46,10 +46,9 @@ def taught(
     coded = [TASKS[task_name].coding(source.labels, names) for source in sources]
     samples = [s.rows[scattered(len(s.rows), plan.SUGGESTIONS_TO_LEARN_FROM)] for s in sources]
     codes = [table[s.at(rows)] for s, (_, table), rows in zip(sources, coded, samples, strict=True)]
-    task = coded[0][0].for_suggestions(np.concatenate(codes))
-    own = [Own(s.places, task.hints(table)) for s, (_, table) in zip(sources, coded, strict=True)]
-    stages = []
-    for rows, some in zip(samples, codes, strict=True):
+    task, own, stages = coded[0][0].for_suggestions(codes[0]), [], []
+    for source, (_, table), rows, some in zip(sources, coded, samples, codes, strict=True):
+        own.append(Own(source.places, task.for_suggestions(some).hints(table)))
         few = scattered(len(rows), plan.SUGGESTIONS_TO_CHOOSE_BY)
         stages.append(stage_for(Labeled(rows[few], *task.within(some[few]))))
     kernels = [kernel_set([stage.members[0].terms]) for stage in stages]
@@ -77,16 +76,23 @@ def taught(
 def _centres(
     rows: Indices, whole: Segment, points_of: PointsOf, kernels: KernelSet, backend: Backend
 ) -> Points:
-    """A model that is handed on must hold no unlabelled row, so each is a mean of near ones."""
+    """A model that is handed on must hold no unlabelled row, so each is a mean of near ones.
+
+    No row is in two. The same short rows would else be in all, and could be taken off again.
+    """
     size = plan.ROWS_IN_AN_ANCHOR
     rows = np.union1d(rows, scattered(whole.size, 10 * size)) if len(rows) < 10 * size else rows
     rows = rows[scattered(len(rows), size * plan.CENTRES_OF_STUDENTS)]
     points = points_of(rows := rows[distinct(whole.features.take(rows))])
-    seeds = points.take(scattered(len(rows), len(rows) // size))
-    nearness = kernel_values(kernels, seeds, points, backend)[:, 0].round(9)
-    nearest = np.argsort(-nearness, axis=1, kind="stable")[:, :size].ravel()
-    layout = np.full(len(nearest), 1 / size), nearest, np.arange(0, len(nearest) + 1, size)
-    means = sparse.csr_array(layout, (seeds.size, len(rows)))
+    nearness, members = kernel_values(kernels, points, points, backend)[:, 0].round(9), list[int]()
+    is_free = np.ones(len(rows), bool)
+    for seed in np.random.default_rng(0).permutation(len(rows)).tolist():
+        if is_free[seed] and len(free := np.flatnonzero(is_free)) >= size:
+            members += free[np.argsort(-nearness[seed, free], kind="stable")[:size]].tolist()
+            is_free[members[-size:]] = False
+    starts = np.arange(0, len(members) + 1, size)
+    layout = np.full(len(members), 1 / size), np.array(members, np.int64), starts
+    means = sparse.csr_array(layout, (len(members) // size, len(rows)))
     others = None if points.sparse is None else (means @ points.sparse).sorted_indices()
     return Points(means @ points.dense, others)
 

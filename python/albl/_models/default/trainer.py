@@ -56,7 +56,7 @@ class FamilyModel(Model):
         return chances
 
     @np.errstate(over="ignore", invalid="ignore")  # What overflows float32 has no bound.
-    def rough_probabilities(self, segment: Segment) -> tuple[Array, Doubles]:
+    def rough_probabilities(self, segment: Segment) -> tuple[Array, Doubles | float]:
         if self.mixture.space.hints:  # Its rows differ in their calibration.
             return super().rough_probabilities(segment)
         assert isinstance(self.labeled.task, Classes)

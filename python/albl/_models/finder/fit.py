@@ -12,8 +12,8 @@ from albl._data.features import Matrix
 from albl._data.segment import Segment
 from albl._models.finder.basis import Basis
 from albl._models.finder.calibration import log_odds_line
-from albl._models.finder.hints import Hints
 from albl._models.finder.ridge import ridge
+from albl._models.finder.students import Students
 from albl._scan.scanner import Criterion
 from albl.backends.interface import Doubles, Indices, Mask
 
@@ -42,7 +42,7 @@ class Linear(Criterion):
 class Hinted(Linear):
     """It takes as much of the sources' guesses as makes the labels likeliest, and fits the rest."""
 
-    def __init__(self, basis: Basis, rows: Segment, is_sought: Mask, hints: Hints) -> None:
+    def __init__(self, basis: Basis, rows: Segment, is_sought: Mask, hints: Students) -> None:
         expanded, weights = _expanded(basis, rows), _balanced(basis, is_sought)[:, None]
         guesses = hints.guesses(rows, expanded @ hints.weights)
         self.hints, self.factors = hints, hints.beliefs.first_factors
@@ -51,6 +51,7 @@ class Hinted(Linear):
             slopes, intercepts = ridge(expanded, columns, weights)
             duals = weights * (columns - expanded @ slopes - intercepts)
             self.factors = hints.factors(columns, duals)
+        self.factors = self.factors * hints.merits(rows.positions, is_sought)
         left = _signs(is_sought) - guesses @ self.factors[:, None]
         super().__init__(basis, expanded, left, weights)
 
@@ -72,7 +73,7 @@ def ranking(basis: Basis, rows: Matrix, is_sought: Mask) -> Linear:
 class Hinting(NamedTuple):
     """The sources, and a fit's rows as parts of the pool, by which suggestions know them."""
 
-    hints: Hints
+    hints: Students
     labelled: Segment
     unlabelled: Segment
 

@@ -19,13 +19,14 @@ from albl._labels.sources import Source
 from albl._models.base import Model, Trainer
 from albl._models.finder.basis import Basis
 from albl._models.finder.fit import Fit, Hinted, Hinting, ranking, stacked
-from albl._models.finder.hints import Hints
+from albl._models.finder.students import Students
 from albl._models.guesses import source_trust
 from albl._scan.scanner import Criterion, Margins
 from albl.backends import Backend
 from albl.backends.interface import Array, Doubles, Indices
 
 _UNLABELLED_SAMPLE = 300
+_LEAST_FACTORS = 0.1  # Below it, the search goes on as without sources.
 
 
 class Finder(Trainer):
@@ -48,8 +49,8 @@ class Finder(Trainer):
         return Basis(self._pool.features, self._pool.encoder, self._backend.threads)
 
     @cached_property
-    def _hints(self) -> Hints:
-        return Hints.of(self._sources, self._label, self._pool, self._basis)
+    def _hints(self) -> Students:
+        return Students.of(self._sources, self._label, self._pool, self._basis)
 
     def trust_in_sources(self, labeled: Labeled, model: Model | None) -> Doubles:
         return source_trust(self._hinted(labeled).factors)
@@ -70,8 +71,8 @@ class Finder(Trainer):
 
     def ranking(self, labeled: Labeled) -> Criterion | None:
         """Return what puts the likeliest rows first. Unlike a model, it needs no two classes."""
-        if self._sources:
-            return self._hinted(labeled)
+        if self._sources and (hinted := self._hinted(labeled)).factors.sum() > _LEAST_FACTORS:
+            return hinted
         order, code = labeled.by_row, _position(self._label, labeled.classes)
         rows = self._pool.features.take(labeled.rows[order])
         if code is not None and len(labeled.classes) > 1:

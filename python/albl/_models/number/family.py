@@ -17,6 +17,7 @@ from albl._models.number import members, typos
 from albl._rbf.points import PointsOf
 from albl._rbf.process import Posterior, Process
 from albl._rbf.ridges import Ridges
+from albl._tasks import Task
 from albl._tasks.number import Number, Warp
 from albl.backends.interface import Doubles, Indices
 from albl.backends.threads import blas_threads
@@ -77,6 +78,12 @@ class NumberStage(Stage):
         return targets
 
 
+def _is_too_early(labeled: Labeled, suggested: Task) -> bool:
+    assert isinstance(suggested, Number)
+    is_few = len(labeled) < _LABELS_FOR_OWN_SCALE
+    return not labeled.varies or (is_few and suggested.warp.suits(labeled.codes))
+
+
 class NumberFamily(Family):
     def train(self, labeled: Labeled, settled: int) -> Trained:
         is_enough = labeled.only(slice(settled)).varies
@@ -89,7 +96,7 @@ class NumberFamily(Family):
 
     def new_stage(self, early: Labeled, settled: int, count: int) -> Stage:
         priors, rows = self.priors, self.sample.positions
-        if priors.taught and (len(early) < _LABELS_FOR_OWN_SCALE or not early.varies):
+        if priors.taught and _is_too_early(early, priors.taught.task):
             # Until the labels can tell, the suggestions' scale and kernel serve.
             task, (member, *_) = priors.taught.task, priors.taught.stages[0].members
             assert isinstance(task, Number)

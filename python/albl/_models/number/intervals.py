@@ -14,7 +14,7 @@ from albl._models.default.space import Space
 from albl._models.number.family import NumberStage
 from albl._rbf.process import Posterior
 from albl._tasks.number import Number
-from albl.backends.interface import Doubles, Indices
+from albl.backends.interface import Doubles, Indices, Mask
 
 _ROWS_AT_ONCE = 1024
 _OPTIMISM = 6.0
@@ -49,6 +49,11 @@ class Uncertainty:
     @property
     def _optimism(self) -> float:
         return 1 + _OPTIMISM / max(len(self.heeded), 1)
+
+    @property
+    def is_typo(self) -> Mask:
+        """Whether each label was left out of the fit."""
+        return np.asarray(self._trained.targets[:, 0] != self.task.warp(self._numbers))
 
     def surprises(self, held_out: Doubles) -> Doubles:
         """Return by how many standard deviations these values miss the heeded labels."""
@@ -90,5 +95,8 @@ def reach(surprises: Doubles, level: float) -> float:
 
 
 def around(numbers: Doubles, reaches: Doubles, task: Number) -> tuple[Doubles, Doubles]:
-    low, high = (task.numbers(task.warp(numbers) + sign * reaches) for sign in (-1, 1))
+    """A few equal labels prove no limit, unless it is zero."""
+    low, high = (task.warp.inverse(task.warp(numbers) + sign * reaches) for sign in (-1, 1))
+    low = np.maximum(low, 0) if task.limits[0] == 0 else low
+    high = np.minimum(high, 0) if task.limits[1] == 0 else high
     return np.minimum(low, numbers), np.maximum(high, numbers)

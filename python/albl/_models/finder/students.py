@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from albl._data.features import scattered
 from albl._data.pool import Pool
@@ -18,17 +19,19 @@ from albl._labels.sources import Source
 from albl._models.finder.basis import Basis
 from albl._models.finder.ridge import ridge
 from albl._models.guesses import Beliefs, Products
-from albl.backends.interface import Array, Doubles
+from albl.backends.interface import Array, Doubles, Indices, Mask
 
 _ROWS_OF_A_KIND = 2000
+_FAIR_PRECISION, _FIRST_TRIES = 0.25, 6
 _SIZE = 0.5  # Of a guess. The targets are 1 and -1, which a ridge seldom reaches.
 
 
 @dataclass(frozen=True, eq=False)
-class Hints:
+class Students:
     weights: Doubles  # The students': features x sources.
     intercepts: Doubles
     beliefs: Beliefs
+    name_it: Mask  # Whether each source suggests the sought class at all.
     marks: Array | None  # Rows x sources: 1 for the sought class, -1 for another, and 0 for none.
 
     @classmethod
@@ -39,13 +42,26 @@ class Hints:
             own[source.rows] = signs[source.places[source.rows]]
             students.append(_student(own, pool, basis))
         weights, intercepts, regularities = map(np.hstack, zip(*students, strict=True))
-        return cls(weights, intercepts, Beliefs(regularities=regularities.round(4)), marks)
+        beliefs = Beliefs(regularities=regularities.round(4))
+        return cls(weights, intercepts, beliefs, marks.max(axis=0) > 0, marks)
 
     def guesses(self, segment: Segment, products: Doubles) -> Doubles:
         """Return rows x guesses, given the rows' products with ``weights``."""
         said, rows = products + self.intercepts, segment.pool_rows
         own = said if rows is None or self.marks is None else self.marks[rows]
         return _SIZE * np.stack([own, said], axis=2).reshape(segment.size, 2 * said.shape[1])
+
+    def merits(self, rows: Indices, is_sought: Mask) -> Doubles:
+        """Return a share for each guess, by how many of the source's sought rows really were.
+
+        The ridge cannot see that. It hardly weighs a miss, and may have no other rows to compare.
+        """
+        assert self.marks is not None
+        is_marked = self.marks[rows] > 0
+        expected = _FAIR_PRECISION * expit(self.beliefs.log_odds) * self.name_it
+        finds = is_marked[is_sought].sum(axis=0) + _FIRST_TRIES * expected
+        precision = finds / (is_marked.sum(axis=0) + _FIRST_TRIES)
+        return np.asarray(np.minimum(precision / _FAIR_PRECISION, 1).repeat(2) ** 2)
 
     def factors(self, columns: Doubles, duals: Doubles) -> Doubles:
         """``columns`` are the targets and then the guesses, and ``duals`` the ridge's for those."""
