@@ -84,7 +84,7 @@ def test_suggestions_give_a_model_but_are_no_answers_and_no_features(albl, sugge
     write_rows("new.csv", new := read_rows(TICKETS)[80:])
     albl("predict p.albl new.csv -o predicted.csv")
     predicted = [row["label"] for row in read_rows("predicted.csv")]
-    assert sum(map(str.__eq__, predicted, map(rules, new))) > 0.6 * len(new)  # Chance is 0.25.
+    assert sum(map(str.__eq__, predicted, map(rules, new))) > 0.8 * len(new)
     opened = library.open_project("p.albl")
     assert list(opened.model.predict(new)) == predicted
     assert not opened.labels
