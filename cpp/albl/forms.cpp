@@ -93,12 +93,6 @@ class Search {
   std::vector<Index> passed_, found_[kRows];  // The first were near some row at their time.
 };
 
-template <typename Row>
-void prefetch(const Row& row) {
-  constexpr Index kStep = 64 / sizeof(typename Row::Scalar);
-  for (Index k = 0; k < row.size(); k += kStep) Eigen::internal::prefetch(row.data() + k);
-}
-
 void smooth(const Forms& forms, Search& search, const MatrixIn<double>& plain,
             MatrixOut<double> out) {
   Matrix<double> places(plain.rows(), forms.anchors.cols());

@@ -8,9 +8,9 @@
 namespace albl::ALBL_VARIANT {
 namespace {
 
-constexpr Index kChunkRows = 1024, kStripRows = 12;
+constexpr Index kChunkRows = 1024;
 constexpr Index kCellsInFirstCache = 2048;
-constexpr Index kFewCentres = 4;
+constexpr Index kFewCentres = 4, kDirectionsAtOnce = 6;
 
 // The lower clamp keeps exp away from denormal numbers, which are slow.
 template <typename Real>
@@ -65,23 +65,29 @@ Matrix<Real> few_products(const MatrixIn<Stored>& tile, const MatrixIn<Real>& li
   return products;
 }
 
-// Many directions lie in the lanes of panels, so that the rows need no packing.
 template <typename Stored, typename Real>
 Matrix<Real> many_products(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits,
-                           const std::vector<Panel<Real>>& panels, Index count) {
-  Matrix<Real> products(count, tile.rows()), strip(kStripRows, tile.cols());
-  Panel<Real> sums;
-  for (Index begin = 0; begin < tile.rows(); begin += kStripRows) {
-    const Index size = std::min(kStripRows, tile.rows() - begin);
+                           const MatrixIn<Real>& directions) {
+  const Index count = directions.rows();
+  Matrix<Real> products(count, tile.rows()), strip(kLanes<Real>, tile.cols());
+  Panel<Real> panel, sums;
+  for (Index begin = 0; begin < tile.rows(); begin += kLanes<Real>) {
+    const Index size = std::min(kLanes<Real>, tile.rows() - begin);
     read_rows<Stored, Real>(tile, limits, begin, strip.topRows(size));
-    for (Index first = 0; first < count; first += kLanes<Real>) {
-      sums.assign(size, Lanes<Real>::Zero());
-      const Lines<Real> lines{strip.data(), size, strip.cols(), 1};
-      add_sums(panels[first / kLanes<Real>].data(), strip.cols(), lines, sums.data());
-      for (Index j = 0; j < std::min(kLanes<Real>, count - first); ++j) {
-        for (Index i = 0; i < size; ++i) products(first + j, begin + i) = sums[i][j];
+    pack(strip.topRows(size), panel);
+    sums.assign(count, Lanes<Real>::Zero());
+    // The next rows are fetched meanwhile, a few for each few directions.
+    Index fetched = begin + size;
+    for (Index first = 0; first < count; first += kDirectionsAtOnce) {
+      const Index end = std::min(first + kDirectionsAtOnce, count);
+      for (; fetched < std::min(begin + size + size * end / count, tile.rows()); ++fetched) {
+        prefetch(tile.row(fetched));
       }
+      const Lines<Real> lines{directions.row(first).data(), end - first, directions.outerStride(),
+                              1};
+      add_sums(panel.data(), tile.cols(), lines, &sums[first]);
     }
+    for (Index j = 0; j < count; ++j) products.row(j).segment(begin, size) = sums[j].head(size);
   }
   return products;
 }
@@ -94,18 +100,13 @@ void kernel_columns(const MatrixIn<Stored>& tile, const MatrixIn<Real>& limits,
                     const VectorIn<double>& norms, MatrixOut<Cell> out, int threads) {
   const Index centres = directions.rows();
   threads = threads_for(1.0 * tile.rows() * centres * (tile.cols() + 20), threads);
-  std::vector<Panel<Real>> panels;
-  for (Index first = 0; centres > kFewCentres && first < centres; first += kLanes<Real>) {
-    pack(directions.middleRows(first, std::min(kLanes<Real>, centres - first)),
-         panels.emplace_back());
-  }
-  const Index chunk = centres > 32 ? 20 * kStripRows : kChunkRows;
+  const Index chunk = centres > 32 ? kChunkRows / 2 : kChunkRows;
   parallel_for(tile.rows(), chunk, threads, [&](Index begin, Index end) {
     const Index size = end - begin;
     const auto rows = tile.middleRows(begin, size);
-    const Matrix<Real> products = panels.empty()
+    const Matrix<Real> products = centres <= kFewCentres
                                       ? few_products<Stored, Real>(rows, limits, directions)
-                                      : many_products<Stored, Real>(rows, limits, panels, centres);
+                                      : many_products<Stored, Real>(rows, limits, directions);
     const Vector<Real> row_norms = norms.segment(begin, size).template cast<Real>();
     Vector<Real> exponents(size);
     for (Index j = 0; j < centres; ++j) {

@@ -40,9 +40,23 @@ struct Register {
     const Register apart{Eigen::internal::psub(a.packet, b.packet)};
     add_product(apart, apart);
   }
+  EIGEN_ALWAYS_INLINE void lower_to_sum(Register a, Register b) {
+    packet = Eigen::internal::pmin(packet, Eigen::internal::padd(a.packet, b.packet));
+  }
 
   Packet packet;
 };
+
+#ifdef __GNUC__  // It warns of a register's type as a template's argument, as Eigen itself has it.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wignored-attributes"
+#endif
+template <typename Real>
+struct Square
+    : Eigen::internal::PacketBlock<typename Register<Real>::Packet, Register<Real>::kSize> {};
+#ifdef __GNUC__
+#pragma GCC diagnostic pop
+#endif
 
 template <typename Real>
 constexpr Index kLanes = 2 * Register<Real>::kSize;
@@ -64,7 +78,15 @@ struct Lines {
   Index count, line_step, step;
 };
 
-enum class Sum { kProducts, kAbsoluteDifferences, kSquaredDifferences };
+enum class Sum { kProducts, kAbsoluteDifferences, kSquaredDifferences, kShortest };
+
+template <Sum kSum, typename R>
+EIGEN_ALWAYS_INLINE void add_term(R& sum, R a, R b) {
+  if constexpr (kSum == Sum::kProducts) sum.add_product(a, b);
+  if constexpr (kSum == Sum::kAbsoluteDifferences) sum.add_absolute_difference(a, b);
+  if constexpr (kSum == Sum::kSquaredDifferences) sum.add_squared_difference(a, b);
+  if constexpr (kSum == Sum::kShortest) sum.lower_to_sum(a, b);
+}
 
 // A few lines, whose sums stay in registers.
 template <Sum kSum, typename Real, std::size_t... kLine>
@@ -76,24 +98,15 @@ EIGEN_DONT_INLINE void add_few(const Lanes<Real>* panel, Index depth, const Line
   for (Index k = 0; k < depth; ++k) {
     const R left = R::load(panel[k].data()), right = R::load(panel[k].data() + R::kSize);
     const Real* const values = lines.data + k * step;
-    if constexpr (kSum == Sum::kProducts) {
-      ((low[kLine].add_product(left, R::all(values[kLine * line_step])),
-        high[kLine].add_product(right, R::all(values[kLine * line_step]))),
-       ...);
-    } else if constexpr (kSum == Sum::kSquaredDifferences) {
-      ((low[kLine].add_squared_difference(left, R::all(values[kLine * line_step])),
-        high[kLine].add_squared_difference(right, R::all(values[kLine * line_step]))),
-       ...);
-    } else {
-      ((low[kLine].add_absolute_difference(left, R::all(values[kLine * line_step])),
-        high[kLine].add_absolute_difference(right, R::all(values[kLine * line_step]))),
-       ...);
-    }
+    ((add_term<kSum>(low[kLine], left, R::all(values[kLine * line_step])),
+      add_term<kSum>(high[kLine], right, R::all(values[kLine * line_step]))),
+     ...);
   }
   ((low[kLine].store(out[kLine].data()), high[kLine].store(out[kLine].data() + R::kSize)), ...);
 }
 
 // Adds to out[j] the sum over k of panel[k] times value k of line j, or of their distance.
+// With kShortest, out[j] falls to the least of panel[k] plus that value.
 template <Sum kSum = Sum::kProducts, int kCount = kSum == Sum::kProducts ? 6 : 4, typename Real>
 void add_sums(const Lanes<Real>* panel, Index depth, Lines<Real> lines, Lanes<Real>* out) {
   for (; lines.count >= kCount; lines.count -= kCount, out += kCount) {
@@ -163,15 +176,38 @@ inline int lowest_bit(unsigned bits) {
 #endif
 }
 
+template <typename Row>
+void prefetch(const Row& row) {
+  constexpr Index kStep = 64 / sizeof(typename Row::Scalar);
+  for (Index k = 0; k < row.size(); k += kStep) Eigen::internal::prefetch(row.data() + k);
+}
+
 // Puts the rows into the panel's lanes, and zeros into the lanes that are left.
 template <typename Real, typename Rows>
 void pack(const Rows& rows, Panel<Real>& panel) {
   panel.resize(rows.cols());
   Real* const cells = flat(panel.data());
   if (rows.rows() < kLanes<Real>) std::fill_n(cells, rows.cols() * kLanes<Real>, Real(0));
+  constexpr Index kSize = Register<Real>::kSize;
+  Index whole_rows = 0, whole_columns = 0;  // Squares of these are turned over in registers.
+  if constexpr (std::is_same_v<typename Rows::Scalar, Real> && kSize > 1) {
+    whole_rows = rows.rows() / kSize * kSize, whole_columns = rows.cols() / kSize * kSize;
+    for (Index k = 0; k < whole_columns; k += kSize) {
+      for (Index i = 0; i < whole_rows; i += kSize) {
+        Square<Real> square;
+        for (Index j = 0; j < kSize; ++j) {
+          square.packet[j] = Register<Real>::load(rows.row(i + j).data() + k).packet;
+        }
+        Eigen::internal::ptranspose(square);
+        for (Index j = 0; j < kSize; ++j) {
+          Register<Real>{square.packet[j]}.store(cells + (k + j) * kLanes<Real> + i);
+        }
+      }
+    }
+  }
   for (Index i = 0; i < rows.rows(); ++i) {
     const auto* const row = rows.row(i).data();
-    for (Index k = 0, width = rows.cols(); k < width; ++k) {
+    for (Index k = i < whole_rows ? whole_columns : 0, width = rows.cols(); k < width; ++k) {
       cells[k * kLanes<Real> + i] = static_cast<Real>(row[k]);
     }
   }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "albl/lanes.hpp"
 #include "albl/parallel.hpp"
 
 namespace albl::ALBL_VARIANT {
@@ -85,6 +86,25 @@ Vector<double> paths_from(const VectorIn<double>& edges, const MatrixIn<double>&
     if (edges[i] <= best[i]) best = best.min(lengths.row(i).transpose().array() + edges[i]);
   }
   return best;
+}
+
+Matrix<double> paths_from_each(const MatrixIn<double>& edges, const MatrixIn<double>& lengths) {
+  const Index nodes = lengths.rows();
+  Matrix<double> paths(edges.rows(), nodes);
+  Panel<double> panel, best;
+  for (Index first = 0; first < edges.rows(); first += kLanes<double>) {
+    const Index count = std::min(kLanes<double>, edges.rows() - first);
+    if (count == 1) {
+      paths.row(first) = paths_from(edges.row(first).transpose().array(), lengths).transpose();
+      break;
+    }
+    pack(edges.middleRows(first, count), panel);
+    best = panel;
+    const Lines<double> lines{lengths.data(), nodes, lengths.outerStride(), 1};
+    add_sums<Sum::kShortest>(panel.data(), nodes, lines, best.data());
+    for (Index j = 0; j < nodes; ++j) paths.col(j).segment(first, count) = best[j].head(count);
+  }
+  return paths;
 }
 
 }  // namespace albl::ALBL_VARIANT

@@ -14,4 +14,7 @@ Matrix<double> path_lengths(const MatrixIn<double>& edges, int threads,
 // From a point outside the graph, given its `edges` to each node, to every node.
 Vector<double> paths_from(const VectorIn<double>& edges, const MatrixIn<double>& lengths);
 
+// The same for each line of `edges`. Several points share one pass over the lengths.
+Matrix<double> paths_from_each(const MatrixIn<double>& edges, const MatrixIn<double>& lengths);
+
 }  // namespace albl::ALBL_VARIANT

@@ -119,17 +119,19 @@ class ManySums {
  public:
   ManySums(const std::vector<const Cell*>& columns, const SvmTerms& svm, const QuireTerms& quire)
       : columns_(columns), count_(svm.weights.cols() + quire.weights.cols()) {
-    const Index size = svm.weights.rows(), own = svm.weights.cols();
+    const Index size = svm.weights.rows();
     for (Index first = 0; first < size; first += kColumns) {
       const Index depth = std::min(kColumns, size - first);
-      Matrix<float> weights(depth, count_);
-      weights.leftCols(own) = svm.weights.middleRows(first, depth) / kCellScale;
-      weights.rightCols(count_ - own) = quire.weights.middleRows(first, depth) / kCellScale;
       std::vector<Group>& groups = groups_.emplace_back();
-      for (Index sum = 0; sum < count_; sum += kSums) {
-        const auto some = weights.middleCols(sum, std::min(kSums, count_ - sum));
-        if (!some.isZero(0)) groups.push_back({sum, some});  // QUIRE's factor is triangular.
-      }
+      const auto add_groups = [&](const MatrixIn<float>& weights, Index first_sum) {
+        for (Index w = 0; w < weights.cols(); w += kSums) {
+          const auto some = weights.block(first, w, depth, std::min(kSums, weights.cols() - w));
+          // QUIRE's factor is triangular.
+          if (!some.isZero(0)) groups.push_back({first_sum + w, some / kCellScale});
+        }
+      };
+      add_groups(svm.weights, 0);
+      add_groups(quire.weights, svm.weights.cols());
     }
   }
 
@@ -143,8 +145,7 @@ class ManySums {
           static_cast<Index>(std::min<std::size_t>(kColumns, columns_.size() - first));
       for (Index k = 0; k < depth; ++k) {
         if (first + k + kAhead < columns_.size()) {
-          const Cell* const ahead = columns_[first + k + kAhead] + begin;
-          for (Index i = 0; i < size; i += 32) Eigen::internal::prefetch(ahead + i);
+          prefetch(Vector<Cell>::Map(columns_[first + k + kAhead] + begin, size));
         }
         convert(columns_[first + k] + begin, size, &cells[k]);
       }

@@ -36,6 +36,15 @@ void bind_psds(py::module_& module) {
       "edges"_a, "lengths"_a, WithoutGil());
 
   module.def(
+      "paths_from",
+      [](MatrixIn<double> edges, MatrixIn<double> lengths) {
+        require_square(lengths);
+        require(edges.cols() == lengths.rows(), "each node needs an edge");
+        return paths_from_each(edges, lengths);
+      },
+      "edges"_a, "lengths"_a, WithoutGil());
+
+  module.def(
       "neighbours",
       [](MatrixIn<double> distances, Index count, int threads) {
         require_square(distances);

@@ -59,6 +59,7 @@ def good_calls():
             *map(np.ones, [(4, 2, 5), (2, 4, 1), (2, 1, 3), 2, (2, 3, 5), (3, 5)]),
             2,
         ],
+        "squared_distances": [points(4).sparse, points(5).sparse, 2],
         "vote": [square, np.ones((4, 2)), classes, np.ones(3), 2],
         "leaders": [square],
         "condition": [np.eye(3), square[:3], 0.1, 2, np.arange(2), square[:2], np.eye(4), 2],

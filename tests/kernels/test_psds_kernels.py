@@ -45,6 +45,14 @@ def test_paths_from_an_outsider_are_those_of_the_whole_graph(name, seed, size):
     np.testing.assert_allclose(lengths, by_scipy(edges)[0, 1:])
 
 
+@pytest.mark.parametrize("count", [0, 1, 2, 17, 40])
+def test_several_outsiders_get_the_paths_that_each_would(name, count):
+    rng, kernels = np.random.default_rng(0), backends.load(name, 1).kernels
+    lengths, edges = by_scipy(squared_distances(0, 45)), 5 * rng.random((count, 45))
+    expected = (edges[:, :, None] + lengths).min(axis=1)
+    np.testing.assert_allclose(kernels.paths_from(edges, lengths), expected, rtol=1e-12)
+
+
 @given(seeds, st.integers(2, 90), st.integers(1, 15))
 def test_neighbours_are_the_nearest_others(name, seed, size, count):
     distances, count = squared_distances(seed, size), min(count, size - 1)

@@ -16,7 +16,7 @@ from albl._scan.columns import SINGLE_EPS, Columns
 from albl.backends.interface import Array, QuireTerms, SvmTerms
 
 _PANEL_COLUMNS = 64
-_OPERATIONS_PER_TILE = 4 * 10**9  # Python, and so Ctrl-C, gets a turn between tiles.
+_OPERATIONS_PER_TILE = 2**34  # Python, and so Ctrl-C, gets a turn between tiles.
 _WORTH_A_MESSAGE = 10**11
 
 

@@ -269,7 +269,10 @@ class Kernels(Protocol):
         """Return all shortest paths of a complete, undirected graph."""
 
     def paths_from(self, edges: Doubles, lengths: Doubles) -> Doubles:
-        """Return the shortest paths from an outside point that has these edges to the nodes."""
+        """Return the shortest paths from an outside point that has these edges to the nodes.
+
+        Several points may come at once, with a line for each.
+        """
 
     def neighbours(self, distances: Doubles, count: int, threads: int) -> Indices:
         """Return each point's nearest others, nearest first; ties go to the earlier point."""

@@ -28,6 +28,8 @@ def path_lengths(edges: Doubles, threads: int) -> Doubles:
 
 
 def paths_from(edges: Doubles, lengths: Doubles) -> Doubles:
+    if edges.ndim == 2:
+        return np.reshape([paths_from(line, lengths) for line in edges], edges.shape)
     best = edges.copy()
     for begin in range(0, len(edges), _ROWS_IN_CACHE):
         rows = slice(begin, begin + _ROWS_IN_CACHE)

@@ -56,9 +56,10 @@ class Embedding:
         for begin in range(0, len(outsiders), _ROWS_AT_ONCE):
             some = outsiders[begin : begin + _ROWS_AT_ONCE]
             squares = metric.distances(self._features, self._facts.features(some))
-            for row, edges in zip(some.tolist(), self._edges(np.sqrt(squares.T)), strict=True):
-                lengths = metric.backend.kernels.paths_from(edges, self._lengths)
-                inner = -0.5 * _squared_distances(lengths) - self._column_means
+            edges = self._edges(np.sqrt(squares.T))
+            lengths = metric.backend.kernels.paths_from(edges, self._lengths)
+            inners = -0.5 * _squared_distances(lengths) - self._column_means
+            for row, inner in zip(some.tolist(), inners, strict=True):
                 self._placed[row] = (inner - inner.mean()) @ self._projection
         return np.array([self._placed[row] for row in rows.tolist()])
 
