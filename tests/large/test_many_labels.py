@@ -76,7 +76,14 @@ def test_suspects_are_found_among_all_labels():
     assert row in learner.suspects(3)
 
 
-def test_within_auto_quire_heeds_a_bounded_number_of_labels(monkeypatch):
+@pytest.mark.parametrize(
+    ("strategy", "limit"),
+    [
+        (Auto(["quire", PSDS(50)]), "strategies._inner_view._MOST_LABELS_IF_BOUNDED"),
+        ("quire", "_models.default.trainer.FamilyTrainer.most_labels"),
+    ],
+)
+def test_quire_heeds_a_bounded_number_of_labels(monkeypatch, strategy, limit):
     sizes, follow = [], ridges.Ridges.follow
 
     def recording(self, rows):
@@ -84,9 +91,7 @@ def test_within_auto_quire_heeds_a_bounded_number_of_labels(monkeypatch):
         return follow(self, rows)
 
     monkeypatch.setattr(ridges.Ridges, "follow", recording)
-    monkeypatch.setattr("albl.strategies._inner_view._MOST_LABELS_IF_BOUNDED", 50)
-    learner = ActiveLearner(
-        X, only(y, range(600)), strategy=Auto(["quire", PSDS(50)]), random_state=0
-    )
+    monkeypatch.setattr(f"albl.{limit}", 50)
+    learner = ActiveLearner(X, only(y, range(600)), strategy=strategy, random_state=0)
     run(learner, y, 6)
     assert 0 < max(sizes) <= 54

@@ -1,6 +1,7 @@
 """What the rest of the library knows of trainers and models."""
 
 import copy
+import sys
 from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Any
@@ -89,6 +90,7 @@ class Trainer(ABC):
     needs_blas_threads = False  # Whether the heavy work happens outside the backend's kernels.
     least_shortlisted = 20_000  # Of more available rows, "auto" reads only a shortlist.
     needs_labels = True  # Unless it was trained beforehand.
+    most_labels = sys.maxsize  # That an expert whose cost is cubic in them takes into account.
     can_scan = True  # Whether a question can afford to score every row.
 
     def __init__(self, pool: Pool, backend: Backend) -> None:

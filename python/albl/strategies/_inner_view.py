@@ -1,7 +1,6 @@
 """The view that every strategy really gets. Its further members are for the library's own."""
 
 import copy
-import sys
 from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any, Self, TypeVar
@@ -82,7 +81,7 @@ class InnerView(PoolView):
         self.notes = notes
         self.drawn_from: dict[int, Advice] = {}  # Of the rows that ``in_turn`` returned.
         self._shortlist_questions = 0
-        self.most_labels = sys.maxsize  # For an expert whose cost is cubic in them.
+        self.most_labels = engine.trainer.most_labels  # For an expert whose cost is cubic in them.
         self.rows_wanted = 1  # Of the batch, this row included.
         self._during_ask: dict[Hashable, Any] = {}
 

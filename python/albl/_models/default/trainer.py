@@ -113,7 +113,7 @@ class FamilyModel(Model):
 
 
 class FamilyTrainer(Trainer):
-    least_shortlisted = plan.LEAST_SHORTLISTED
+    least_shortlisted, most_labels = plan.LEAST_SHORTLISTED, plan.MOST_CENTRES
     _family_type = Family
 
     def __init__(
