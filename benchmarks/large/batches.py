@@ -5,22 +5,23 @@
 DATA holds embedded/banking77.npz, which is enlarged: its rows are drawn with replacement, and get
 normal noise of half the values' spread. A pass is one product of the pool with a vector.
 
-passes  A round, ask(100) and tell, on 100,000 rows with 600 labels and on one thread. Two rounds
-        lead up to it. The mean of it and the next three includes a new stage of the model.
+passes  Rounds of ask(100) and tell, on 100,000 rows and one thread, from 600 labels on. The first
+        one's tell begins a new stage of the model, so the second one's ask rebuilds its caches.
 peers   The same round with a logistic regression, in albl and in scikit-activeml's own loop.
 memory  Ten rounds of 1,000 on 1,000,000 rows, on all threads, in a process for each strategy.
         The memory limit is a quarter of the pool, and the peak includes the pool.
 """
 
 import argparse
+import gc
 import resource
 import statistics
-import subprocess
 import sys
 import time
 import warnings
 from collections.abc import Callable
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -42,11 +43,11 @@ TARGETS = {
     "uncertain": 40,
     "albl": 80,
 }
-# Their ProbCover holds all distances, and their TypiClust clusters every row. At 10,000 rows ours
-# take no sample either.
+# Their BADGE holds each row's whole gradient, of 240 kB. Their ProbCover and TypiClust work
+# on every row, and at 10,000 so do ours.
 PEERS_ROWS = {
     "coreset": 100_000,
-    "badge": 100_000,
+    "badge": 2000,
     "typiclust": 10_000,
     "probcover": 10_000,
     "uncertain": 100_000,
@@ -95,7 +96,9 @@ def rounds(pool: Pool, count: int, **options: Any) -> list[float]:
     one_round = partial(step, learner, y, BATCH)
     for _ in range(WARMING):
         one_round()
-    return [time.process_time() - start, *(seconds(one_round) for _ in range(count))]
+    before = time.process_time() - start
+    gc.collect()  # Or else a round might pay for looking through all that was imported.
+    return [before, *(seconds(one_round) for _ in range(count))]
 
 
 def passes(args: argparse.Namespace) -> None:
@@ -104,13 +107,14 @@ def passes(args: argparse.Namespace) -> None:
         product = partial(X.dot, np.ones(X.shape[1], X.dtype))
         one = statistics.median(seconds(product) for _ in range(31))
         print(f"\n{name}, {args.backend}: a pass takes {1e3 * one:.1f} ms\n")
-        print("| Strategy | Round, ms | Passes | Target | Mean of four | Up to 600 labels, s |")
+        print("| Strategy | Passes at 600, 700, ... labels | Median | Target | Up to 600, s |")
         for strategy in args.strategies:
             before, *times = rounds(pool, 4, strategy=strategy, backend=args.backend)
-            print(
-                f"| {strategy} | {1e3 * times[0]:,.0f} | {times[0] / one:,.0f} "
-                f"| {TARGETS[strategy]} | {statistics.mean(times) / one:,.0f} | {before:.1f} |"
+            each, median = (
+                " ".join(f"{t / one:,.0f}" for t in times),
+                statistics.median(times) / one,
             )
+            print(f"| {strategy} | {each} | {median:,.0f} | {TARGETS[strategy]} | {before:.1f} |")
 
 
 def their_round(name: str, pool: Pool) -> float:
@@ -151,18 +155,20 @@ def peers(args: argparse.Namespace) -> None:
 
 
 def memory(args: argparse.Namespace) -> None:
+    pool = enlarged(args.data, args.rows)
     print("\n| Strategy | Each round, s | Peak memory over the pool's |")
     for name in args.strategies:
-        own = ["--strategies", name, "--rounds", str(args.rounds), "--in-this-process"]
-        subprocess.run([sys.executable, __file__, str(args.data), *own], check=True)
+        # A forked process counts the pool as its own, and starts a new peak.
+        process = get_context("fork").Process(target=in_thousands, args=(name, pool, args.rounds))
+        process.start()
+        process.join()
 
 
-def ten_rounds(args: argparse.Namespace) -> None:
-    X, y = enlarged(args.data, 1_000_000)
-    (name,) = args.strategies
+def in_thousands(name: str, pool: Pool, count: int) -> None:
+    X, y = pool
     learner = ActiveLearner(X, strategy=name, random_state=0, memory_limit=X.nbytes // 4)
     print(f"| {name} |", end=" ")
-    for _ in range(args.rounds):
+    for _ in range(count):
         start = time.perf_counter()
         step(learner, y, 1000)
         print(f"{time.perf_counter() - start:.1f}", end=" ", flush=True)
@@ -182,13 +188,11 @@ def main() -> None:
     add("--pools", nargs="+", choices=POOLS, default=list(POOLS)[:2], help="for passes")
     add("--backend", choices=["native", "numpy"], default="native", help="for passes")
     add("--rounds", type=int, default=10, help="for memory")
-    add("--in-this-process", action="store_true", help=argparse.SUPPRESS)
+    add("--rows", type=int, default=1_000_000, help="for memory")
     args = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
-    if args.in_this_process:
-        return ten_rounds(args)
     for name in args.parts:
-        with threadpool_limits(1):
+        with threadpool_limits(None if name == "memory" else 1):
             parts[name](args)
 
 

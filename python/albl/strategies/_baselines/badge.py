@@ -61,19 +61,32 @@ class Badge(Greedy):
 
 def _perhaps_longest(view: InnerView, squared_lengths: Doubles) -> Indices:
     """Return the available rows whose gradient may be the longest, by rough probabilities."""
-    rows, model = np.flatnonzero(view.available), view.guide
-    assert model is not None
-    low, high = np.empty(len(rows)), np.empty(len(rows))
-    for part in slices(len(rows), _ROWS_TO_SCREEN):
-        chances, errors = model.rough_probabilities(view.facts.take(rows[part]))
-        squares = np.einsum("rc,rc->r", chances, chances)
-        residuals = np.sqrt(np.maximum(1 - 2 * chances.max(axis=1) + squares, 0))
-        # A residual's length changes by no more than the probabilities do.
-        errors = errors * np.sqrt(squares)
-        low[part] = np.square(np.maximum(residuals - errors, 0)) - _SINGLE_ERROR
-        high[part] = np.square(residuals + errors) + _SINGLE_ERROR
-    low, high = np.nan_to_num(low), np.fmin(high, 2)  # A row without a bound stays in.
-    return np.extract(high * squared_lengths[rows] >= (low * squared_lengths[rows]).max(), rows)
+    rows = np.flatnonzero(view.available)
+    # No gradient is longer than its vector, so the longest vectors may rule out many others.
+    first = min(len(rows), _ROWS_TO_SCREEN)
+    longest = np.sort(rows[np.argpartition(squared_lengths[rows], -first)[-first:]])
+    high, bar = squared_lengths * (1 + _SINGLE_ERROR), 0.0
+    left = np.concatenate([longest, np.setdiff1d(rows, longest, assume_unique=True)])
+    while len(left):
+        part, left = np.split(left, [_ROWS_TO_SCREEN])
+        low, high[part] = _bounds_on_residuals(view, part) * squared_lengths[part]
+        if low.max() > bar:
+            bar = low.max()
+            left = left[high[left] >= bar]
+    return np.extract(high[rows] >= bar, rows)
+
+
+def _bounds_on_residuals(view: InnerView, rows: Indices) -> Doubles:
+    """Return a line of lower and one of upper bounds on their squared lengths."""
+    assert view.guide is not None
+    chances, errors = view.guide.rough_probabilities(view.facts.take(rows))
+    squares = np.einsum("rc,rc->r", chances, chances)
+    residuals = np.sqrt(np.maximum(1 - 2 * chances.max(axis=1) + squares, 0))
+    # A residual's length changes by no more than the probabilities do.
+    errors = errors * np.sqrt(squares)
+    low = np.square(np.maximum(residuals - errors, 0)) - _SINGLE_ERROR
+    high = np.square(residuals + errors) + _SINGLE_ERROR
+    return np.array([np.fmax(low, 0), np.fmin(high, 2)], np.float64)  # NaN is no bound.
 
 
 @dataclass(frozen=True)
