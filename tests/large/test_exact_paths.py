@@ -7,12 +7,13 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression, RidgeClassifier, SGDClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 
 from albl import ActiveLearner
 from albl._models.default.plan import Plan
 from albl._models.linear import LinearMargins
 from albl._models.outputs import margins_of
+from albl._rbf.centres import Centres
 from albl._scan.totals import RunningTotals
 from support import BACKENDS, blobs, only, run
 
@@ -81,3 +82,20 @@ def test_many_classes_are_updated_by_one_sum_and_stay_exact(backend, monkeypatch
     check_least_certain(learner, learner.margins())
     assert sums == [12, *[1] * 8, 3, 12, 1, 1, 1]
     np.testing.assert_array_equal(learner.predict(), learner.predict(X.astype(np.float32)))
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_quire_is_exact_while_its_bounds_catch_up_with_many_labels(backend, monkeypatch):
+    pool, labels = blobs(4000, classes=3)
+    known = np.where(pool[:, 0] < np.sort(pool[:, 0])[700], labels, np.nan)
+
+    def asked():
+        options = {"estimator": SVC(), "backend": backend, "random_state": 0}
+        learner = ActiveLearner(pool, known, strategy="quire", **options)
+        rows = run(learner, labels, 4, batch=5)
+        learner.forget(list(learner.labels)[300:310])
+        return rows + run(learner, labels, 2)
+
+    by_bounds = asked()
+    monkeypatch.setattr(Centres, "is_small", lambda centres, segment: True)
+    assert by_bounds == asked()

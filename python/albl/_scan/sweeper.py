@@ -16,6 +16,7 @@ from albl._scan.totals import RunningTotals
 from albl.backends.interface import Doubles, QuireTerms, Singles, SvmTerms
 
 BYTES_PER_ROW = 32  # Norms, bounds, predictions, variances and masks.
+_MOST_LINES = 256  # Of QUIRE's factor, in one sweep.
 
 
 class MarginSums(Protocol):
@@ -126,7 +127,7 @@ class _QuireBounds:
     def __init__(self, size: int) -> None:
         self._explained = np.zeros(size, np.float32)
         self.bounds = np.empty_like(self._explained)
-        self._rows = np.empty(0, np.int64)  # The centres that the two arrays reflect.
+        self._rows = np.empty(0, np.int64)  # The centres that the variances reflect.
         self.token: bytes | None = None
 
     def begin(self, quire: QuireSums, block: Block) -> QuireTerms:
@@ -135,7 +136,11 @@ class _QuireBounds:
             done = 0
             self._explained[:] = 0
         self.token = None  # An interrupted sweep leaves only some rows updated.
-        weights = np.hstack([quire.mean_weights, quire.factor[done:].T], dtype=np.float32)
+        # Fewer lines explain less of the variance, which only lowers the bounds. So many new
+        # labels are spread over several sweeps.
+        lines = quire.factor[done : done + _MOST_LINES]
+        self._rows = quire.centres.rows[: done + len(lines)]
+        weights = np.hstack([quire.mean_weights, lines.T], dtype=np.float32)
 
         # An error e in the kernel values k changes |F k|^2 by 2 k'Ae + e'Ae. There |A k| is at most
         # 1 / sqrt(lambda), and the first term is allowed four times a random walk's length.
@@ -156,4 +161,4 @@ class _QuireBounds:
         )
 
     def finish(self, quire: QuireSums) -> None:
-        self._rows, self.token = quire.centres.rows, quire.token
+        self.token = quire.token
