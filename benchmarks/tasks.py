@@ -8,7 +8,6 @@ DATA holds the folders tags/, numbers/ and best/. The check `tags` needs the ext
 import sys
 import warnings
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +64,6 @@ def at(budgets: tuple[int, ...], loop: Any) -> Any:
     return (next(count for count in loop if count >= budget) for budget in budgets)
 
 
-@cache
 def vectors_of(path: Path) -> Any:
     from sentence_transformers import SentenceTransformer
 
@@ -74,9 +72,11 @@ def vectors_of(path: Path) -> Any:
 
 
 def tags(data: Path, seeds: range) -> pd.DataFrame:
+    vectors = vectors_of(data / "tags/banking.csv.gz")
+
     def run(path: Path, seed: int) -> list[dict[str, Any]]:
         (table, cells), lines = read(path), []
-        has = cells.str.get_dummies(";")
+        has = cells.str.get_dummies(";").drop(columns="", errors="ignore")
         y, names, is_text = has.to_numpy(), has.columns, "text" in table
         test, pool = split(len(y), seed, len(y))
 
@@ -90,7 +90,7 @@ def tags(data: Path, seeds: range) -> pd.DataFrame:
             for labels in at(TAG_BUDGETS, own_loop(learner, has.iloc[pool].pipe(_sets), 10)):
                 said = learner.predict(table.iloc[test])
                 note(strategy, labels, np.array([[name in one for name in names] for one in said]))
-        X = vectors_of(path) if is_text else table.to_numpy(float)
+        X = vectors if is_text else table.to_numpy(float)
         X, model = (
             StandardScaler().fit(X[pool]).transform(X),
             OneVsRestClassifier(LogisticRegression()),
@@ -129,7 +129,8 @@ def numbers(data: Path, seeds: range) -> pd.DataFrame:
         low, high = learner.predict_interval(X[test])
         held = np.mean((low <= y[test]) & (y[test] <= high))
         lines.append({**lines[-1], "who": "within auto's 90% intervals", "value": held})
-        kernel = ConstantKernel() * Matern(np.ones(X.shape[1]), nu=2.5) + WhiteKernel()
+        scales = np.full(X.shape[1], X.shape[1] ** 0.5)  # From 1, its search often fails.
+        kernel = ConstantKernel() * Matern(scales, (0.01, 1000), nu=2.5) + WhiteKernel(0.1)
         process = GaussianProcessRegressor(kernel, normalize_y=True)
         for who, model, doubt in (
             ("process, highest variance", process, lambda rows: process.predict(rows, True)[1]),
