@@ -124,3 +124,11 @@ def test_bad_sources_are_refused_before_any_run(sources, cause):
 def test_an_estimator_that_takes_no_suggestions_is_refused_before_any_run():
     with pytest.raises(ValueError, match="suggestions"):
         run({"a": Y}, estimator=LogisticRegression())
+
+
+def test_curves_of_two_tasks_are_not_judged_by_one_metric():
+    options = {"strategies": ["random"], "protocol": Protocol(budget=3), "seeds": 1, "store": "st"}
+    experiments.run({"classes": (X, Y)}, **options)
+    experiments.run({"numbers": (X, X[:, 0])}, task="number", **options)
+    with pytest.raises(ValueError, match="several tasks"):
+        experiments.summary(experiments.load("st"))

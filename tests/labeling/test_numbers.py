@@ -267,3 +267,14 @@ def test_the_guess_is_beside_an_empty_field_and_never_in_an_audit(albl, tab_of):
         assert "Past answers" in tab.open(address)
     tab.open()
     assert "mean error" in tab.text
+
+
+def test_a_later_file_in_another_unit_does_not_pass_in_silence(albl):
+    weights = [f"{500 + 50 * at} g" if at < 6 else "" for at in range(20)]
+    write_rows("d.csv", [{"id": f"r{at}", "x": at, "label": w} for at, w in enumerate(weights)])
+    assert "unit 'g' is dropped" in albl("init d.csv p.albl --id id --label label --task number")
+    write_rows("a.csv", [{"id": "r10", "label": "1.2 kg"}, {"id": "r11", "label": "0.9 kg"}])
+    assert "is the unit the same?" in albl.refuses("tell p.albl a.csv")
+    assert len(answers()) == 6
+    write_rows("a.csv", [{"id": "r10", "label": "1.25"}, {"id": "r11", "label": "950"}])
+    assert "is the unit the same?" in albl("tell p.albl a.csv")

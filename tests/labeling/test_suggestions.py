@@ -74,7 +74,7 @@ def test_suggestions_give_a_model_but_are_no_answers_and_no_features(albl, sugge
     assert "predictions rest on the suggestions" in albl("export p.albl -o all.csv")
     assert set(exported(albl, "source").values()) == {"predicted"}
     assert share_right(exported(albl, "label")) > 0.95
-    assert exported(albl, "rules") == TRUTH
+    assert exported(albl, "rules_suggested") == TRUTH
 
     assert "Saved 0 new labels" in albl("tell p.albl all.csv")
     albl("export p.albl -o plain.csv --no-predictions")
@@ -138,7 +138,7 @@ def test_a_language_models_spellings_count_and_its_chatter_is_left_out(albl):
     assert counts(albl) == (9, 3)
     assert list(albl.status()["classes"]) == list(spellings)
     meant = [name for name, own in spellings.items() for _ in own]
-    assert exported(albl, "llm") == numbered(*meant, "Sorry.", "I think C", "Sorry.")
+    assert exported(albl, "llm_suggested") == numbered(*meant, "Sorry.", "I think C", "Sorry.")
     assert set(exported(albl, "label").values()) <= set(spellings)
 
 
@@ -147,7 +147,7 @@ def test_a_later_file_changes_and_withdraws_and_a_source_can_be_removed(albl, pr
     said = suggest(albl, numbered("Billing", "product", "", "no idea") | {"6": "account"})
     assert "1 new suggestion, 1 changed, 2 withdrawn, 1 unchanged" in said
     now = numbered("billing", "product", "", "no idea", "account", "account")
-    assert exported(albl, "llm") == {key: text for key, text in now.items() if text}
+    assert exported(albl, "llm_suggested") == {key: text for key, text in now.items() if text}
 
     suggest(albl, TRUTH, "--source Rules", column="label")
     assert "'Rules', from column 'x': 0 new" in suggest(albl, TRUTH, "--source rules", column="x")
@@ -243,12 +243,12 @@ def test_suggestions_follow_swaps_merges_and_removals(albl, suggested):
     albl("rename p.albl delivery product")
     names = {"billing": "account", "account": "billing", "delivery": "product"}
     now = {key: names.get(label, label) for key, label in TRUTH.items()}
-    assert exported(albl, "rules") == now
+    assert exported(albl, "rules_suggested") == now
     assert sum(label == now[key] for key, label in exported(albl, "label").items()) > 76
     assert albl.status()["sources"]["rules"]["agreement"] == 1
 
     suggest(albl, numbered("Delivery.", "account"))
-    assert exported(albl, "llm") == numbered("product", "account")
+    assert exported(albl, "llm_suggested") == numbered("product", "account")
 
 
 def test_the_suggestions_of_a_removed_class_are_left_out(albl, suggested):
@@ -284,9 +284,9 @@ def test_the_copies_of_a_reference_share_a_suggestion(albl):
         "c,On cats,Cats sleep all day long,2020,yes\n"
     )
     albl("init refs.csv p.albl --id id --find yes --classes yes,no --suggested llm")
-    assert exported(albl, "llm") == {"a": "yes", "b": "no", "c": "yes"}
+    assert exported(albl, "llm_suggested") == {"a": "yes", "b": "no", "c": "yes"}
     suggest(albl, {"c": "no"})
-    assert exported(albl, "llm") == dict.fromkeys("abc", "no")
+    assert exported(albl, "llm_suggested") == dict.fromkeys("abc", "no")
 
 
 def test_a_search_starts_with_the_suggested_rows(albl):
@@ -302,20 +302,20 @@ def test_tags_are_read_one_by_one_and_follow_the_projects(albl):
     cells = ["Phone, billing.", '["phone", "vip"].', "-.", "[]", "vip", '"product; delivery"']
     assert "names no tag in 2 suggestions" in suggest(albl, numbered(*cells))
     read = ["billing;phone", "phone", "-", "-", "vip", "delivery;product"]
-    assert exported(albl, "llm") == numbered(*read)
+    assert exported(albl, "llm_suggested") == numbered(*read)
     assert counts(albl) == (5, 1)
 
     tell(albl, {"0002": "phone;VIP"}, "--new-classes")
     albl("rename p.albl phone billing")
     read = ["billing", "VIP;billing", "-", "-", "VIP", "delivery;product"]
-    assert exported(albl, "llm") == numbered(*read)
+    assert exported(albl, "llm_suggested") == numbered(*read)
     assert "agreement (F1) 1.00 on 1 labeled row" in albl("status p.albl")
 
 
 def test_suggested_tags_give_a_model(albl):
     with_columns(rules=lambda row: ";".join(sorted(tags_in(row))) or "-")
     albl(f"{INIT} --task tags --classes {TAGS} --suggested rules")
-    truth = exported(albl, "rules")
+    truth = exported(albl, "rules_suggested")
     assert sum(truth[key] == label for key, label in exported(albl, "label").items()) > 72
 
 
@@ -324,7 +324,7 @@ def test_numbers_are_read_as_the_file_writes_them(albl):
     said = suggest(albl, numbered("2,5", '"-0,75"', "12.", "about 3", "n/a", "1e200", "1.250,5"))
     assert "left out 3 suggestions giving no number, such as 'about 3', 'n/a', '1e200'" in said
     read = ["2.5", "-0.75", "12", "about 3", "n/a", "1e200", "1250.5"]
-    assert exported(albl, "llm") == numbered(*read)
+    assert exported(albl, "llm_suggested") == numbered(*read)
 
     Path("s.csv").write_text('id,llm\n0001,"1,250"\n')
     assert "pass --decimal" in albl.refuses("suggest p.albl s.csv")
@@ -399,5 +399,44 @@ def test_a_stored_project_with_suggestions_opens_whole_and_goes_on(albl):
     assert list(sources) == list(expected["sources"])
     for name, source in expected["sources"].items():
         assert {key: sources[name][key] for key in source} == pytest.approx(source)
-        assert exported(albl, name) == expected["suggestions"][name]
+        assert exported(albl, f"{name}_suggested") == expected["suggestions"][name]
     assert "Wrote 5 rows" in albl("ask p.albl -n 5 -o batch.csv")
+
+
+def test_tell_takes_no_source_for_answers(albl):
+    with_columns(label=rules, llm=rules, gold=lambda row: "account" * (row["id"] == "0001"))
+    albl(f"{INIT} --classes {CLASSES} --suggested label --suggested llm --label gold")
+    albl("tell p.albl data.csv")
+    assert "holds this project's suggestions" in albl.refuses("tell p.albl data.csv --label llm")
+    with_columns(label=rules)
+    assert "gave this project its suggestions" in albl.refuses("tell p.albl data.csv")
+    assert answers() == {"0001": "account"}
+
+
+def audited_columns(albl, project):
+    albl(f"ask {project} --audit -n 40 -o audit.csv")
+    return set(read_rows("audit.csv")[0]) - {*ROWS[0], "label"}
+
+
+def test_what_albl_wrote_beside_a_source_becomes_no_cell(albl):
+    with_columns(llm=rules)
+    albl(f"{INIT} --classes {CLASSES} --suggested llm")
+    albl.label(12)
+    albl("export p.albl -o all.csv --probabilities")
+    albl("init all.csv again.albl --id id --label label")
+    assert not audited_columns(albl, "again.albl")
+    with_columns()
+    albl("predict p.albl data.csv -o old.csv --probabilities")
+    albl(f"init old.csv new.albl --id id --classes {CLASSES} --suggested label")
+    assert not audited_columns(albl, "new.albl")
+
+
+def test_add_knows_the_column_that_a_source_came_from(albl):
+    with_columns(ROWS[:40])
+    albl(f"{INIT} --classes {CLASSES}")
+    with_columns(ROWS[:40], "first.csv", gpt=rules)
+    albl("suggest p.albl first.csv --source llm")
+    with_columns(ROWS[40:], "more.csv", gpt=rules)
+    albl("add p.albl more.csv")
+    assert counts(albl) == (80, 0)
+    assert not audited_columns(albl, "p.albl")

@@ -88,7 +88,7 @@ def test_numbers_are_read_as_the_file_writes_them(column, text, numbers):
         ("x;label\n1;1,5\n2;2.5\n3;1,250\n", "line 4.*both decimal marks"),
         ("x,label\n1,2\n2,high\n", "line 3: 'high'.*not a number"),
         ("x,label\n1,2\n2,>200\n", "line 3.*not a number"),
-        ("x,label\n1,5 mg\n2,7 g\n", "not a number"),
+        ("x,label\n1,5 mg\n2,7 g\n", "another unit"),
         ("x,label\n1,5%\n2,7\n", "line 3.*no percent sign"),
     ],
 )
@@ -126,3 +126,32 @@ def test_typed_numbers_do_not_take_the_mark_of_other_columns(column):
 )
 def test_only_plain_cases_suggest_another_task(cells, task):
     assert apparent_task(pd.Series(cells, dtype=object)) == task
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ("0.45 52% 0.61 0.38", "no percent sign"),
+        ("0.4 55% 0.3", "no percent sign"),
+        ("500g 750g 1.2kg", "another unit than '500g'"),
+    ],
+)
+def test_labels_do_not_mix_units(column, cells, message):
+    text = "id,label\n" + "".join(f"{at},{cell}\n" for at, cell in enumerate(cells.split()))
+    with pytest.raises(ValueError, match=message):
+        read_numbers(*column(text, "number"))
+
+
+@pytest.mark.parametrize("mark", [", ", "|"])
+def test_lists_of_tags_are_known_by_other_separators_too(mark):
+    assert apparent_task(pd.Series([mark.join(tags) for tags in ("ab", "bc", "ca", "a")])) == "tags"
+    assert apparent_task(pd.Series(["1,5", "5,1", "2,5", "5,2"] * 9)) is None
+    assert apparent_task(pd.Series(["animal, dog", "animal, cat", "plant, oak"])) is None
+
+
+def test_known_tags_with_a_comma_between_are_refused_beside_semicolons(column):
+    lines = ['"a, b"', "a;c", "b", '"d, e"']
+    with pytest.raises(ValueError, match="'a, b' looks like several tags"):
+        read_tags(*column("x,label\n" + "".join(f"1,{line}\n" for line in lines), "tags"))
+    rest = "x,label\n" + "".join(f"1,{line}\n" for line in lines[1:])
+    assert read_tags(*column(rest, "tags")).iloc[-1] == {"d, e"}

@@ -39,7 +39,13 @@ def drawn_axis(curves: pd.DataFrame) -> str:
 def default_metric(curves: pd.DataFrame) -> str:
     """Name the metric by which the curves' task is judged."""
     present = [name for name, *_ in USUAL_SCORES.values() if name in curves]
-    return next((name for name in present if _has(curves, name)), [*present, "accuracy"][0])
+    used = [name for name in present if _has(curves, name)]
+    if used and (others := [n for n in used if _has(curves[curves[used[0]].isna()], n)]):
+        raise ValueError(
+            f"the curves are of several tasks, judged by {used[0]} and {others[0]}; "
+            "select the data sets of one first"
+        )
+    return [*used, *present, "accuracy"][0]
 
 
 def _has(curves: pd.DataFrame, column: str) -> bool:

@@ -238,7 +238,9 @@ def _table(
     label, suggested = table.require(label or "label"), table.require_all(suggested)
     if taken := [name for name in suggested if name in (label, *chosen_kinds(table))]:
         raise ValueError(f"--suggested: column {taken[0]!r} cannot also be the labels or a feature")
+    own = table.cells[suggested]  # Those of an export would go with its other columns.
     y = table_labels(table, label, task)
+    table.cells[suggested] = own
     sources = {name: table_suggestions(table, name, y, task or "classes") for name in suggested}
     excluded = [*table.require_all(ignore), *images, *suggested]
     columns = read_columns(table, exclude=excluded)

@@ -12,6 +12,7 @@ from albl.labeling.project import ROW, Project
 from albl.labeling.review import CURRENT, DOUBT, mark
 from albl.labeling.same_rows import rows_of_lines, shared_columns
 from albl.labeling.sheets import free_names
+from albl.labeling.source_columns import columns_in
 from albl.tables.labels import GIVEN, LABEL, MARGIN, PREDICTED, SOURCE, take_labels
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
@@ -68,7 +69,7 @@ def read_answers(
     is_users = any(column.name == label_studio.ID for column in project.settings.columns)
     own_ids = table.find(label_studio.ID) if export or not is_users else None
     id_column = own_ids or table.require(project.id_name)
-    label_column = _label_column(project, table, label)
+    label_column = _label_column(project, table, label, path)
     if label_column == id_column:
         raise ValueError(f"--label: {id_column!r} is the id column")
     margins, width = _margins(table), table.cells.shape[1]
@@ -112,10 +113,22 @@ def _reviews(table: Table) -> dict[int, str]:
     return {line: mark(label, why) for (line, label), why in pairs if label}
 
 
-def _label_column(project: Project, table: Table, name: str | None) -> str:
+def _label_column(project: Project, table: Table, name: str | None, path: Path) -> str:
+    """A source's column is never taken for answers, though it may be called "label" too."""
+    ledger, first_name = project.ledger(), project.settings.label_column
+    suggested = columns_in(table, project, ledger.live_sources)
     if name is not None:
-        return table.require(name)
-    first_name = project.settings.label_column
+        if (column := table.require(name)) in suggested.values() and fold(column) != LABEL:
+            raise ValueError(f"--label: {name!r} holds this project's suggestions")
+        return column
+    if sources := [source for source, column in suggested.items() if fold(column) == LABEL]:
+        if found := first_name and table.find(first_name):
+            return found
+        if any(ledger.sources[source].file == path.name for source in sources):
+            raise ValueError(
+                f"{path.name}: column {LABEL!r} gave this project its suggestions; "
+                f"if it now holds answers, pass --label {LABEL}"
+            )
     if found := table.find(LABEL) or (first_name and table.find(first_name)):
         return found
     try:

@@ -11,6 +11,7 @@ from albl.labeling.ledger import Ledger
 from albl.labeling.project import Project
 from albl.tables.labels import SKIP
 from albl.tables.table import Table
+from albl.tables.values import unit_of
 
 _ENOUGH_LABELS, _FAR = 5, 10
 
@@ -46,11 +47,13 @@ def spread(ledger: Ledger) -> Spread | None:
 
 
 def far_out(ledger: Ledger, labels: Iterable[str]) -> list[str]:
-    """Return the labels that dwarf all so far, as one does in another unit or without its point."""
+    """Return the labels on another scale than all so far, as in another unit or without a point."""
     if len(ledger.labels) < _ENOUGH_LABELS or not (known := spread(ledger)):
         return []
-    limit = _FAR * max(-known.lowest, known.highest)
-    return [label for label in labels if label not in ("", SKIP) and abs(float(label)) > limit > 0]
+    most = _FAR * max(-known.lowest, known.highest)
+    least = known.lowest / _FAR if known.median < _FAR * known.lowest else 0
+    sizes = {label: abs(float(label)) for label in labels if label not in ("", SKIP)}
+    return [label for label, size in sizes.items() if size > most > 0 or 0 < size < least]
 
 
 def read_later(table: Table, ledger: Ledger, cells: pd.Series, *, typed: bool) -> pd.Series:
@@ -63,10 +66,14 @@ def read_later(table: Table, ledger: Ledger, cells: pd.Series, *, typed: bool) -
             known.check_percent(text)
         except ValueError as error:
             raise table.error(line, str(error)) from None
-    if far := far_out(ledger, labels):
-        table.notes.append(
-            f"{listing(far, 3)}: that is over {_FAR} times any label so far; is the unit the same?"
-        )
+    if not (far := far_out(ledger, labels)):
+        return labels
+    doubt = f"that is over {_FAR} times any label so far, or as much smaller; is the unit the same?"
+    with_units = cells[cells.map(unit_of) != ""]
+    if len(with_units) and 2 * len(far) > labels[with_units.index].nunique():
+        cell = quoted(with_units.iloc[0])
+        raise table.error(with_units.index[0], f"{cell}: {doubt} If so, leave the unit out")
+    table.notes.append(f"{listing(far, 3)}: {doubt}")
     return labels
 
 

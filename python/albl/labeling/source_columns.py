@@ -11,19 +11,16 @@ from albl.labeling.ledger import Ledger
 from albl.labeling.project import Project
 from albl.labeling.suggestions import names_at
 from albl.labeling.tasks import Task
-from albl.tables.labels import CHANCE, CONFIDENCE, DUPLICATE_OF, HIGH, LABEL, LOW, MARGIN, SOURCE
+from albl.tables.labels import LABEL, SUGGESTED
 from albl.tables.spelling import fold
 from albl.tables.suggested import note_strays, read_suggestions
 from albl.tables.table import Table
 
-_SUFFIX = "_suggested"
-_OURS = (LABEL, SOURCE, MARGIN, CONFIDENCE, LOW, HIGH, DUPLICATE_OF)
-
 
 def heading(project: Project, source: str) -> str:
-    """Return the name of a source's column in an export, where its own may be taken."""
-    is_ours = fold(source) in _OURS or fold(source).startswith(CHANCE)
-    return source + _SUFFIX * (is_ours or is_own_column(project, source))
+    """Return the name of a source's column in an export, by which later commands know it."""
+    is_marked = fold(source).endswith(SUGGESTED) and not is_own_column(project, source)
+    return source if is_marked else f"{source}_{SUGGESTED}"
 
 
 def is_own_column(project: Project, name: str) -> bool:
@@ -34,12 +31,14 @@ def is_own_column(project: Project, name: str) -> bool:
 
 def columns_in(table: Table, project: Project, sources: Iterable[str]) -> dict[str, str]:
     """Return the column of each of these sources that a later table has."""
-    found = {
-        source: table.find(heading(project, source))
-        or (None if is_own_column(project, source) else table.find(source))
-        for source in sources
-    }
-    return {source: column for source, column in found.items() if column}
+    entries, found = project.ledger().sources, {}
+    for source in sources:
+        last = entries[source].label if source in entries else ""  # The column that it came from.
+        names = [source, *[last] * (fold(last) not in ("", LABEL))]
+        names = [heading(project, source), *(n for n in names if not is_own_column(project, n))]
+        if column := next(filter(None, map(table.find, names)), None):
+            found[source] = column
+    return found
 
 
 def take_suggestions(table: Table, columns: Mapping[str, str], task: Task) -> dict[str, pd.Series]:

@@ -12,7 +12,7 @@ from albl.tables.spelling import fold
 from albl.tables.styles import numbers_in
 from albl.tables.table import Table
 from albl.tables.tags import listed, mixture_in
-from albl.tables.values import best_readings, present, styles_for
+from albl.tables.values import best_readings, is_number, present, styles_for, unit_of
 
 SKIP = "?"
 LABEL, SOURCE, MARGIN = "label", "source", "margin"
@@ -20,6 +20,7 @@ CONFIDENCE, CHANCE = "confidence", "p_"  # The second comes before the name of a
 LOW, HIGH = "label_low", "label_high"
 GIVEN, PREDICTED = "given", "predicted"
 DUPLICATE_OF = "duplicate_of"
+SUGGESTED = "suggested"  # The end of the name of a source's column.
 LARGEST = 1e99  # A learner refuses 1e100.
 
 # As JSON or Python writes a list of no label or of one.
@@ -29,22 +30,32 @@ _FEW_VALUES = 20
 
 def take_labels(table: Table, column: str, task: str = "classes") -> pd.Series:
     """Remove the column from the table and return it, without any predictions of albl's own."""
-    labels, source = table.cells.pop(column), table.find(SOURCE)
+    labels = table.cells.pop(column)
     if task != "tags":
         labels = _out_of_lists(table, labels)
-    sources = set(map(fold, table.cells[source].unique())) - {""} if source else set()
-    # People write their own words into an export's column, such as "checked".
-    is_export = sources <= {GIVEN, PREDICTED} or (PREDICTED in sources and table.find(MARGIN))
-    if fold(column) != LABEL or not sources or not is_export:
+    if (predicted := leave_export(table, column)) is None:
         return labels
-    predicted = table.cells[source].map(fold) == PREDICTED
-    table.cells = table.cells.drop(columns=[source, *_model_columns(table)])
+    marked = [name for name in table.cells if fold(str(name)).endswith(SUGGESTED)]
+    table.cells = table.cells.drop(columns=marked)
     if predicted.any():
         table.notes.append(
             f"left out {predicted.sum():,} labels whose source is {PREDICTED!r}; "
             "empty that cell where you checked or changed the label"
         )
     return labels.where(~predicted, "")
+
+
+def leave_export(table: Table, column: str) -> pd.Series | None:
+    """If the column is an export's, drop what the model added, and mark its predictions."""
+    source = table.find(SOURCE)
+    sources = set(map(fold, table.cells[source].unique())) - {""} if source else set()
+    # People write their own words into an export's column, such as "checked".
+    is_export = sources <= {GIVEN, PREDICTED} or (PREDICTED in sources and table.find(MARGIN))
+    if fold(column) != LABEL or not sources or not is_export:
+        return None
+    predicted = table.cells[source].map(fold) == PREDICTED
+    table.cells = table.cells.drop(columns=[source, *_model_columns(table)])
+    return predicted
 
 
 def _out_of_lists(table: Table, labels: pd.Series) -> pd.Series:
@@ -88,7 +99,22 @@ def read_numbers(table: Table, cells: pd.Series, *, typed: bool = False) -> pd.S
         )
     if given.empty:
         return given.astype(float)
+    _check_units(table, given)
     return numbers_in(table, given, Column(str(cells.name), "number"), alone=typed)
+
+
+def _check_units(table: Table, cells: pd.Series) -> None:
+    """A column of features may mix units. Labels that do would be wrong by their ratio."""
+    if (units := (each := cells.map(unit_of))[each != ""]).empty:
+        return
+    if len(others := units[units != units.iloc[0]]):
+        first, other = quoted(cells[units.index[0]]), quoted(cells[others.index[0]])
+        raise table.error(others.index[0], f"{other} has another unit than {first}")
+    if units.iloc[0] != "%":
+        table.notes.append(f"column {cells.name!r}: the unit {quoted(units.iloc[0])} is dropped")
+    elif len(bare := cells[(each == "") & cells.str.contains("[1-9]")]):
+        cause = "has no percent sign, unlike others in its column"
+        raise table.error(bare.index[0], f"{quoted(bare.iloc[0])} {cause}")
 
 
 def apparent_task(cells: pd.Series) -> Literal["tags", "number"] | None:
@@ -99,7 +125,10 @@ def apparent_task(cells: pd.Series) -> Literal["tags", "number"] | None:
         return "tags"
     # A few labels may share no tag. Unlike paths in a tree, they then begin in many ways.
     lengths, firsts = {t.count(";") for t in texts}, {t.partition(";")[0] for t in texts}
-    if mixture_in(texts, ";") or (len(lengths) > 2 and 2 * len(firsts) > len(texts)):
+    marks = ";" if all(map(is_number, texts[:100])) else ";,|"  # A comma may be a decimal mark.
+    if any(mixture_in(texts, mark) for mark in marks) or (
+        len(lengths) > 2 and 2 * len(firsts) > len(texts)
+    ):
         return "tags"
     return "number" if len(texts) > 2 and _are_measurements(given) else None
 

@@ -62,9 +62,6 @@ def numbers_in(table: Table, cells: pd.Series, column: Column, *, alone: bool) -
     evident = _marks_in(table) if len(found) > 1 and table.delimiter and not alone else set()
     style = _choose_style(own, column, found, evident, known=False)
     if style.endswith("¤%"):
-        if len(bare := cells[~cells.str.contains("%") & (found[style] != 0)]):
-            cause = "has no percent sign, unlike the others in its column"
-            raise table.error(bare.index[0], f"{quoted(bare.iloc[0])} {cause}")
         table.notes.append(f"column {column.name!r}: 12% counts as 0.12")
         return found[style].map(lambda share: float(f"{share:.15g}"))  # 1.1 / 100 is not 0.011.
     return found[style]

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from albl._messages import listing
-from albl.tables.labels import LARGEST, SKIP, read_numbers
+from albl.tables.labels import LARGEST, SKIP, leave_export, read_numbers
 from albl.tables.spelling import fold, unjoined
 from albl.tables.table import Table
 from albl.tables.tags import tags_of
@@ -55,6 +55,7 @@ class Meaning(NamedTuple):
 
 def read_suggestions(table: Table, column: str, task: str) -> pd.Series:
     """Return the column's texts. Only the file tells how to read a number, so those are respelt."""
+    leave_export(table, column)  # Its chances would give the suggestions away.
     cells = table.cells[column].replace(SKIP, "")
     if task != "number":
         return cells

@@ -89,10 +89,17 @@ def read_tags(table: Table, cells: pd.Series) -> pd.Series:
 
 def _check_separator(table: Table, cells: pd.Series, read: dict[str, frozenset[str]]) -> None:
     """Refuse "a, b" beside "a" or "b": each mixture of tags would become a tag of its own."""
-    if any(len(tags) > 1 for tags in read.values()):
-        return
+    has_several = any(len(tags) > 1 for tags in read.values())
+    plain = [text for text in read if listed(text) is None]
+    known = {fold(name) for tags in read.values() for name in tags}
+
+    def joins_known(text: str, mark: str) -> bool:
+        return any(mark in name and {*map(fold, name.split(mark))} <= known for name in read[text])
+
     for mark in ",|":
-        if mixture := mixture_in([text for text in read if listed(text) is None], mark):
+        # Where ";" is in use, a tag's name may well have a comma.
+        joined = next((text for text in plain if joins_known(text, mark)), None)
+        if mixture := joined if has_several else mixture_in(plain, mark):
             raise table.error(
                 cells.index[cells == mixture][0],
                 f"{quoted(mixture)} looks like several tags; separate them by ';', not {mark!r}, "

@@ -74,6 +74,10 @@ def _amount(text: str) -> tuple[str, str]:
     return (text, "") if sign is None else (sign + digits, unit)
 
 
+def unit_of(text: str) -> str:
+    return _amount(text)[1]
+
+
 def number(text: str, style: str) -> float:
     mark, amounts, unit = style.partition("¤")
     own = ""
