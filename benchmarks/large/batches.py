@@ -9,7 +9,7 @@ passes  Rounds of ask(100) and tell, on 100,000 rows and one thread, from 600 la
         one's tell begins a new stage of the model, so the second one's ask rebuilds its caches.
 peers   The same round with a logistic regression, in albl and in scikit-activeml's own loop.
 memory  Ten rounds of 1,000 on 1,000,000 rows, on all threads, in a process for each strategy.
-        The memory limit is a quarter of the pool, and the peak includes the pool.
+        The peak includes the pool.
 """
 
 import argparse
@@ -166,7 +166,7 @@ def memory(args: argparse.Namespace) -> None:
 
 def in_thousands(name: str, pool: Pool, count: int) -> None:
     X, y = pool
-    learner = ActiveLearner(X, strategy=name, random_state=0, memory_limit=X.nbytes // 4)
+    learner = ActiveLearner(X, strategy=name, random_state=0)
     print(f"| {name} |", end=" ")
     for _ in range(count):
         start = time.perf_counter()

@@ -94,7 +94,9 @@ class Engine:
             self._margins[1].flags.writeable = False
         return self._margins[1]
 
-    def lowest(self, criterion_of: CriterionOf, askable: Askable, count: int) -> Indices:
+    def lowest(
+        self, criterion_of: CriterionOf, askable: Askable, count: int, batch: int = 1
+    ) -> Indices:
         """Return the available rows that score lowest by ``criterion_of(model)``, lowest first.
 
         What was wanted of the last model is taken to be wanted of this one, and may join the pass.
@@ -111,8 +113,8 @@ class Engine:
         expected = [
             self._criteria[one] for one in self._wanted_before if one not in self._wanted_now
         ]
-        return self._scan.lowest(criterion, askable, count, expected)
+        return self._scan.lowest(criterion, askable, count, expected, batch)
 
     def lowest_by(self, criterion: Criterion, askable: Askable, count: int) -> Indices:
         """Return the same for a criterion that needs no model."""
-        return self._scan.lowest(criterion, askable, count, ())
+        return self._scan.lowest(criterion, askable, count)

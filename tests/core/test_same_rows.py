@@ -62,6 +62,21 @@ def test_a_memmap_and_its_block_stay_out_of_memory(backend, tmp_path):
     assert peak < 0.7 * X.nbytes  # The whole block would be at least as large as X.
 
 
+def test_a_large_batch_keeps_few_columns_and_gets_the_same_rows():
+    (X, y), peaks, asked = blobs(400_000, 2), [], []
+    for batch in (499, 500):
+        tracemalloc.start()
+        learner = ActiveLearner(X, strategy="uncertain", estimator=SVC(), random_state=0)
+        learner.tell(range(640), y[:640])
+        first = learner.ask(batch)[:499]
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        learner.tell(first[:5], y[first[:5]])
+        asked.append([*first, *learner.ask(3)])
+    assert peaks[0] > 2 * 640 * len(X) > 2 * peaks[1]
+    assert asked[0] == asked[1]
+
+
 def test_many_classes_need_no_array_of_rows_by_pairs():
     rows, classes = 30_000, 60
     X, y = blobs(rows, classes)

@@ -18,13 +18,16 @@ from albl.backends.interface import Array, QuireTerms, SvmTerms
 _PANEL_COLUMNS = 64
 _OPERATIONS_PER_TILE = 2**34  # Python, and so Ctrl-C, gets a turn between tiles.
 _WORTH_A_MESSAGE = 10**11
+# So many questions share a sweep that gigabytes of columns would save little time on each.
+_LARGE_BATCH, _BYTES_FOR_LARGE_BATCH = 500, 2**27
 
 
 class Block:
     def __init__(self, features: Features, kernel: Rbf, memory_limit: int) -> None:
         self.kernel = kernel
         self._features, self._backend = features, kernel.backend
-        self._capacity = max(memory_limit, 0) // (self._features.size * self._backend.cell.itemsize)
+        self._column_bytes = features.size * self._backend.cell.itemsize
+        self._capacity = self._allowed = max(memory_limit, 0) // self._column_bytes
         self._panels: list[Array] = []
         self._stored = np.empty(0, np.int64)  # The rows whose columns the panels hold.
         self._rows = self._stored
@@ -34,16 +37,19 @@ class Block:
         for part in self._features.parts(cells=CELLS_IN_CACHE):
             self._norms[part] = kernel.norms(self._features.tile(part))
 
-    def set_centres(self, centres: Centres) -> None:
+    def set_centres(self, centres: Centres, batch: int = 1) -> None:
         """Make these the labelled rows of the next sweep, and update ``errors``."""
         rows = centres.rows
         first = common_prefix(rows, self._stored)
-        self._stored, self._rows = rows[:first], rows
+        self._stored, self._rows, self._allowed = rows[:first], rows, self._capacity
+        if batch >= _LARGE_BATCH:
+            few = _BYTES_FOR_LARGE_BATCH // self._column_bytes
+            self._allowed = min(self._capacity, max(first, few))
         most = max(1, TILE_CELLS // self._features.width)  # A sparse product takes them dense.
         self._missing = {}
         while first < len(rows):
             end = min(first + most, (first // _PANEL_COLUMNS + 1) * _PANEL_COLUMNS, len(rows))
-            end = min(end, self._capacity) if first < self._capacity else end
+            end = min(end, self._allowed) if first < self._allowed else end
             self._missing[first] = Columns(
                 self._features, self._norms, self.kernel, centres.features[first:end]
             )
@@ -54,13 +60,11 @@ class Block:
     @property
     def spare_bytes(self) -> int:
         """What is left of the memory limit."""
-        return (
-            (self._capacity - len(self._rows)) * self._features.size * self._backend.cell.itemsize
-        )
+        return (self._allowed - len(self._rows)) * self._column_bytes
 
     def sweep(self, svm: SvmTerms, quire: QuireTerms) -> None:
         """Compute the missing columns and fill the terms' outputs, in one pass."""
-        count, kept = len(self._rows), min(len(self._rows), self._capacity)
+        count, kept = len(self._rows), min(len(self._rows), self._allowed)
         panels, backend = self._panels_for(kept), self._backend
         for part in self._features.parts(self._tile_rows(svm, quire)):
             size = part.stop - part.start

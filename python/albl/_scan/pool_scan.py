@@ -41,11 +41,21 @@ class PoolScan:
         self._scanners, self._seed = scanners, seed
 
     def lowest(
-        self, criterion: Criterion, askable: Askable, count: int, expected: Sequence[Criterion]
+        self,
+        criterion: Criterion,
+        askable: Askable,
+        count: int,
+        expected: Sequence[Criterion] = (),
+        batch: int = 1,
     ) -> Indices:
         """Return the ``count`` available rows of lowest score, lowest first."""
         search = partial(
-            Scanner.lowest, criterion=criterion, count=count, seed=self._seed, expected=expected
+            Scanner.lowest,
+            criterion=criterion,
+            count=count,
+            seed=self._seed,
+            expected=expected,
+            batch=batch,
         )
         works = [partial(search, available=askable.within(span)) for span in self._scanners.spans]
         if len(results := self._scanners.run(works)) == 1:

@@ -55,6 +55,7 @@ class Scanner:
     def __init__(self, segment: Segment, start: int, backend: Backend, memory_limit: int) -> None:
         self.segment, self.start, segment.start = segment, start, start
         self.backend, self.memory_limit = backend, memory_limit
+        self.batch = 1  # The questions that the latest search served.
         self._caches: dict[Hashable, Any] = {}
 
     def cache(self, key: Hashable, make: Callable[[], T], is_valid: Callable[[T], bool]) -> T:
@@ -73,9 +74,11 @@ class Scanner:
         available: Callable[[], Mask],
         count: int,
         seed: int,
-        expected: Iterable[Criterion] = (),
+        expected: Iterable[Criterion],
+        batch: int,
     ) -> tuple[Indices, Doubles]:
         """Return the ``count`` best available rows, as rows of the pool, and their scores."""
+        self.batch = batch
         for other in expected:
             other.announce(self)
         if (bounds := criterion.bounds(self)) is None:

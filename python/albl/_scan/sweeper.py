@@ -35,7 +35,7 @@ class QuireSums(Protocol):
 
 class Sweeper:
     def __init__(self, features: Features, kernel: Rbf, memory_limit: int) -> None:
-        self._size = features.size
+        self._size, self.batch = features.size, 1
         self.block = Block(features, kernel, memory_limit - BYTES_PER_ROW * self._size)
         self._margins: SvmTerms | None = None
         self._swept_margins: bytes | None = None
@@ -54,11 +54,13 @@ class Sweeper:
             scanner.segment.cache.setdefault(Centres, None)
             return None
         kernel = centres.kernel
-        return scanner.cache(
+        sweeper = scanner.cache(
             Sweeper,
             lambda: Sweeper(scanner.segment.features, kernel, scanner.memory_limit),
             lambda sweeper: sweeper.block.kernel.same_as(kernel),
         )
+        sweeper.batch = scanner.batch
+        return sweeper
 
     def expect_margins(self, margins: MarginSums) -> None:
         self._expected_margins = margins
@@ -88,7 +90,7 @@ class Sweeper:
         """Serve whatever is expected of these centres and is out of date."""
         margins, quire = self._expected_margins, self._expected_quire
         self._expected_margins = self._expected_quire = None
-        self.block.set_centres(centres)
+        self.block.set_centres(centres, self.batch)
         count = len(centres.rows)
         svm_terms, quire_terms = SvmTerms.absent(count), QuireTerms.absent(count)
         if margins and _is_due(margins, centres, self._swept_margins):

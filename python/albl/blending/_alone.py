@@ -20,6 +20,7 @@ class Alone(Policy):
         if not (count and can_be_asked(strategy, view) and advises_batches(strategy)):
             return super().ask(view, count)
         view = view if view.facts.trainer.can_scan else view.bounded(count)
+        view.rows_wanted = count
         rows: list[int] = batch_of(strategy, view.for_expert(0), count).tolist()
         for row in rows:
             advice = view.drawn_from.get(row) or Advice(row)

@@ -209,9 +209,9 @@ class InnerView(PoolView):
             criterion = self.during_ask(criterion_of, lambda: criterion_of(model))
             if len(rows := shortlist.lowest(criterion, self._askable.mask, count)) == count:
                 return rows
+        search = partial(self._engine.lowest, criterion_of, self._askable, batch=self.rows_wanted)
         if count > 1 or self.rows_wanted == 1:
-            return super()._lowest(criterion_of, count)
+            return search(count)
         # Each draw takes one row, so the batch's first search can serve all of its draws.
-        search = partial(super()._lowest, criterion_of, self.rows_wanted)
-        ranked = self.during_ask((InnerView, criterion_of), search)
+        ranked = self.during_ask((InnerView, criterion_of), partial(search, self.rows_wanted))
         return ranked[self.available[ranked]][:1]

@@ -94,7 +94,7 @@ class PoolView:
         return self._lowest(_margins, count) if count else np.empty(0, np.int64)
 
     def _lowest(self, criterion_of: CriterionOf, count: int) -> Indices:
-        return self._engine.lowest(criterion_of, self._askable, count)
+        raise NotImplementedError  # The learner's own view knows the batch and the shortlist.
 
     def _rows(self, rows: ArrayLike) -> Indices:
         return as_rows(rows, "rows", self._engine.pool.size)
