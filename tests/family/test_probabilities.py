@@ -37,6 +37,33 @@ def test_the_mean_chance_of_a_rare_class_nears_its_share_and_more_so_after_an_au
     assert audited < 1.3
 
 
+def test_the_slopes_follow_the_formula():
+    leads = np.repeat([-1.0, -0.6, 0.6, 1.0], 100)
+    scores = np.array([-leads, leads]) / 2
+    expected = 0.82 * 3 * 2**0.1 * 0.8**-0.45 * (0.25 / 0.45) ** -0.7
+    assert slopes.for_pool(3.0, 200, scores) == pytest.approx([expected] * 2)
+
+
+def test_chosen_labels_of_many_classes_give_about_the_right_confidence():
+    gaps = []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        y = rng.integers(40, size=2000)
+        X = rng.normal(size=(40, 12))[y] + 0.8 * rng.normal(size=(2000, 12))
+        learner = ActiveLearner(X, random_state=seed)
+        run(learner, y, 12, batch=25)
+        gaps.append(learner.predict_proba().max(axis=1).mean() - np.mean(learner.predict() == y))
+    assert abs(np.mean(gaps)) < 0.05
+
+
+@pytest.mark.parametrize("classes", [2, 10])
+def test_suggestions_that_no_label_has_judged_make_no_sure_model(classes):
+    X = np.random.default_rng(0).normal(size=(400, classes))
+    learner = ActiveLearner(X, random_state=0)
+    learner.suggest(range(len(X)), X.argmax(axis=1))
+    assert learner.predict_proba().max(axis=1).mean() == pytest.approx(0.75)
+
+
 def test_a_loaded_learner_and_the_model_give_the_same_chances(tmp_path):
     X, y = rare_class(0)
     learner = ActiveLearner(X, random_state=0)

@@ -13,12 +13,16 @@ _ROWS_IF_PROJECTED = 1000
 
 
 def calibrated(
-    trained: Trained, held_out: Callable[[Indices], Doubles], of_pool: Doubles
+    trained: Trained, held_out: Callable[[Indices], Doubles], sample: Indices, values: Doubles
 ) -> Doubles:
-    """``of_pool`` holds the values of a sample of the pool."""
+    """``values`` are those of a ``sample`` of the pool's rows."""
     labeled = trained.labeled
     assert isinstance(labeled.task, Naming)
     most, is_random = len(labeled) if trained.own_values else _ROWS_IF_PROJECTED, labeled.is_random
     kinds = labeled.by_row, labeled.by_row[is_random[labeled.by_row]]
     some = np.union1d(*(at[spread_out(len(at), most)] for at in kinds))
-    return labeled.task.calibration(held_out(some), labeled.codes[some], is_random[some], of_pool)
+    _, in_sample, in_labels = np.intersect1d(sample, labeled.rows, True, return_indices=True)
+    both, as_if_new = held_out(np.concatenate([some, in_labels])), values.copy()
+    as_if_new[:, in_sample] = both[:, len(some) :]
+    own = both[:, : len(some)]
+    return labeled.task.calibration(own, labeled.codes[some], is_random[some], as_if_new)

@@ -53,7 +53,8 @@ class Classifier(ClassifierMixin, MixtureEstimator):  # type: ignore[misc]
             raise ValueError(f"a classifier needs {task.needs}, and y has one class")
         family = Family(whole, geometry_of(plan, _layout, NUMPY), Room(0))
         trained = family.train(labeled, len(labeled))
-        sharpness = calibrated(trained, trained.held_out, trained.mixture.values_of(family.sample))
+        values = trained.mixture.values_of(family.sample)
+        sharpness = calibrated(trained, trained.held_out, family.sample.positions, values)
         self.__dict__.update(vars(Classifier.of(trained.mixture, trained.labeled.task, sharpness)))
         return self
 

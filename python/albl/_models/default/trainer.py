@@ -96,7 +96,9 @@ class FamilyModel(Model):
     @cached_property
     def _calibration(self) -> Doubles:
         of_pool = self.own_margins.values(self._family.sample)
-        return calibrated(self.trained, self.trained.held_out, of_pool)
+        return calibrated(
+            self.trained, self.trained.held_out, self._family.sample.positions, of_pool
+        )
 
     @cached_property
     def _calibration_as_new(self) -> Doubles:
@@ -105,7 +107,7 @@ class FamilyModel(Model):
             return self._calibration
         of_pool = self.mixture.values_of(Segment.of(self._family.sample.features.data))
         held_out = partial(self._family.held_out_as_new, self.trained)
-        return calibrated(self.trained, held_out, of_pool)
+        return calibrated(self.trained, held_out, self._family.sample.positions, of_pool)
 
     def _as_estimator(self) -> Any:
         classifier = Classifier.of(self.mixture, self.labeled.task, self._calibration_as_new)
