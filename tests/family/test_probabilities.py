@@ -41,7 +41,7 @@ def test_the_slopes_follow_the_formula():
     leads = np.repeat([-1.0, -0.6, 0.6, 1.0], 100)
     scores = np.array([-leads, leads]) / 2
     expected = 0.82 * 3 * 2**0.1 * 0.8**-0.45 * (0.25 / 0.45) ** -0.7
-    assert slopes.for_pool(3.0, 200, scores) == pytest.approx([expected] * 2)
+    assert slopes.for_pool(3.0, 200, scores) == pytest.approx(expected)
 
 
 def test_chosen_labels_of_many_classes_give_about_the_right_confidence():
@@ -61,7 +61,15 @@ def test_suggestions_that_no_label_has_judged_make_no_sure_model(classes):
     X = np.random.default_rng(0).normal(size=(400, classes))
     learner = ActiveLearner(X, random_state=0)
     learner.suggest(range(len(X)), X.argmax(axis=1))
-    assert learner.predict_proba().max(axis=1).mean() == pytest.approx(0.75)
+    assert np.median(learner.predict_proba().max(axis=1)) == pytest.approx(0.75)
+
+
+def test_labels_without_an_error_do_not_rule_rare_errors_out():
+    y = np.arange(400) % 2
+    X = np.random.default_rng(0).normal(size=(400, 3)) + 30 * y[:, None]
+    learner = ActiveLearner(X, random_state=0)
+    learner.tell(range(97), y[:97])
+    assert np.median(learner.predict_proba().min(axis=1)) == pytest.approx(0.0075, rel=0.2)
 
 
 def test_a_loaded_learner_and_the_model_give_the_same_chances(tmp_path):

@@ -61,11 +61,11 @@ class Classes(Naming):
     def calibration(
         self, held_out: Doubles, codes: Indices, is_random: Mask, of_pool: Doubles
     ) -> Doubles:
-        scores = class_scores(held_out)
-        each = slopes.for_pool(slopes.likeliest(scores, codes), len(codes), class_scores(of_pool))
-        if not is_random.any():
-            return each
-        return slopes.refined(each, scores[:, is_random], codes[is_random])
+        scores, pool = class_scores(held_out), (len(codes), class_scores(of_pool))
+        each = np.full(len(scores), slopes.for_pool(slopes.likeliest(scores, codes), *pool))
+        if is_random.any():
+            each = slopes.refined(each, scores[:, is_random], codes[is_random])
+        return slopes.bounded(each, *pool)
 
     def probabilities(self, values: Doubles, calibration: Doubles) -> Doubles:
         return slopes.chances(class_scores(values), calibration).T

@@ -10,7 +10,6 @@ _USUAL, _PULL_TO_USUAL = 3.5, 4.0
 _CAUTION, _BY_LABELS, _FIRST_DOUBT = 0.82, 0.1, 0.25
 _USUAL_SCATTER, _SCATTERS, _BY_SCATTER = 0.45, (0.15, 1.0), 0.7
 _LEAST_MARGIN, _BY_MARGIN = 0.05, 0.45
-_RARE, _RAREST, _BY_RARITY = 0.25, 0.03, 0.2  # The first two are of an even share.
 _PULL_TO_CHOSEN = 16.0
 
 
@@ -31,27 +30,26 @@ def likeliest(held_out: Doubles, codes: Indices) -> float:
     return float(np.exp(brentq(gradient, usual - 30, usual + 30)))
 
 
-def for_pool(slope: float, labels: int, scores: Doubles) -> Doubles:
-    """Return each class's slope, given the scores of a sample of the pool.
+def for_pool(slope: float, labels: int, scores: Doubles) -> float:
+    """Correct the slope, given the scores of a sample of the pool.
 
-    Chosen labels lie near the boundaries, and hold too many of a rare class. The pool shows the
+    Chosen labels lie near the boundaries, and flatter the model that they chose. The pool shows the
     rest: margins that are all alike mean classes that lie apart.
     """
     margins = -np.sort(_deficits(scores), axis=0)[-2]
     margin = max(margins.mean(), _LEAST_MARGIN)
     scatter = np.clip(margins.std() / margin, *_SCATTERS) / _USUAL_SCATTER
-    factor = scatter ** -(_BY_SCATTER * min(labels / 100, 1)) * margin**-_BY_MARGIN
-    factor *= _CAUTION * np.clip(labels / len(scores) / 50, 0.02, 4) ** _BY_LABELS
-    shares = len(scores) * chances(scores, 3 * slope).mean(axis=1) + _RAREST
-    slopes = factor * slope * np.minimum(shares / _RARE, 1) ** -_BY_RARITY
-    return _modest(slopes, scores, 1 - _FIRST_DOUBT / (1 + labels / 4) ** 2)
+    by_pool = scatter ** -(_BY_SCATTER * min(labels / 100, 1)) * margin**-_BY_MARGIN
+    by_labels = np.clip(labels / len(scores) / 50, 0.02, 4) ** _BY_LABELS
+    return float(_CAUTION * by_labels * by_pool * slope)
 
 
-def _modest(slopes: Doubles, scores: Doubles, most: float) -> Doubles:
-    """Bound the mean confidence: suggestions that no label has judged may look sure, and err."""
+def bounded(slopes: Doubles, labels: int, scores: Doubles) -> Doubles:
+    """Leave the sample's median row some doubt: l labels cannot show errors rarer than 1 in l."""
+    most = 1 - _FIRST_DOUBT / (1 + labels / 3)
 
     def excess(factor: float) -> float:
-        return float(chances(scores, factor * slopes).max(axis=0).mean() - most)
+        return float(np.median(chances(scores, factor * slopes).max(axis=0)) - most)
 
     return slopes * brentq(excess, 0, 1) if excess(1) > 0 else slopes
 
