@@ -5,10 +5,13 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
-from albl import PSDS, ActiveLearner, Auto, Classifier
+from albl import ALBL, PSDS, ActiveLearner, Auto, Classifier
 from albl._models.default import plan
+from albl._models.default.trainer import FamilyTrainer
 from albl._rbf import ridges
+from albl._rbf.centres import Centres
 from albl._rbf.points import kernel_values
+from albl._scan.columns import Columns
 from support import blobs, only, run
 
 X, y = blobs(900, classes=4)
@@ -95,3 +98,27 @@ def test_quire_heeds_a_bounded_number_of_labels(monkeypatch, strategy, limit):
     learner = ActiveLearner(X, only(y, range(600)), strategy=strategy, random_state=0)
     run(learner, y, 6)
     assert 0 < max(sizes) <= 54
+
+
+def test_beyond_the_centres_quire_and_the_model_share_one_block(monkeypatch):
+    monkeypatch.setattr(plan.Plan, "is_one_kernel", True)
+    monkeypatch.setattr(FamilyTrainer, "most_labels", 60)
+    pool, truth = blobs(6000, classes=4)
+    computed, start = [], Columns.__init__
+
+    def counting(self, features, norms, kernel, centres):
+        computed.append(len(centres))
+        start(self, features, norms, kernel, centres)
+
+    def learner():
+        settled = plan.Plan(None).settled(200)
+        given = only(truth, range(settled + 3))
+        return ActiveLearner(pool, given, strategy=ALBL(["uncertain", "quire"]), random_state=0)
+
+    monkeypatch.setattr(Columns, "__init__", counting)
+    asked = run(swept := learner(), truth, 2)
+    computed.clear()
+    asked += run(swept, truth, 8)
+    assert computed == [1] * 8
+    monkeypatch.setattr(Centres, "is_small", lambda self, segment: True)
+    assert run(learner(), truth, 10) == asked

@@ -35,6 +35,10 @@ class Model(ABC):
         """Its own, if doubt is a matter of variance and not of a boundary."""
         return None
 
+    def heeded(self, most: int) -> Labeled:
+        """Return about this many of its labels, for QUIRE."""
+        return self.labeled.thinned(most)
+
     @abstractmethod
     def _own_predictions(self) -> Array:
         """Return those for its labelled rows."""

@@ -28,6 +28,14 @@ class DecisionFunction:
         own_class = self.own_class[order] if self.one_vs_one else self.own_class
         return replace(self, weights=self.weights[order], own_class=own_class)
 
+    def padded(self, count: int) -> Self:
+        """Return the same function of this many centres. The further ones weigh nothing."""
+        if not (further := count - len(self.weights)):
+            return self
+        own_class = np.pad(self.own_class, (0, further * self.one_vs_one))
+        weights = np.pad(self.weights, [(0, further), (0, 0)])
+        return replace(self, weights=weights, own_class=own_class)
+
     def classify(self, kernel_values: Doubles, backend: Backend) -> Verdict:
         """Return each row's class and margin, from kernel values of labelled rows x rows."""
         if not self.one_vs_one:

@@ -90,13 +90,17 @@ class Sweeper:
         """Serve whatever is expected of these centres and is out of date."""
         margins, quire = self._expected_margins, self._expected_quire
         self._expected_margins = self._expected_quire = None
+        if quire and _begins_with(quire.centres, centres):
+            centres = quire.centres  # Of very many labels, it heeds more than the model's centres.
         self.block.set_centres(centres, self.batch)
         count = len(centres.rows)
         svm_terms, quire_terms = SvmTerms.absent(count), QuireTerms.absent(count)
-        if margins and _is_due(margins, centres, self._swept_margins):
+        is_stale = margins is not None and margins.token != self._swept_margins
+        if margins and is_stale and _begins_with(centres, margins.centres):
             self._swept_margins = None  # An interrupted sweep leaves only some rows updated.
-            svm_terms = self._margin_terms(margins.decision, centres)
-        if quire and _is_due(quire, centres, self._bounds_for(quire).token):
+            svm_terms = self._margin_terms(margins.decision.padded(count), centres)
+        is_stale = quire is not None and quire.token != self._bounds_for(quire).token
+        if quire and is_stale and np.array_equal(quire.centres.rows, centres.rows):
             quire_terms = self._bounds_for(quire).begin(quire, self.block)
         self.block.sweep(svm_terms, quire_terms)
         if margins and len(svm_terms.intercepts):
@@ -119,8 +123,8 @@ class Sweeper:
         return self._totals.begin(terms, decision, centres.rows, self.block.spare_bytes)
 
 
-def _is_due(sums: MarginSums | QuireSums, centres: Centres, swept: bytes | None) -> bool:
-    return sums.token != swept and np.array_equal(sums.centres.rows, centres.rows)
+def _begins_with(centres: Centres, first: Centres) -> bool:
+    return common_prefix(centres.rows, first.rows) == len(first.rows)
 
 
 class _QuireBounds:

@@ -59,7 +59,7 @@ class _Scorer:
         kernel, features = model.kernel or self._facts.metric, self._facts.features
         if self._ridges is None or self._ridges.kernels is not kernel.kernels:
             self._ridges = Ridges.of(kernel, self._regularization, features)
-        labeled = model.labeled.thinned(self._most_labels)
+        labeled = model.heeded(self._most_labels)
         fit = self._ridges.fit(labeled.rows, labeled.task.signs(labeled.codes))
         centres = Centres(kernel, labeled.rows, features(labeled.rows))
         factor = self._ridges.follow(labeled.rows)[1][0]

@@ -11,6 +11,7 @@ from albl._models.relevance import last_checkpoint
 MOST_CENTRES = 3000  # Further labels count through a projection.
 LABELS_TO_WEIGH_BY, LABELS_TO_CHOOSE_BY = 500, 700
 LATEST_FOR_VARIANCE = 1000  # Of more labels than centres, a variance heeds these and a sample.
+LATER_FOR_QUIRE = 500  # It heeds the centres, and these of the labels that came after them.
 SUGGESTIONS_TO_LEARN_FROM, SUGGESTIONS_TO_CHOOSE_BY, CENTRES_OF_STUDENTS = 10_000, 300, 1000
 SAMPLE_ROWS = 1000
 SEARCHED_WIDTH = 96  # Neighbours are sought along this many principal axes.

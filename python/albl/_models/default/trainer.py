@@ -84,6 +84,17 @@ class FamilyModel(Model):
             return None
         return class_scores(self.own_margins.values(sample, will_return=True))
 
+    def heeded(self, most: int) -> Labeled:
+        """Where QUIRE shares the block, other centres than the model's would evict those."""
+        labeled, centres = self.labeled, self.trained.rows
+        if not (self.kernel and plan.MOST_CENTRES <= most < len(labeled)):
+            return super().heeded(most)
+        own = labeled.by_row[labeled.rows.searchsorted(centres, sorter=labeled.by_row)]
+        settled = max(self._family.geometry.plan.settled(len(labeled)), plan.MOST_CENTRES)
+        # Up to the next stage, half as many labels may come again.
+        later = np.arange(settled, len(labeled), settled // (2 * plan.LATER_FOR_QUIRE) + 1)
+        return labeled.only(np.concatenate([own, later[~np.isin(later, own)]]))
+
     def objections(self) -> Doubles:
         held_out = self.trained.held_out(np.arange(len(self.labeled)))
         return self.labeled.task.objections(held_out, self.labeled.codes)
