@@ -16,7 +16,7 @@ from albl._scan.totals import RunningTotals
 from albl.backends.interface import Doubles, QuireTerms, Singles, SvmTerms
 
 BYTES_PER_ROW = 32  # Norms, bounds, predictions, variances and masks.
-_MOST_LINES = 256  # Of QUIRE's factor, in one sweep.
+_MOST_LINES, _FEW_LABELS = 256, 32  # The lines are those of QUIRE's factor, in one sweep.
 
 
 class MarginSums(Protocol):
@@ -134,6 +134,7 @@ class _QuireBounds:
         self._explained = np.zeros(size, np.float32)
         self.bounds = np.empty_like(self._explained)
         self._rows = np.empty(0, np.int64)  # The centres that the variances reflect.
+        self._labels = 0  # At the last sweep.
         self.token: bytes | None = None
 
     def begin(self, quire: QuireSums, block: Block) -> QuireTerms:
@@ -142,9 +143,10 @@ class _QuireBounds:
             done = 0
             self._explained[:] = 0
         self.token = None  # An interrupted sweep leaves only some rows updated.
-        # Fewer lines explain less of the variance, which only lowers the bounds. So many new
-        # labels are spread over several sweeps.
-        lines = quire.factor[done : done + _MOST_LINES]
+        # Fewer lines explain less of the variance, which only lowers the bounds. So the lines of
+        # many new labels wait for a small step, after which tight bounds pay again and again.
+        is_small, self._labels = len(quire.factor) - self._labels < _FEW_LABELS, len(quire.factor)
+        lines = quire.factor[done : None if is_small else done + _MOST_LINES]
         self._rows = quire.centres.rows[: done + len(lines)]
         weights = np.hstack([quire.mean_weights, lines.T], dtype=np.float32)
 
