@@ -95,7 +95,7 @@ class Engine:
         return self._margins[1]
 
     def lowest(
-        self, criterion_of: CriterionOf, askable: Askable, count: int, batch: int = 1
+        self, criterion_of: CriterionOf, askable: Askable, count: int, batch: int
     ) -> Indices:
         """Return the available rows that score lowest by ``criterion_of(model)``, lowest first.
 

@@ -61,11 +61,12 @@ class Classes(Naming):
     def calibration(
         self, held_out: Doubles, codes: Indices, is_random: Mask, of_pool: Doubles
     ) -> Doubles:
-        scores, pool = class_scores(held_out), (len(codes), class_scores(of_pool))
-        each = np.full(len(scores), slopes.for_pool(slopes.likeliest(scores, codes), *pool))
+        scores, sample = class_scores(held_out), class_scores(of_pool)
+        slope = slopes.for_pool(slopes.likeliest(scores, codes), len(codes), sample)
+        each = np.full(len(scores), slope)
         if is_random.any():
             each = slopes.refined(each, scores[:, is_random], codes[is_random])
-        return slopes.bounded(each, *pool)
+        return slopes.bounded(each, len(codes), sample)
 
     def probabilities(self, values: Doubles, calibration: Doubles) -> Doubles:
         return slopes.chances(class_scores(values), calibration).T

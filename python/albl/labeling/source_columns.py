@@ -33,8 +33,8 @@ def columns_in(table: Table, project: Project, sources: Iterable[str]) -> dict[s
     """Return the column of each of these sources that a later table has."""
     entries, found = project.ledger().sources, {}
     for source in sources:
-        last = entries[source].label if source in entries else ""  # The column that it came from.
-        names = [source, *[last] * (fold(last) not in ("", LABEL))]
+        came_from = entries[source].label if source in entries else ""
+        names = [source] if fold(came_from) in ("", LABEL) else [source, came_from]
         names = [heading(project, source), *(n for n in names if not is_own_column(project, n))]
         if column := next(filter(None, map(table.find, names)), None):
             found[source] = column

@@ -53,8 +53,9 @@ def suggest(
     with project.writing() as writer:
         ledger, results = project.ledger(), []
         for name, column in columns.items():
-            entry = Entry("file", "suggest", label=column, file=path.name, detail=name)
-            entry = entry._replace(basis=ledger.length)
+            entry = Entry(
+                "file", "suggest", label=column, file=path.name, detail=name, basis=ledger.length
+            )
             counts = _record(project, writer, entry, by_row(texts[name], rows))
             results.append(Suggested(name, column, counts))
     note_left_out(table, ledger, texts.values())
