@@ -51,6 +51,14 @@ def test_the_command_runs_each_strategy_with_and_without_the_source(capsys):
     assert "4 of 4 runs found" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("options", ["", "--suggested llm_suggested"])
+def test_an_export_keeps_its_own_columns_and_gives_no_source_away(capsys, options):
+    added = {"label": Y, "source": "given", "margin": 0.5, "llm_suggested": Y, "old_suggested": Y}
+    assert compare(f"--strategies random {options}", price_suggested=X[::-1, 0], **added) == 0
+    assert "200 rows, 5 columns" in capsys.readouterr().err
+    assert pd.read_csv("out/curves.csv")["strategy"].nunique() == 1 + bool(options)
+
+
 @pytest.mark.parametrize(
     ("options", "labels", "score"),
     [

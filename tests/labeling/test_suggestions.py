@@ -204,6 +204,25 @@ def test_a_column_that_the_project_shows_gets_a_warning(albl):
     assert exported(albl, "rules_suggested") == exported(albl, "rules") == TRUTH
 
 
+@pytest.mark.parametrize("own", ["price_suggested", "rules_suggested"])
+def test_an_own_column_that_is_called_like_a_sources_survives_an_export(albl, own):
+    with_columns(rules=rules, **{own: lambda row: f"{len(row['message'])}.5"})
+    albl(f"{INIT} --classes {CLASSES} --suggested rules")
+    prices = exported(albl, own)
+    assert prices == {row["id"]: row[own] for row in read_rows("data.csv")}
+    lines = read_rows("all.csv")
+    write_rows("more.csv", [line | {"id": f"new{line['id']}"} for line in lines[:5]])
+    albl("add p.albl more.csv")
+    assert exported(albl, own)["new0001"] == prices["0001"]
+    assert counts(albl, "rules") == (85, 0)
+
+    Path("p.albl").unlink()
+    write_rows("old.csv", lines)
+    albl("init old.csv p.albl --id id --label label")
+    assert exported(albl, own) == prices
+    assert list(read_rows("all.csv")[0]) == list(lines[0])[:-1]
+
+
 def test_another_projects_predictions_are_a_source(albl, project):
     albl.label(30)
     albl("predict p.albl data.csv -o old.csv")

@@ -15,7 +15,7 @@ from albl.tables.labels import (
     read_numbers,
     take_labels,
 )
-from albl.tables.suggested import Names, meaning, note_strays, read_suggestions
+from albl.tables.suggested import Names, meaning, note_strays
 from albl.tables.table import Table
 from albl.tables.tags import NO_TAG, read_tags, tags_of
 
@@ -41,14 +41,13 @@ def table_labels(table: Table, column: str, task: str | None) -> pd.Series:
     return given if task in ("tags", "number") else in_one_spelling(table, given)
 
 
-def table_suggestions(table: Table, column: str, labels: pd.Series, task: str) -> list[Any]:
+def table_suggestions(table: Table, texts: pd.Series, labels: pd.Series, task: str) -> list[Any]:
     """Return what a column suggests for each labelled row, or None, as a project would read it."""
-    texts = read_suggestions(table, column, task)[labels.index]
-    names = Names({name: name for name in names_in(labels, task)})
+    texts, names = texts[labels.index], Names({name: name for name in names_in(labels, task)})
     note_strays(table, texts, task, names)
     meant = {text: meaning(text, task, names).label for text in texts.unique()}
     if all(label is None for label in meant.values()):
-        raise table.error(table.header_line, f"column {column!r} suggests no label")
+        raise table.error(table.header_line, f"column {texts.name!r} suggests no label")
     return [meant[text] for text in texts]
 
 

@@ -34,6 +34,7 @@ from albl.experiments._synthetic import EXAMPLE, is_synthetic, synthetic
 from albl.tables.kinds import Column, chosen_kinds, read_columns, typed_frame
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
+from albl.tables.suggested import take_suggestions
 
 _TABLE_SUFFIXES = (
     ".csv",
@@ -238,11 +239,10 @@ def _table(
     label, suggested = table.require(label or "label"), table.require_all(suggested)
     if taken := [name for name in suggested if name in (label, *chosen_kinds(table))]:
         raise ValueError(f"--suggested: column {taken[0]!r} cannot also be the labels or a feature")
-    own = table.cells[suggested]  # Those of an export would go with its other columns.
+    excluded = [*table.require_all(ignore), *images]
+    texts = take_suggestions(table, {name: name for name in suggested}, task or "classes")
     y = table_labels(table, label, task)
-    table.cells[suggested] = own
-    sources = {name: table_suggestions(table, name, y, task or "classes") for name in suggested}
-    excluded = [*table.require_all(ignore), *images, *suggested]
+    sources = {name: table_suggestions(table, texts[name], y, task or "classes") for name in texts}
     columns = read_columns(table, exclude=excluded)
     columns += [Column(name, "image") for name in images]
     if embed is not None:

@@ -22,7 +22,7 @@ from albl.labeling.measurements import read_later
 from albl.labeling.pools import measured
 from albl.labeling.project import Project
 from albl.labeling.settings import ProjectSettings
-from albl.labeling.source_columns import by_row, columns_in, note_left_out, take_suggestions
+from albl.labeling.source_columns import by_row, columns_in, note_left_out
 from albl.labeling.store import Writer
 from albl.labeling.suggestions import stored_source, write_suggestions
 from albl.labeling.telling import label_of
@@ -32,6 +32,7 @@ from albl.tables.labels import LABEL, take_labels
 from albl.tables.limits import check_shape
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.spelling import fold
+from albl.tables.suggested import take_suggestions
 from albl.tables.table import Table
 
 _CONTENT = ("title", "abstract", "keywords")
@@ -203,7 +204,7 @@ def _suggestions(project: Project, table: Table, label: str | None) -> dict[str,
     for name in [name for name in columns if name not in ledger.live_sources]:
         table.notes.append(f"left out column {columns[name]!r}, since that source was removed")
         del table.cells[columns.pop(name)]
-    return take_suggestions(table, columns, project.task)
+    return take_suggestions(table, columns, project.task.name)
 
 
 def _labels(project: Project, table: Table, name: str | None) -> pd.Series:

@@ -26,7 +26,7 @@ from albl.labeling.finding import rejection
 from albl.labeling.ids import distinct_ids
 from albl.labeling.project import ROW, Project
 from albl.labeling.settings import ProjectSettings
-from albl.labeling.source_columns import by_row, note_left_out, take_suggestions
+from albl.labeling.source_columns import by_row, note_left_out
 from albl.labeling.store import Writer, check_new, create_store
 from albl.labeling.suggestions import write_suggestions
 from albl.labeling.tasks import CLASSES, NUMBER, TASKS, Task
@@ -44,6 +44,7 @@ from albl.tables.labels import (
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.spelling import fold
+from albl.tables.suggested import take_suggestions
 from albl.tables.table import Table
 from albl.tables.values import present
 
@@ -107,7 +108,7 @@ def create_project(
     _check_roles(id_column, label_column, ignore, suggested, kinds)
     _check_id_name(table, id_column, taken=[label_column, *taken])
 
-    suggestions = take_suggestions(table, {name: name for name in suggested}, task)
+    suggestions = take_suggestions(table, {name: name for name in suggested}, task.name)
     labels = pd.Series([], dtype=object)
     if label_column:
         if not (task_name or best):

@@ -130,17 +130,11 @@ def _write_lines(
         data = reference_file(path, lines.cells, lines.texts, noted, labels_are_ours=is_ours)
         write_bytes(project, data, path, ledger)
     else:
-        suggested = {
+        added |= {
             heading(project, name): [source.text(row, ledger.task) for row in lines.cells.index]
             for name, source in stored_sources(project, ledger, len(ids)).items()
         }
-        cells = pd.concat(
-            [lines.cells, pd.DataFrame(suggested, lines.cells.index, dtype=object)], axis=1
-        )
-        numbers = [Column(name, "number", ".") for name in suggested if ledger.task.is_numeric]
-        write_rows(
-            project, cells, added, path, ids=lines.ids, exported=ledger, more_columns=numbers
-        )
+        write_rows(project, lines.cells, added, path, ids=lines.ids, exported=ledger)
 
 
 def predict(

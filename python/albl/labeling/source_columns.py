@@ -3,24 +3,25 @@
 They are no cells of the rows, so no feature, page, search or file of questions has them.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import pandas as pd
 
 from albl.labeling.ledger import Ledger
 from albl.labeling.project import Project
 from albl.labeling.suggestions import names_at
-from albl.labeling.tasks import Task
-from albl.tables.labels import LABEL, SUGGESTED
+from albl.tables.labels import LABEL, SUGGESTED, is_suggested
 from albl.tables.spelling import fold
-from albl.tables.suggested import note_strays, read_suggestions
+from albl.tables.suggested import note_strays
 from albl.tables.table import Table
 
 
 def heading(project: Project, source: str) -> str:
     """Return the name of a source's column in an export, by which later commands know it."""
-    is_marked = fold(source).endswith(SUGGESTED) and not is_own_column(project, source)
-    return source if is_marked else f"{source}_{SUGGESTED}"
+    name = source
+    while not is_suggested(name) or is_own_column(project, name):
+        name += f"_{SUGGESTED}"
+    return name
 
 
 def is_own_column(project: Project, name: str) -> bool:
@@ -39,13 +40,6 @@ def columns_in(table: Table, project: Project, sources: Iterable[str]) -> dict[s
         if column := next(filter(None, map(table.find, names)), None):
             found[source] = column
     return found
-
-
-def take_suggestions(table: Table, columns: Mapping[str, str], task: Task) -> dict[str, pd.Series]:
-    """Remove the sources' columns from the table, and return their texts."""
-    texts = {source: read_suggestions(table, name, task.name) for source, name in columns.items()}
-    table.cells = table.cells.drop(columns=list(columns.values()))
-    return texts
 
 
 def by_row(texts: pd.Series, rows: Iterable[int]) -> dict[int, str]:

@@ -9,14 +9,14 @@ from albl.labeling.entries import Entry
 from albl.labeling.ledger import Ledger
 from albl.labeling.project import Project
 from albl.labeling.same_rows import rows_of_lines
-from albl.labeling.source_columns import by_row, columns_in, note_left_out, take_suggestions
+from albl.labeling.source_columns import by_row, columns_in, note_left_out
 from albl.labeling.store import Writer
 from albl.labeling.suggestions import delete_source, names_at, stored_source, write_suggestions
 from albl.tables.labels import LABEL
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.spelling import fold
-from albl.tables.suggested import meaning
+from albl.tables.suggested import meaning, take_suggestions
 from albl.tables.table import Table
 
 _UNNAMED = "suggested"
@@ -48,7 +48,7 @@ def suggest(
                 f"{own.name!r} is one of the project's own columns too, so audits show it; "
                 "to prevent that, make the project anew with --suggested"
             )
-    texts = take_suggestions(table, columns, project.task)
+    texts = take_suggestions(table, columns, project.task.name)
     rows = rows_of_lines(project, table, id_column).values()
     with project.writing() as writer:
         ledger, results = project.ledger(), []

@@ -35,8 +35,6 @@ def take_labels(table: Table, column: str, task: str = "classes") -> pd.Series:
         labels = _out_of_lists(table, labels)
     if (predicted := leave_export(table, column)) is None:
         return labels
-    marked = [name for name in table.cells if fold(str(name)).endswith(SUGGESTED)]
-    table.cells = table.cells.drop(columns=marked)
     if predicted.any():
         table.notes.append(
             f"left out {predicted.sum():,} labels whose source is {PREDICTED!r}; "
@@ -47,11 +45,12 @@ def take_labels(table: Table, column: str, task: str = "classes") -> pd.Series:
 
 def leave_export(table: Table, column: str) -> pd.Series | None:
     """If the column is an export's, drop what the model added, and mark its predictions."""
-    source = table.find(SOURCE)
-    sources = set(map(fold, table.cells[source].unique())) - {""} if source else set()
+    if fold(column) != LABEL or not (source := table.find(SOURCE)):
+        return None
+    sources = set(map(fold, table.cells[source].unique())) - {""}
     # People write their own words into an export's column, such as "checked".
     is_export = sources <= {GIVEN, PREDICTED} or (PREDICTED in sources and table.find(MARGIN))
-    if fold(column) != LABEL or not sources or not is_export:
+    if not (sources and is_export):
         return None
     predicted = table.cells[source].map(fold) == PREDICTED
     table.cells = table.cells.drop(columns=[source, *_model_columns(table)])
@@ -67,12 +66,19 @@ def _out_of_lists(table: Table, labels: pd.Series) -> pd.Series:
 
 
 def _model_columns(table: Table) -> list[str]:
-    """Return an export's columns of margins and chances, which would give its labels away."""
+    """Return an export's margins, chances and suggestions, which would give its labels away.
+
+    The table's own columns come before its margins, whatever they are called.
+    """
     names, margin = list(table.cells.columns), table.find(MARGIN)
     after = names[names.index(margin) + 1 :] if margin else []
     ours = (CONFIDENCE, LOW, HIGH, DUPLICATE_OF)
-    doubts = [name for name in after if name in ours or name.startswith(CHANCE)]
-    return [margin, *doubts] if margin else []
+    added = [one for one in after if one in ours or one.startswith(CHANCE) or is_suggested(one)]
+    return [margin, *added] if margin else []
+
+
+def is_suggested(name: str) -> bool:
+    return fold(name).endswith(SUGGESTED)
 
 
 def in_one_spelling(table: Table, labels: pd.Series) -> pd.Series:

@@ -53,12 +53,19 @@ class Meaning(NamedTuple):
     strays: tuple[str, ...] = ()
 
 
-def read_suggestions(table: Table, column: str, task: str) -> pd.Series:
-    """Return the column's texts. Only the file tells how to read a number, so those are respelt."""
-    leave_export(table, column)  # Its chances would give the suggestions away.
-    cells = table.cells[column].replace(SKIP, "")
+def take_suggestions(table: Table, columns: Mapping[str, str], task: str) -> dict[str, pd.Series]:
+    """Remove the sources' columns from the table, and return their texts."""
+    texts = {source: table.cells[name].replace(SKIP, "") for source, name in columns.items()}
+    table.cells = table.cells.drop(columns=list(columns.values()))
+    for name in columns.values():
+        leave_export(table, name)  # Its chances would give the suggestions away.
     if task != "number":
-        return cells
+        return texts
+    return {source: _respelt(table, cells) for source, cells in texts.items()}
+
+
+def _respelt(table: Table, cells: pd.Series) -> pd.Series:
+    """Only the file tells how to read a number."""
     bare = cells.map(_bare)
     readings = [parse(bare, "number", style) for style in styles_for(bare, "number")]
     numbers = read_numbers(table, bare[pd.concat(readings, axis=1).abs().le(LARGEST).any(axis=1)])
