@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.optimize import brentq, minimize
-from scipy.special import logsumexp, softmax
 
 from albl.backends.interface import Doubles, Indices
 
@@ -15,16 +14,19 @@ _PULL_TO_CHOSEN = 16.0
 
 def chances(scores: Doubles, slopes: Doubles | float) -> Doubles:
     """Return classes x rows. The best score always has the highest chance."""
-    return np.asarray(softmax(np.reshape(slopes, (-1, 1)) * _deficits(scores), axis=0))
+    odds = np.exp(np.reshape(slopes, (-1, 1)) * _deficits(scores))
+    return np.asarray(odds / odds.sum(axis=0))
 
 
 def likeliest(held_out: Doubles, codes: Indices) -> float:
     """Return the one slope under which the labels are likeliest, with a prior."""
-    given = held_out[codes, np.arange(len(codes))].sum()
+    deficits = _deficits(held_out)
+    given = deficits[codes, np.arange(len(codes))].sum()
     usual = np.log(_USUAL + 2 * np.log(len(held_out) / 2))
 
     def gradient(log: float) -> float:
-        expected = (softmax(np.exp(log) * held_out, axis=0) * held_out).sum()
+        odds = np.exp(np.exp(log) * deficits)
+        expected = (odds * deficits).sum(axis=0) @ (1 / odds.sum(axis=0))
         return float(np.exp(log) * (given - expected) - _PULL_TO_USUAL * (log - usual))
 
     return float(np.exp(brentq(gradient, usual - 30, usual + 30)))
@@ -46,10 +48,10 @@ def for_pool(slope: float, labels: int, scores: Doubles) -> float:
 
 def bounded(slopes: Doubles, labels: int, scores: Doubles) -> Doubles:
     """Leave the sample's median row some doubt: l labels cannot show errors rarer than 1 in l."""
-    most = 1 - _FIRST_DOUBT / (1 + labels / 3)
+    most, logs = 1 - _FIRST_DOUBT / (1 + labels / 3), slopes[:, None] * _deficits(scores)
 
     def excess(factor: float) -> float:
-        return float(np.median(chances(scores, factor * slopes).max(axis=0)) - most)
+        return float(np.median(1 / np.exp(factor * logs).sum(axis=0)) - most)
 
     return slopes * brentq(excess, 0, 1) if excess(1) > 0 else slopes
 
@@ -60,8 +62,9 @@ def refined(slopes: Doubles, held_out: Doubles, codes: Indices) -> Doubles:
 
     def loss(shifts: Doubles) -> tuple[float, Doubles]:
         logs = (slopes * np.exp(shifts[0] + shifts[1:]))[:, None] * deficits
-        own = ((softmax(logs, axis=0) - is_given) * logs).sum(axis=1)
-        misfit = logsumexp(logs, axis=0).sum() - logs[is_given].sum()
+        totals = (odds := np.exp(logs)).sum(axis=0)
+        own = ((odds / totals - is_given) * logs).sum(axis=1)
+        misfit = np.log(totals).sum() - logs[is_given].sum()
         pull = _PULL_TO_CHOSEN * shifts
         return misfit + pull @ shifts / 2, np.append(own.sum(), own) + pull
 
@@ -71,4 +74,5 @@ def refined(slopes: Doubles, held_out: Doubles, codes: Indices) -> Doubles:
 
 
 def _deficits(scores: Doubles) -> Doubles:
+    """The best class's is 0, so that under any slopes its odds are 1 and no others overflow."""
     return np.asarray(scores - scores.max(axis=0))
