@@ -1,5 +1,6 @@
 import pickle
 import tracemalloc
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from albl import ActiveLearner, Classifier, Regressor, datasets
 from albl._models.default import fitting
 from albl._models.default.plan import Plan
 from albl._rbf.points import kernel_values
+from albl.backends import native, twin
 from support import BACKENDS, blobs, only, run
 
 
@@ -57,9 +59,41 @@ def test_model_agrees_with_the_learner_and_can_be_refitted(kind, one_kernel, mon
     assert np.mean(refitted == y) > np.mean(learner.predict() == y) - 0.1
 
 
-def test_a_model_needs_no_compiled_module():
+def test_a_model_needs_no_compiled_module(monkeypatch):
     X, y = table("mixed")
-    assert b"backends" not in pickle.dumps(ActiveLearner(X, only(y, range(20))).model)
+    model = ActiveLearner(X, only(y, range(20))).model
+    stored, expected = pickle.dumps(model), model.predict_proba(X)
+    assert b"backends" not in stored
+    monkeypatch.setattr(native, "load", mock.Mock(side_effect=ImportError))
+    np.testing.assert_allclose(pickle.loads(stored).predict_proba(X), expected, atol=1e-6)
+    assert clone(model).fit(X, y).score(X, y) > 0.8
+
+
+@pytest.mark.parametrize("task", ["classes", "number"])
+@pytest.mark.parametrize("backend", ["native", "numpy"])
+def test_a_model_and_its_clones_run_on_the_learners_backend(backend, task, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(200, 4))
+    y = X[:, 0] if task == "number" else X[:, 0] > 0
+    model = ActiveLearner(X, only(y, range(40)), task=task, backend=backend).model
+    monkeypatch.setattr(twin, "mixture_values", spy := mock.Mock(wraps=twin.mixture_values))
+    for one in (model, pickle.loads(pickle.dumps(model)), clone(model).fit(X, y)):
+        spy.reset_mock()
+        assert one.score(X, y) > 0.8
+        assert spy.called == (backend == "numpy")
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba"])
+def test_a_pool_that_is_predicted_again_keeps_its_forms(method, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(5000, 4))
+    y = X[:, 0] * X[:, 1] > 0
+    monkeypatch.setattr(Plan, "most_stored_cells", 0)
+    learner = ActiveLearner(X, only(y, range(40)), backend="numpy")
+    getattr(learner, method)()
+    learner.tell([40], y[[40]])
+    monkeypatch.setattr(twin, "derive_forms", spy := mock.Mock(wraps=twin.derive_forms))
+    again = getattr(learner, method)()
+    assert not spy.called
+    np.testing.assert_allclose(again, getattr(learner.model, method)(X), atol=1e-9)
 
 
 # Each member's ridge and prior, on a narrow table.

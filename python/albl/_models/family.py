@@ -12,13 +12,13 @@ import numpy as np
 from scipy import sparse
 
 from albl._models.default import classifier, members
-from albl._models.default.estimator import NUMPY
 from albl._models.default.estimator import TablePipeline as TablePipeline
 from albl._models.default.mixture import Mixture as NewMixture
 from albl._models.default.space import Space
 from albl._rbf.kernel import Rbf
 from albl._tasks.classes import class_scores
 from albl._tasks.slopes import likeliest
+from albl.backends import Backend
 from albl.backends.interface import ABSOLUTE, SPARSE, SQUARED, Forms, Points
 
 _HOLDERS = "Mixture Kernels Distance AbsoluteDistance Rows Only Within Likeness"
@@ -39,7 +39,7 @@ class Classifier(classifier.Classifier):
         self.__dict__.update(state)
         self.__dict__.pop("_sklearn_version", None)
         if old := state.get("mixture_"):
-            self.mixture_ = _mixture(old, state["n_features_in_"])
+            self.mixture_ = _mixture(old, state["n_features_in_"], self._backend)
             self.sharpness_ = _sharpness(class_scores(old.held_out), old.codes)
 
 
@@ -49,8 +49,8 @@ def _sharpness(held_out: Any, codes: Any) -> Any:
     return np.full(len(held_out), slope * min(slope / clean, 1) ** (270 / (1000 + len(codes))))
 
 
-def _mixture(old: Any, width: int) -> NewMixture:
-    space = _space(old, width)
+def _mixture(old: Any, width: int, backend: Backend) -> NewMixture:
+    space = _space(old, width, backend)
     dense, columns = np.zeros((old.centres.size, space.columns["likeness"].stop)), {}
     stays_sparse = bool(space.scaling and space.scaling.is_sparse)
     others = [sparse.csr_array((len(dense), len(space.table) * stays_sparse)), None]
@@ -93,7 +93,7 @@ def _mixture(old: Any, width: int) -> NewMixture:
     )
 
 
-def _space(old: Any, width: int) -> Space:
+def _space(old: Any, width: int, backend: Backend) -> Space:
     table, words, own, vectors = range(0), range(0), dict[str, Any](), list[int]()
     described = vars(old.guess.form)["_places"] if old.guess else {}
     for form in (*old.kernels.forms, *described):
@@ -116,8 +116,8 @@ def _space(old: Any, width: int) -> Space:
         # A narrow sparse pool was cleaned so that its zeros stayed zeros.
         origin = plain["_mean"] + plain["_is_sparse"] * cleaning(np.zeros((1, len(table))))[0]
         weights = plain["_roots"] ** 2
-        scaling = Rbf(weights, origin * (not is_sparse), is_sparse, NUMPY, cleaning)
-    return Space(NUMPY, table, scaling, _forms(own), span, words, places)
+        scaling = Rbf(weights, origin * (not is_sparse), is_sparse, backend, cleaning)
+    return Space(backend, table, scaling, _forms(own), span, words, places)
 
 
 def _forms(own: dict[str, dict[str, Any]]) -> Forms:

@@ -12,7 +12,7 @@ from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
 from albl._memory import Room
 from albl._models.default.calibration import calibrated
-from albl._models.default.estimator import NUMBERS, NUMPY, MixtureEstimator, without_copies
+from albl._models.default.estimator import NUMBERS, MixtureEstimator, without_copies
 from albl._models.default.family import Family
 from albl._models.default.layout import Layout
 from albl._models.default.mixture import Mixture
@@ -27,8 +27,13 @@ from albl.backends.interface import Array, Doubles
 class Classifier(ClassifierMixin, MixtureEstimator):  # type: ignore[misc]
     """A family of kernel ridge regressions, each trusted as far as it predicts held-out labels.
 
-    It has no settings, and the features need no scaling or clipping. It runs on NumPy alone.
+    It has nothing to tune, and the features need no scaling or clipping.
     Fitted on an indicator matrix of tags, it predicts such a matrix.
+
+    Parameters
+    ----------
+    backend
+        ``"native"``, or ``"numpy"``, which also stands in if the compiled module cannot load.
 
     Attributes
     ----------
@@ -51,7 +56,7 @@ class Classifier(ClassifierMixin, MixtureEstimator):  # type: ignore[misc]
         labeled, plan = Labeled(rows, task, codes[rows]), Plan(whole.features, task=task.name)
         if not labeled.varies:
             raise ValueError(f"a classifier needs {task.needs}, and y has one class")
-        family = Family(whole, geometry_of(plan, _layout, NUMPY), Room(0))
+        family = Family(whole, geometry_of(plan, _layout, self._backend), Room(0))
         trained = family.train(labeled, len(labeled))
         values = trained.mixture.values_of(family.sample)
         sharpness = calibrated(trained, trained.held_out, family.sample.positions, values)
@@ -60,9 +65,10 @@ class Classifier(ClassifierMixin, MixtureEstimator):  # type: ignore[misc]
 
     @classmethod
     def of(cls, mixture: Mixture, task: Task, sharpness: Doubles) -> Self:
-        fitted = cls()
-        fitted.mixture_, fitted.sharpness_ = Mixture.of(mixture.state(), NUMPY), sharpness
-        fitted.classes_, fitted._cut = task.names, getattr(task, "cut", None)
+        fitted = cls(backend=mixture.space.backend.name)
+        fitted.mixture_ = Mixture.of(mixture.state(), fitted._backend)
+        fitted.classes_, fitted.sharpness_ = task.names, sharpness
+        fitted._cut = getattr(task, "cut", None)
         return fitted
 
     def decision_function(self, X: Any) -> Doubles:
@@ -77,7 +83,7 @@ class Classifier(ClassifierMixin, MixtureEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         values = self._values(X)
-        codes = self._task.verdict(values, NUMPY).predictions
+        codes = self._task.verdict(values, self.mixture_.space.backend).predictions
         return codes.astype(np.int64) if self._cut else self.classes_[codes]
 
     def predict_proba(self, X: Any) -> Doubles:

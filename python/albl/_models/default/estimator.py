@@ -19,7 +19,6 @@ from albl._models.default.mixture import Mixture
 from albl.backends.interface import Array, Indices
 
 _FORMAT = 3
-NUMPY = backends.load("numpy", 1)
 NUMBERS = {"accept_sparse": "csr", "dtype": (np.float64, np.float32)}
 
 
@@ -27,6 +26,10 @@ class MixtureEstimator(BaseEstimator):  # type: ignore[misc]
     """It pickles as plain arrays, which ``docs/formats.md`` describes."""
 
     mixture_: Mixture
+    backend = "native"  # A pickle need not name one.
+
+    def __init__(self, *, backend: str = "native") -> None:
+        self.backend = backend
 
     @property
     def trust_(self) -> dict[str, float]:
@@ -45,14 +48,22 @@ class MixtureEstimator(BaseEstimator):  # type: ignore[misc]
                 f"the model was pickled in format version {version}, and this release reads "
                 f"versions up to {_FORMAT}; upgrade albl"
             )
-        if "mixture_" in state:
-            state["mixture_"] = Mixture.of(state["mixture_"], NUMPY)
         self.__dict__.update(state)
+        if "mixture_" in state:
+            self.mixture_ = Mixture.of(state["mixture_"], self._backend)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+    @property
+    def _backend(self) -> backends.Backend:
+        """One thread, since scikit-learn runs several estimators side by side."""
+        try:
+            return backends.load(self.backend, 1)
+        except ImportError:  # A model that is handed on needs no compiled module.
+            return backends.load("numpy", 1)
 
     def _rows(self, X: Any) -> Segment:
         check_is_fitted(self)

@@ -51,7 +51,7 @@ class MixtureMargins(Margins):
         if parent := self._parent(segment):
             return self.values(parent).take(segment.positions, axis=1)
         if not self._is_kept(segment, will_return):
-            return self._mixture.values_of(segment)
+            return self._mixture.values_of(segment, self._room)
         # Two, because Auto's reward compares each model with the one before.
         kept: Recent[Doubles] = segment.cache.setdefault(MixtureMargins, Recent(2))
         return kept.get(self.token, partial(self._from_store, segment))
@@ -84,7 +84,7 @@ class MixtureMargins(Margins):
             cache[Totals] = Totals(self._stage, mixture, spare)
         if not self._room.claim(cache[Totals], int(8 * (1 + spare) * self._cells(segment))):
             del cache[Totals]
-            return mixture.values_of(segment)
+            return mixture.values_of(segment, self._room)
         totals: Totals = cache[Totals]
         points_of = partial(mixture.space.points_of, segment, self._room)
         return totals.follow(mixture, self._fit, self._centres, segment.source()[1], points_of)
@@ -93,10 +93,7 @@ class MixtureMargins(Margins):
         """Return predictions, and bounds on the margins. Above zero, the prediction is sure."""
         space, outputs = self._mixture.space, len(self._mixture.intercepts)
         parts = [(*self._task.verdict(np.empty((outputs, 0)), space.backend), np.empty(0))]
-        some = slices(segment.size, _ROWS_AT_ONCE)
-        tiles = (space.points_of(segment, self._room, at) for at in some)
-        # Rows of the pool may have their forms already. New ones are read as they are stored.
-        for points in tiles if segment.taken_from else space.tiles(segment):
+        for points in space.tiles(segment, room=self._room):
             values, errors = self._mixture.values(points, is_rough=True)
             predictions, margins = self._task.verdict(values, space.backend)
             if not (is_finite := np.isfinite(margins + errors)).all():  # Float32 overflowed.

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from albl._data.segment import Segment
+from albl._memory import Room
 from albl._models.default.hints import Hints
 from albl._models.default.space import Space
 from albl._rbf.cleaning import Cleaning
@@ -51,8 +52,8 @@ class Mixture:
             sums += (self.space.read(points, "likeness") @ self.guess).T
         return sums
 
-    def values_of(self, segment: Segment) -> Doubles:
-        tiles = (self.values(points)[0] for points in self.space.tiles(segment))
+    def values_of(self, segment: Segment, room: Room | None = None) -> Doubles:
+        tiles = (self.values(points)[0] for points in self.space.tiles(segment, room=room))
         return np.hstack([np.empty((len(self.intercepts), 0)), *tiles])
 
     @cached_property

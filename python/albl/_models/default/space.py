@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from albl._data.features import Matrix, dense, distinct, row_keys, spread_out
+from albl._data.features import Matrix, dense, distinct, row_keys, slices, spread_out
 from albl._data.segment import Segment
 from albl._memory import Room
 from albl._models.default.hints import Hints
@@ -95,8 +95,14 @@ class Space:
             self.read(points, "likeness")[:, count:] = hints
         return points
 
-    def tiles(self, segment: Segment, most_rows: int = _TILE_ROWS) -> Iterator[Points]:
-        """Yield the points of any number of rows, which are read as they are stored."""
+    def tiles(
+        self, segment: Segment, most_rows: int = _TILE_ROWS, room: Room | None = None
+    ) -> Iterator[Points]:
+        """Yield the points of any number of rows. Given ``room``, the pool may keep its own."""
+        is_new, width = segment.source(slice(0))[0].start is None, self.columns["likeness"].stop
+        if room and width and not is_new and segment.size <= _slots(width):
+            yield from (self.points_of(segment, room, at) for at in slices(segment.size, most_rows))
+            return
         features, rows = segment.features, segment.pool_rows if self.hints else None
         for part in features.parts(most_rows):
             yield self.points(features.tile(part), None if rows is None else rows[part])
@@ -140,8 +146,12 @@ class _Kept:
     """Dense points. In a large segment several rows share a slot, which holds the latest."""
 
     def __init__(self, token: bytes, size: int, width: int) -> None:
-        slots = max(min(size, _MOST_KEPT_CELLS // (width + 1)), 1)
+        slots = max(min(size, _slots(width)), 1)
         self.token, self.rows, self.dense = token, np.full(slots, -1), np.empty((slots, width))
+
+
+def _slots(width: int) -> int:
+    return _MOST_KEPT_CELLS // (width + 1)
 
 
 def _part(features: Matrix, columns: range) -> Matrix:

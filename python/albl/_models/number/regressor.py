@@ -10,7 +10,7 @@ from albl._data.features import as_matrix
 from albl._data.segment import Segment
 from albl._labels.labeled import Labeled
 from albl._memory import Room
-from albl._models.default.estimator import NUMBERS, NUMPY, MixtureEstimator, without_copies
+from albl._models.default.estimator import NUMBERS, MixtureEstimator, without_copies
 from albl._models.default.fitting import CONSTANT
 from albl._models.default.layout import Layout
 from albl._models.default.mixture import Mixture
@@ -28,8 +28,13 @@ from albl.backends.interface import Doubles, KernelSet
 class Regressor(RegressorMixin, MixtureEstimator):  # type: ignore[misc]
     """A family of Gaussian processes, each trusted as far as it predicts held-out labels.
 
-    It has no settings. The features need no scaling, and the numbers no logarithm or search for
-    typos. It runs on NumPy alone.
+    It has nothing to tune. The features need no scaling, and the numbers no logarithm or search
+    for typos.
+
+    Parameters
+    ----------
+    backend
+        ``"native"``, or ``"numpy"``, which also stands in if the compiled module cannot load.
 
     Attributes
     ----------
@@ -46,7 +51,7 @@ class Regressor(RegressorMixin, MixtureEstimator):  # type: ignore[misc]
         whole, numbers = Segment.of(as_matrix(X)), y.astype(np.float64)
         rows, plan = without_copies(whole.features, numbers), Plan(whole.features, task="number")
         labeled = Labeled(rows, Number(), numbers[rows])
-        family = NumberFamily(whole, geometry_of(plan, _layout, NUMPY), Room(0))
+        family = NumberFamily(whole, geometry_of(plan, _layout, self._backend), Room(0))
         trained = family.train(labeled, len(labeled))
         fitted = Regressor.of(trained.mixture, Uncertainty(family, trained, labeled.codes))
         self.__dict__.update(vars(fitted))
@@ -54,8 +59,9 @@ class Regressor(RegressorMixin, MixtureEstimator):  # type: ignore[misc]
 
     @classmethod
     def of(cls, mixture: Mixture, uncertainty: Uncertainty) -> Self:
-        fitted, task, posterior = cls(), uncertainty.task, uncertainty.posterior
-        fitted.mixture_ = Mixture.of(mixture.state(), NUMPY)
+        task, posterior = uncertainty.task, uncertainty.posterior
+        fitted = cls(backend=mixture.space.backend.name)
+        fitted.mixture_ = Mixture.of(mixture.state(), fitted._backend)
         fitted._surprises = np.sort(uncertainty.surprises_as_new)
         fitted._scale = {"warp": tuple(task.warp), "limits": task.limits, "reach": task.reach}
         fitted._process = posterior.kernels._asdict() | state_of(posterior.centres)
@@ -63,15 +69,15 @@ class Regressor(RegressorMixin, MixtureEstimator):  # type: ignore[misc]
         return fitted
 
     def predict(self, X: Any) -> Doubles:
-        rows = self._rows(X)
-        return self._task.verdict(self.mixture_.values_of(rows), NUMPY).predictions
+        rows, mixture = self._rows(X), self.mixture_
+        return self._task.verdict(mixture.values_of(rows), mixture.space.backend).predictions
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Doubles, Doubles]:
         """Return the bounds between which this share of the rows' numbers should lie."""
         rows, saved = self._rows(X), self._process
         reach = intervals.reach(self._surprises, level)
         kernels, centres = KernelSet(*map(saved.__getitem__, KernelSet._fields)), points_from(saved)
-        process = Process(kernels, CONSTANT, saved["noise"], centres.take, NUMPY)
+        process = Process(kernels, CONSTANT, saved["noise"], centres.take, self._backend)
         posterior = Posterior.of(process, process.ridges(), np.arange(centres.size))
         spreads = intervals.spreads(posterior, self.mixture_.space, rows)
         return intervals.around(self.predict(X), reach * spreads, self._task)
