@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from albl import ActiveLearner
+from albl._models.default.plan import Plan
 from albl._models.default.trainer import FamilyTrainer
 
 Data = tuple[Any, Any]
@@ -48,7 +49,10 @@ def paired(pool: Data, test: Data, seed: int, labels: int, batch: int) -> list[t
     """Return mean accuracy and the labels found: with the shortlist, and reading the whole pool."""
     results = []
     for least_pool in (FamilyTrainer.least_shortlisted, np.inf):
-        with mock.patch.object(FamilyTrainer, "least_shortlisted", least_pool):
+        with (
+            mock.patch.object(FamilyTrainer, "least_shortlisted", least_pool),
+            mock.patch.object(Plan, "most_stored_cells", np.inf),  # It changes only the speed.
+        ):
             (X, y), scores = pool, []
             learner = ActiveLearner(X, random_state=seed)
             first = np.unique(y, return_index=True)[1]
@@ -115,7 +119,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", default=["shortlist", "rare", "centres"])
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
     for part in arguments.parts:
         {"shortlist": shortlist, "rare": rare, "centres": centres}[part](

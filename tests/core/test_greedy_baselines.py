@@ -76,8 +76,9 @@ def test_with_ties_neither_the_backend_nor_loading_changes_the_rows(kind, tmp_pa
 
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("classes", [2, 30])
-def test_badge_starts_at_the_longest_gradient_of_the_default_model(backend, classes):
-    pool, y = groups(5000, 16, classes)
+@pytest.mark.parametrize("rows", [5000, 17_000])
+def test_badge_starts_at_the_longest_gradient_of_the_default_model(backend, classes, rows):
+    pool, y = groups(rows, 16, classes)
     asking = learner("badge", pool, y, backend=backend)
     for _ in range(3):
         lengths = np.linalg.norm(gradients_of(asking, pool), axis=1)

@@ -96,6 +96,18 @@ def test_a_pool_that_is_predicted_again_keeps_its_forms(method, monkeypatch):
     np.testing.assert_allclose(again, getattr(learner.model, method)(X), atol=1e-9)
 
 
+def test_entropy_works_out_only_the_kernel_values_of_new_labels(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(3000, 4))
+    y = X[:, 0] * X[:, 1] > 0
+    learner = ActiveLearner(X, only(y, range(45)), strategy="entropy", backend="numpy")
+    run(learner, y, 3)
+    monkeypatch.setattr(twin, "mixture_values", spy := mock.Mock(wraps=twin.mixture_values))
+    (row,) = learner.ask()
+    assert not spy.called
+    doubts = learner.model.predict_proba(X).min(axis=1)
+    assert doubts[row] == pytest.approx(np.delete(doubts, list(learner.labels)).max())
+
+
 # Each member's ridge and prior, on a narrow table.
 MEMBERS = {
     "blend": (0.07, 3),

@@ -15,6 +15,7 @@ from albl._tasks import Naming, Verdict
 from albl.backends.interface import Array, Doubles
 
 _SPARE_SLOTS = 0.125
+_LARGE_PART = 0.25  # Of a segment. To ask for such parts of each model is to ask for the whole.
 _ROWS_AT_ONCE = 4096
 
 
@@ -51,6 +52,9 @@ class MixtureMargins(Margins):
         if parent := self._parent(segment):
             return self.values(parent).take(segment.positions, axis=1)
         if not self._is_kept(segment, will_return):
+            whole = segment.taken_from and segment.taken_from[0]
+            if whole and segment.size >= _LARGE_PART * whole.size and self._is_kept(whole):
+                return self.values(whole).take(segment.positions, axis=1)
             return self._mixture.values_of(segment, self._room)
         # Two, because Auto's reward compares each model with the one before.
         kept: Recent[Doubles] = segment.cache.setdefault(MixtureMargins, Recent(2))

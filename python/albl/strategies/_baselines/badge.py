@@ -14,6 +14,7 @@ from albl.strategies._baselines.vectors import Vectors, vectors_of
 from albl.strategies._inner_view import InnerView
 
 _ROWS_TO_SCREEN = 2048  # Their probabilities stay in the cache.
+_FEWEST_SCREENS = 8  # For fewer rows, a model that keeps their kernel values is faster.
 _SINGLE_ERROR = 1e-5  # Of a residual's squared length, if the probabilities are float32.
 _NOISE = 1e-11  # Of two gradients' squared lengths. A smaller distance is that of equal ones.
 
@@ -62,6 +63,8 @@ class Badge(Greedy):
 def _perhaps_longest(view: InnerView, squared_lengths: Doubles) -> Indices:
     """Return the available rows whose gradient may be the longest, by rough probabilities."""
     rows = np.flatnonzero(view.available)
+    if len(rows) <= _FEWEST_SCREENS * _ROWS_TO_SCREEN:
+        return rows
     # No gradient is longer than its vector, so the longest vectors may rule out many others.
     first = min(len(rows), _ROWS_TO_SCREEN)
     longest = np.sort(rows[np.argpartition(squared_lengths[rows], -first)[-first:]])
