@@ -55,3 +55,20 @@ def test_both_backends_and_a_loaded_learner_ask_the_same(tmp_path):
     assert run(native, y, 20) == run(twin, y, 20)
     native.save(tmp_path / "learner")
     assert run(ActiveLearner.load(tmp_path / "learner", table), y, 10) == run(native, y, 10)
+
+
+@pytest.mark.parametrize("in_a_column", [False, True])
+def test_smoothing_of_an_embedding_fades_as_the_labels_grow(in_a_column):
+    rng = np.random.default_rng(0)
+    y = np.arange(2400) % 20
+    vectors = (0.15 * rng.normal(size=(20, 384))[y] + rng.normal(size=(2400, 384))).astype("f4")
+    pool = pd.DataFrame({"vector": list(vectors)}) if in_a_column else vectors
+    learner, shares = ActiveLearner(pool), []
+    for first, end in (0, 700), (700, 1100), (1100, 2400):
+        learner.tell(range(first, end), y[first:end])
+        mixture = learner.model[-1].mixture_
+        # The smoothed form is the last of the dense ones.
+        kernels, width = mixture.kernels, mixture.centres.dense.shape[1]
+        is_smoothed = kernels.gammas[:, kernels.spans[:, 1] == width].any(axis=1)
+        shares.append(max(kernels.factors @ is_smoothed / kernels.factors.sum(axis=1)))
+    assert shares == pytest.approx([1, 1 - (1021 - 700) / 1300, 0], abs=0.01)

@@ -1,6 +1,7 @@
 """Which members a pool's family has, and with what prior."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,7 +12,7 @@ import numpy as np
 from albl._data.features import Features, scattered, spread_out
 from albl._labels.labeled import Labeled
 from albl._models.default.layout import Layout
-from albl._models.default.plan import SAMPLE_ROWS, Plan
+from albl._models.default.plan import LABELS_TO_CHOOSE_BY, SAMPLE_ROWS, Plan
 from albl._models.default.scales import Scales, gamma_for
 from albl._models.default.space import Space, fitted_forms
 from albl._models.relevance import mean_square_slopes
@@ -23,6 +24,7 @@ from albl.backends.interface import ABSOLUTE, SPARSE, SQUARED, Doubles, Indices,
 _SLOPE_ROWS, _MOST_SLOPES = 300, 3000
 _LABELS_FOR_HALF_TRUST, _LABELS_FOR_HALF_SHARPNESS = 50, 20
 _SHARPENINGS = 2
+_PLAIN_RIDGE = 0.05
 _MOST_SPARSE_NUMBERS = 30
 
 
@@ -63,6 +65,26 @@ def widened(terms: dict[Term, float], times: float) -> dict[Term, float]:
         tuple(x / times if at % 2 else x for at, x in enumerate(term)): factor * times
         for term, factor in terms.items()
     }
+
+
+def unsmoothed(members: list[Member], plain: Mapping[Term, Term], share: float) -> list[Member]:
+    """Move this share of each smoothed term to its ``plain`` one, and lower the ridge with it."""
+
+    def moved(member: Member) -> Member:
+        terms = defaultdict[Term, float](float)
+        for term, factor in member.terms.items():
+            terms[term if share < 1 else plain.get(term, term)] += (1 - share) * factor
+            terms[plain.get(term, term)] += share * factor
+        ridge = member.ridge + share * (_PLAIN_RIDGE - member.ridge)
+        is_smoothed = member.terms.keys() <= plain.keys()
+        return member._replace(terms=dict(terms), ridge=ridge if is_smoothed else member.ridge)
+
+    return list(map(moved, members)) if share else members
+
+
+def share_unsmoothed(labels: int) -> float:
+    """Smoothing stands in for labels. Once they are many, it only blurs an embedding's classes."""
+    return float(np.interp(labels, (LABELS_TO_CHOOSE_BY, 2000), (0, 1)))
 
 
 def words_ridge(labels: int) -> float:
@@ -160,7 +182,9 @@ class Geometry:
                 Member("whitened", {(white, 1 / 8): 3}, 0.04, share),
             ]
         total = sum(blend.values())
-        return [Member("blend", {t: f / total for t, f in blend.items()}, 0.07, 3), *members]
+        members.insert(0, Member("blend", {t: f / total for t, f in blend.items()}, 0.07, 3))
+        fading = self.plan.share_of_directions * share_unsmoothed(settled)
+        return unsmoothed(members, {smoothed: plain, (drawn, 1 / 4): wide}, fading)
 
     def _relevance(self, labeled: Labeled) -> tuple[Doubles, Doubles]:
         """Shift weight to the features along which a fit is steep, mildly and sharply.

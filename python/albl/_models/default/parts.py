@@ -14,7 +14,16 @@ from scipy import sparse
 from albl._data.features import Features, scattered
 from albl._labels.labeled import Labeled
 from albl._models.default.layout import Layout
-from albl._models.default.members import Distance, Geometry, Member, Term, widened, words_ridge
+from albl._models.default.members import (
+    Distance,
+    Geometry,
+    Member,
+    Term,
+    share_unsmoothed,
+    unsmoothed,
+    widened,
+    words_ridge,
+)
 from albl._models.default.plan import SAMPLE_ROWS, Plan
 from albl._models.default.space import Space
 from albl._rbf.kernel import Rbf
@@ -102,7 +111,7 @@ class PartsGeometry(Geometry):
         return [*self._distances.values(), *(self._table.wholes() if self._table else ())]
 
     def members(self, labeled: Labeled, settled: int) -> list[Member]:
-        members = self._of_vectors() if self._is_embedded else self._of_words(settled)
+        members = self._of_vectors(settled) if self._is_embedded else self._of_words(settled)
         if not self._table:
             return members
         others = self._table.members(labeled, settled)
@@ -142,7 +151,7 @@ class PartsGeometry(Geometry):
             members.append(member(f"words without {column}", rest, 0.5))
         return members
 
-    def _of_vectors(self) -> list[Member]:
+    def _of_vectors(self, settled: int) -> list[Member]:
         terms = {key: (distance, _GAMMAS[key[0]]) for key, distance in self._distances.items()}
         smoothed, plain, words = (
             _mix(({term: 1.0}, 1) for (form, _), term in terms.items() if form == wanted)
@@ -162,7 +171,8 @@ class PartsGeometry(Geometry):
         for column in self._columns if len(self._columns) > 1 else ():
             own: Terms = {terms["smoothed", column]: 0.7, terms["plain", column]: 0.3}
             members.append(Member(f"column {column}", own, 0.1, 1, sees=(column,)))
-        return members
+        plain_of = {terms["smoothed", column]: terms["plain", column] for column in self._columns}
+        return unsmoothed(members, plain_of, share_unsmoothed(settled))
 
     def _span(self, *forms: str) -> range:
         spans = [at for (form, _), at in self._parts.items() if form in forms]
