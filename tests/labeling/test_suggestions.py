@@ -223,6 +223,35 @@ def test_an_own_column_that_is_called_like_a_sources_survives_an_export(albl, ow
     assert list(read_rows("all.csv")[0]) == list(lines[0])[:-1]
 
 
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet"])
+def test_each_source_returns_from_an_export_as_it_left(albl, suffix):
+    def code(row):
+        return "1.10" if rules(row) == "billing" else "2"
+
+    with_columns(p_llm=code, p_llm_suggested=lambda _: "2")
+    albl(f"{INIT} --classes 1.10,2 --suggested p_llm,p_llm_suggested")
+    albl(f"export p.albl -o all.{suffix}")
+    assert albl(f"suggest p.albl all.{suffix}").count("80 unchanged") == 2
+
+
+@pytest.mark.parametrize("case", ["no margin", "no prediction", "ignored"])
+def test_an_exports_suggestions_never_become_a_feature(albl, case):
+    with_columns(rules=rules)
+    albl(f"{INIT} --classes {CLASSES} --suggested rules")
+    options = "--no-predictions" if case == "no prediction" else "--probabilities"
+    albl(f"export p.albl -o old.csv {options}")
+    lines = [line | {"label": TRUTH[line["id"]]} for line in read_rows("old.csv")]
+    gone = "margin" if case == "no margin" else None
+    write_rows("old.csv", [{key: line[key] for key in line if key != gone} for line in lines])
+    Path("p.albl").unlink()
+    role = "--ignore" if case == "ignored" else "--label"
+    said = albl(f"init old.csv p.albl --id id --classes {CLASSES} {role} label")
+    assert "left out the export's suggestions, 'rules_suggested'" in said
+    albl("export p.albl -o all.csv")
+    names = set(read_rows("all.csv")[0])
+    assert not names & {"rules_suggested", *["confidence", "p_billing"] * (case == "ignored")}
+
+
 def test_another_projects_predictions_are_a_source(albl, project):
     albl.label(30)
     albl("predict p.albl data.csv -o old.csv")

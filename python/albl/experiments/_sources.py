@@ -32,6 +32,7 @@ from albl.experiments._label_column import (
 from albl.experiments._labels import names_in
 from albl.experiments._synthetic import EXAMPLE, is_synthetic, synthetic
 from albl.tables.kinds import Column, chosen_kinds, read_columns, typed_frame
+from albl.tables.labels import leave_export
 from albl.tables.options import UNGUIDED, Reading
 from albl.tables.read import read_table
 from albl.tables.suggested import take_suggestions
@@ -243,6 +244,8 @@ def _table(
     texts = take_suggestions(table, {name: name for name in suggested}, task or "classes")
     y = table_labels(table, label, task)
     sources = {name: table_suggestions(table, texts[name], y, task or "classes") for name in texts}
+    for name in excluded:
+        leave_export(table, name)
     columns = read_columns(table, exclude=excluded)
     columns += [Column(name, "image") for name in images]
     if embed is not None:

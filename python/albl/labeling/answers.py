@@ -72,13 +72,13 @@ def read_answers(
     label_column = _label_column(project, table, label, path)
     if label_column == id_column:
         raise ValueError(f"--label: {id_column!r} is the id column")
-    margins, width = _margins(table), table.cells.shape[1]
+    margins, had_source = _margins(table), table.find(SOURCE) not in (None, label_column)
     if margins:
         _tidy_sources(table)
     texts = take_labels(table, label_column, project.task.name)
     texts = label_studio.unwrapped(texts) if own_ids else texts
     texts = read_later(table, project.ledger(), texts, typed=True)
-    is_export = table.cells.shape[1] < width - 1  # It takes an export's other columns too.
+    is_export = had_source and not table.find(SOURCE)  # That goes with an export's labels.
     reviews = _reviews(table)
     people = {line: people.get(line) or project.by for line in table.cells.index}
     rows = rows_of_lines(project, table, id_column, people)

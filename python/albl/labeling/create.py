@@ -39,6 +39,7 @@ from albl.tables.labels import (
     SOURCE,
     apparent_task,
     in_one_spelling,
+    leave_export,
     take_labels,
 )
 from albl.tables.options import UNGUIDED, Reading
@@ -114,6 +115,8 @@ def create_project(
         if not (task_name or best):
             _check_are_classes(table, label_column, Classes(declared or descriptions))
         labels = task.read(table, take_labels(table, label_column, task.name))
+    for name in ignore:
+        leave_export(table, name)
     ignore = [name for name in ignore if name in table.cells]
     vectors = read_vectors(features, table) if features else None
     columns = _columns(table, id_column, ignore, images, own_features=vectors is not None)

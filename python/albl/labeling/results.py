@@ -130,11 +130,13 @@ def _write_lines(
         data = reference_file(path, lines.cells, lines.texts, noted, labels_are_ours=is_ours)
         write_bytes(project, data, path, ledger)
     else:
-        added |= {
+        suggested = {
             heading(project, name): [source.text(row, ledger.task) for row in lines.cells.index]
             for name, source in stored_sources(project, ledger, len(ids)).items()
         }
-        write_rows(project, lines.cells, added, path, ids=lines.ids, exported=ledger)
+        write_rows(
+            project, lines.cells, added, path, ids=lines.ids, exported=ledger, suggested=suggested
+        )
 
 
 def predict(

@@ -18,7 +18,7 @@ from albl.labeling.ledger import Ledger
 from albl.labeling.project import ROW, Project
 from albl.labeling.review import CURRENT
 from albl.tables.kinds import Column
-from albl.tables.labels import CHANCE, CONFIDENCE, HIGH, LABEL, LOW, MARGIN, is_suggested
+from albl.tables.labels import CHANCE, CONFIDENCE, HIGH, LABEL, LOW, MARGIN
 from albl.tables.spelling import fold
 from albl.tables.write import check_writable, write_table
 
@@ -48,6 +48,7 @@ def write_rows(
     exported: Ledger | None = None,
     replaceable: Callable[[Path], bool] = lambda _: False,
     choices: Sequence[str] = (),
+    suggested: Mapping[str, Sequence[str]] | None = None,
 ) -> None:
     """Write rows of a project with their ids. `exported` is the state whose labels they show.
 
@@ -59,7 +60,7 @@ def write_rows(
         first[ROW] = list(map(project.id_of, cells.index)) if ids is None else list(ids)
     noted = export_entry(exported, path, cells.index, added[MARGIN]) if exported else _WRITE
     with _keeping(project, path, noted, replaceable) as partial:
-        _write(project, partial, first, cells, project.settings.columns, added, choices)
+        _write(project, partial, first, cells, project.settings.columns, added, choices, suggested)
 
 
 def write_sheet(
@@ -89,14 +90,16 @@ def _write(
     columns: Sequence[Column],
     added: Mapping[str, Sequence[str]],
     choices: Sequence[str] = (),
+    suggested: Mapping[str, Sequence[str]] | None = None,
 ) -> None:
-    names = free_names(list(cells.columns), [*first, *added])
-    sheet = {**first, **{names[name]: cells[name].to_numpy() for name in cells.columns}, **added}
+    names, suggested = free_names(list(cells.columns), [*first, *added]), suggested or {}
+    own = {names[name]: cells[name].to_numpy() for name in cells.columns}
+    sheet = {**first, **own, **added, **suggested}
     plain = {column.name for column in columns if column.style in (".", ".¤")}
     numbers = [*first, *(names[name] for name in names if name in plain)]
-    labels = [LABEL, CURRENT, LOW, HIGH, *filter(is_suggested, added)]
-    ours = [MARGIN, CONFIDENCE, *labels * project.task.is_numeric]
+    ours = [MARGIN, CONFIDENCE, *[LABEL, CURRENT, LOW, HIGH] * project.task.is_numeric]
     numbers += [name for name in added if name in ours or name.startswith(CHANCE)]
+    numbers += list(suggested) * project.task.is_numeric
     write_table(pd.DataFrame(sheet, dtype=object), path, numbers=numbers, choices=choices)
 
 

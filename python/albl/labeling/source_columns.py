@@ -18,8 +18,8 @@ from albl.tables.table import Table
 
 def heading(project: Project, source: str) -> str:
     """Return the name of a source's column in an export, by which later commands know it."""
-    name = source
-    while not is_suggested(name) or is_own_column(project, name):
+    name, others = source, {fold(other) for other in project.ledger().sources if other != source}
+    while not is_suggested(name) or is_own_column(project, name) or fold(name) in others:
         name += f"_{SUGGESTED}"
     return name
 

@@ -44,13 +44,17 @@ def take_labels(table: Table, column: str, task: str = "classes") -> pd.Series:
 
 
 def leave_export(table: Table, column: str) -> pd.Series | None:
-    """If the column is an export's, drop what the model added, and mark its predictions."""
+    """If the column is an export's, drop what albl added, and mark its predictions."""
     if fold(column) != LABEL or not (source := table.find(SOURCE)):
         return None
     sources = set(map(fold, table.cells[source].unique())) - {""}
     # People write their own words into an export's column, such as "checked".
-    is_export = sources <= {GIVEN, PREDICTED} or (PREDICTED in sources and table.find(MARGIN))
-    if not (sources and is_export):
+    if not (sources <= {GIVEN, PREDICTED} or (PREDICTED in sources and table.find(MARGIN))):
+        return None
+    if suggested := list(filter(is_suggested, _after(table, source))):
+        table.notes.append(f"left out the export's suggestions, {listing(suggested)}")
+        table.cells = table.cells.drop(columns=suggested)
+    if not sources:
         return None
     predicted = table.cells[source].map(fold) == PREDICTED
     table.cells = table.cells.drop(columns=[source, *_model_columns(table)])
@@ -66,15 +70,18 @@ def _out_of_lists(table: Table, labels: pd.Series) -> pd.Series:
 
 
 def _model_columns(table: Table) -> list[str]:
-    """Return an export's margins, chances and suggestions, which would give its labels away.
-
-    The table's own columns come before its margins, whatever they are called.
-    """
-    names, margin = list(table.cells.columns), table.find(MARGIN)
-    after = names[names.index(margin) + 1 :] if margin else []
+    """Return an export's columns of margins and chances, which would give its labels away."""
+    if not (margin := table.find(MARGIN)):
+        return []
     ours = (CONFIDENCE, LOW, HIGH, DUPLICATE_OF)
-    added = [one for one in after if one in ours or one.startswith(CHANCE) or is_suggested(one)]
-    return [margin, *added] if margin else []
+    doubts = [name for name in _after(table, margin) if name in ours or name.startswith(CHANCE)]
+    return [margin, *doubts]
+
+
+def _after(table: Table, column: str) -> list[str]:
+    """An export's own columns come before those that albl adds, whatever they are called."""
+    names = list(table.cells.columns)
+    return names[names.index(column) + 1 :]
 
 
 def is_suggested(name: str) -> bool:
