@@ -72,3 +72,4 @@ def test_smoothing_of_an_embedding_fades_as_the_labels_grow(in_a_column):
         is_smoothed = kernels.gammas[:, kernels.spans[:, 1] == width].any(axis=1)
         shares.append(max(kernels.factors @ is_smoothed / kernels.factors.sum(axis=1)))
     assert shares == pytest.approx([1, 1 - (1021 - 700) / 1300, 0], abs=0.01)
+    assert len(np.unique(kernels.factors.round(9), axis=0)) == len(kernels.factors)

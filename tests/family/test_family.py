@@ -66,7 +66,8 @@ def test_a_model_needs_no_compiled_module(monkeypatch):
     assert b"backends" not in stored
     monkeypatch.setattr(native, "load", mock.Mock(side_effect=ImportError))
     np.testing.assert_allclose(pickle.loads(stored).predict_proba(X), expected, atol=1e-6)
-    assert clone(model).fit(X, y).score(X, y) > 0.8
+    assert (refitted := clone(model).fit(X, y)).score(X, y) > 0.8
+    assert refitted[-1].get_params() == {"backend": "native"}
 
 
 @pytest.mark.parametrize("task", ["classes", "number"])

@@ -60,7 +60,8 @@ class Classifier(ClassifierMixin, MixtureEstimator):  # type: ignore[misc]
         trained = family.train(labeled, len(labeled))
         values = trained.mixture.values_of(family.sample)
         sharpness = calibrated(trained, trained.held_out, family.sample.positions, values)
-        self.__dict__.update(vars(Classifier.of(trained.mixture, trained.labeled.task, sharpness)))
+        fitted = Classifier.of(trained.mixture, trained.labeled.task, sharpness)
+        self.__dict__.update(vars(fitted), backend=self.backend)
         return self
 
     @classmethod

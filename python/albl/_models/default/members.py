@@ -69,17 +69,21 @@ def widened(terms: dict[Term, float], times: float) -> dict[Term, float]:
 
 def unsmoothed(members: list[Member], plain: Mapping[Term, Term], share: float) -> list[Member]:
     """Move this share of each smoothed term to its ``plain`` one, and lower the ridge with it."""
+    never_smoothed = [one.terms.keys() for one in members if one.terms.keys().isdisjoint(plain)]
 
-    def moved(member: Member) -> Member:
-        terms = defaultdict[Term, float](float)
+    def moved(member: Member) -> Member | None:
+        if not share or member.terms.keys() in never_smoothed:
+            return member
+        terms, ridge = defaultdict[Term, float](float), member.ridge
         for term, factor in member.terms.items():
             terms[term if share < 1 else plain.get(term, term)] += (1 - share) * factor
             terms[plain.get(term, term)] += share * factor
-        ridge = member.ridge + share * (_PLAIN_RIDGE - member.ridge)
-        is_smoothed = member.terms.keys() <= plain.keys()
-        return member._replace(terms=dict(terms), ridge=ridge if is_smoothed else member.ridge)
+        if member.terms.keys() <= plain.keys():
+            ridge += share * (_PLAIN_RIDGE - ridge)
+        is_repeated = terms.keys() in never_smoothed
+        return None if is_repeated else member._replace(terms=dict(terms), ridge=ridge)
 
-    return list(map(moved, members)) if share else members
+    return list(filter(None, map(moved, members)))
 
 
 def share_unsmoothed(labels: int) -> float:

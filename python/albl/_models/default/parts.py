@@ -111,10 +111,14 @@ class PartsGeometry(Geometry):
         return [*self._distances.values(), *(self._table.wholes() if self._table else ())]
 
     def members(self, labeled: Labeled, settled: int) -> list[Member]:
-        members = self._of_vectors(settled) if self._is_embedded else self._of_words(settled)
-        if not self._table:
-            return members
-        others = self._table.members(labeled, settled)
+        members = self._of_vectors() if self._is_embedded else self._of_words(settled)
+        if self._table:
+            members = self._with_table(members, self._table.members(labeled, settled))
+        terms, embedded = self._terms, self._columns * self._is_embedded
+        plain = {terms["smoothed", column]: terms["plain", column] for column in embedded}
+        return unsmoothed(members, plain, share_unsmoothed(settled))
+
+    def _with_table(self, members: list[Member], others: list[Member]) -> list[Member]:
         blend, total = others[0].terms, sum(member.prior for member in others)
         beside = members[: len(self._columns) + 1]
         if self._is_embedded:
@@ -151,8 +155,8 @@ class PartsGeometry(Geometry):
             members.append(member(f"words without {column}", rest, 0.5))
         return members
 
-    def _of_vectors(self, settled: int) -> list[Member]:
-        terms = {key: (distance, _GAMMAS[key[0]]) for key, distance in self._distances.items()}
+    def _of_vectors(self) -> list[Member]:
+        terms = self._terms
         smoothed, plain, words = (
             _mix(({term: 1.0}, 1) for (form, _), term in terms.items() if form == wanted)
             for wanted in ("smoothed", "plain", "words")
@@ -171,8 +175,7 @@ class PartsGeometry(Geometry):
         for column in self._columns if len(self._columns) > 1 else ():
             own: Terms = {terms["smoothed", column]: 0.7, terms["plain", column]: 0.3}
             members.append(Member(f"column {column}", own, 0.1, 1, sees=(column,)))
-        plain_of = {terms["smoothed", column]: terms["plain", column] for column in self._columns}
-        return unsmoothed(members, plain_of, share_unsmoothed(settled))
+        return members
 
     def _span(self, *forms: str) -> range:
         spans = [at for (form, _), at in self._parts.items() if form in forms]
@@ -191,6 +194,10 @@ class PartsGeometry(Geometry):
                 shift = space.columns["vectors"].start - space.vectors.start
                 distances[form, name] = Distance(range(at.start + shift, at.stop + shift))
         return distances
+
+    @property
+    def _terms(self) -> dict[tuple[str, object], Term]:
+        return {key: (distance, _GAMMAS[key[0]]) for key, distance in self._distances.items()}
 
     @cached_property
     def _variances(self) -> dict[Any, float]:

@@ -54,7 +54,7 @@ class Regressor(RegressorMixin, MixtureEstimator):  # type: ignore[misc]
         family = NumberFamily(whole, geometry_of(plan, _layout, self._backend), Room(0))
         trained = family.train(labeled, len(labeled))
         fitted = Regressor.of(trained.mixture, Uncertainty(family, trained, labeled.codes))
-        self.__dict__.update(vars(fitted))
+        self.__dict__.update(vars(fitted), backend=self.backend)
         return self
 
     @classmethod
