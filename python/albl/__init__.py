@@ -56,7 +56,7 @@ __all__ = [
     "Uncertain",
     "open_project",
 ]
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 
 # Names are imported when first used, so that a command that needs no learner starts at once.
 _HOMES = {

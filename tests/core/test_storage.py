@@ -80,24 +80,29 @@ def check_answers(model, name, expected):
         np.testing.assert_allclose(values, expected[method], atol=1e-5)
 
 
-@pytest.mark.parametrize("name", stored_models.CASES)
-def test_a_model_that_the_second_release_pickled_predicts_the_same(name, stand_in):
-    model, expected = stored("pickles-0.2.0", f"model-{name}")
+def pickled(kind):
+    folders = "pickles-0.2.0", "pickles-format-3"
+    paths = [path for one in folders for path in sorted((FIXTURES / one).glob(f"{kind}-*"))]
+    names = [(path.parent.name, path.name.removeprefix(f"{kind}-").split(".")[0]) for path in paths]
+    return pytest.mark.parametrize(("folder", "name"), names)
+
+
+@pickled("model")
+def test_a_model_that_a_later_release_pickled_predicts_the_same(folder, name, stand_in):
+    model, expected = stored(folder, f"model-{name}")
     check_answers(model, name, expected)
     check_answers(pickle.loads(pickle.dumps(model)), name, expected)
 
 
-@pytest.mark.parametrize("name", stored_models.PICKLED_LEARNERS)
-def test_a_learner_that_the_second_release_pickled_opens_whole(name, stand_in):
-    learner, expected = stored("pickles-0.2.0", f"learner-{name}")
+@pickled("learner")
+def test_a_learner_that_a_later_release_pickled_opens_whole(folder, name, stand_in):
+    learner, expected = stored(folder, f"learner-{name}")
     assert stored_models.state_of(learner) == expected
     assert len(run(learner, stored_models.CASES[name][0]()[1], 3)) == 3
 
 
 @pytest.mark.parametrize("name", ["dirty", "text", "vectors", "described"])
 def test_the_default_model_is_pickled_as_plain_arrays(name, stand_in):
-    model, expected = stored("pickles-format-3", f"model-{name}")
-    check_answers(model, name, expected)
     model = stored_models.learner_of(name).model
     named = {module for module, _ in globals_of(model[-1]) if not module.startswith("numpy")}
     assert named == {"albl._models.default.classifier"}

@@ -189,3 +189,17 @@ def test_runs_of_the_second_release_open_whole_under_their_keys():
         assert curve[list(record["curve"])].to_dict("list") == record["curve"]
         assert asked[list(record["asked"])].to_dict("list") == record["asked"]
     assert list(54 * summary(curves)["mean"]) == pytest.approx([19.5, 28])
+
+
+def test_runs_of_tags_numbers_and_sources_open_whole():
+    store = FIXTURE.with_name("experiment-v1-0.3.0")
+    curves, log = load(store), queries(store)
+    assert set(curves["strategy"]) == {"auto", "auto + rules"}
+    for path in store.iterdir():
+        record = json.loads(path.read_text())
+        curve, asked = curves[curves["key"] == path.stem], log[log["key"] == path.stem]
+        assert set(curve["dataset"]) == {record["task"]}  # Each set is called like its task.
+        for name, values in record["curve"].items():
+            assert curve[name].dropna().tolist() == [one for one in values if one is not None]
+        labels = [sorted(one) if record["task"] == "tags" else one for one in asked["label"]]
+        assert labels == record["asked"]["label"]
