@@ -1,6 +1,7 @@
 """Any estimator of the user's, trained and called on the rows as they were given."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +21,9 @@ from albl._scan.scanner import Margins
 from albl._tasks.classes import Classes
 from albl.backends import Backend
 from albl.backends.interface import Array, Doubles
+from albl.backends.threads import blas_threads
 
+_CELLS_FOR_ONE_THREAD = 2**20
 _ROWS_PER_CALL = 2**14
 
 
@@ -100,7 +103,11 @@ class GivenEstimator(Trainer):
     def train(self, labeled: Labeled, current: Model | None) -> Model | None:
         taken = self._pool.take(labeled.rows[labeled.by_row])
         examples = self._feed(taken)
-        if (fitted := self._fitted(examples, labeled)) is None:
+        # A small fit would only wake the threads of SciPy's BLAS, which then spin against NumPy's.
+        is_small = len(labeled) * self._pool.features.cells_per_row <= _CELLS_FOR_ONE_THREAD
+        with blas_threads(1) if is_small and linear.is_linear(self._estimator) else nullcontext():
+            fitted = self._fitted(examples, labeled)
+        if fitted is None:
             return None
         if isinstance(labeled.task, Classes):  # It may predict classes that have no label.
             predicted = {*outputs.classes_of(fitted, ()).tolist()} - {*labeled.classes.tolist()}

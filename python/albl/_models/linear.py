@@ -80,15 +80,24 @@ class LinearMargins(Margins):
         return np.asarray(values + self._intercepts.astype(dtype)[:, None])
 
 
+def is_linear(estimator: Any) -> bool:
+    *before, last = _steps(estimator)
+    return type(last) in _LINEAR and all(type(step) is StandardScaler for step in before)
+
+
+def _steps(estimator: Any) -> list[Any]:
+    return [step for _, step in estimator.steps] if type(estimator) is Pipeline else [estimator]
+
+
 def direct(fitted: Any, own: Margins, examples: Segment) -> Margins:
     """Return the direct path to the estimator's own margins if there is one, and else those."""
-    *before, (_, last) = fitted.steps if type(fitted) is Pipeline else [("", fitted)]
-    if type(last) not in _LINEAR or any(type(step) is not StandardScaler for _, step in before):
+    if not is_linear(fitted):
         return own
+    *before, last = _steps(fitted)
     coefficients = last.coef_.toarray() if sparse.issparse(last.coef_) else last.coef_
     weights = np.atleast_2d(coefficients).astype(np.float64)
     intercepts = np.zeros(len(weights)) + last.intercept_
-    for _, scaler in reversed(before):
+    for scaler in reversed(before):
         weights = weights / scaler.scale_ if scaler.with_std else weights
         intercepts = intercepts - weights @ scaler.mean_ if scaler.with_mean else intercepts
     margins = LinearMargins(weights, intercepts, hasattr(last, "predict_proba"), own)
