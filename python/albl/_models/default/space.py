@@ -100,7 +100,8 @@ class Space:
     ) -> Iterator[Points]:
         """Yield the points of any number of rows. Given ``room``, the pool may keep its own."""
         is_new, width = segment.source(slice(0))[0].start is None, self.columns["likeness"].stop
-        if room and width and not is_new and segment.size <= _slots(width):
+        is_derived = width > len(self.columns["plain"]) + len(self.vectors)  # Else it is a copy.
+        if room and is_derived and not is_new and segment.size <= _slots(width):
             yield from (self.points_of(segment, room, at) for at in slices(segment.size, most_rows))
             return
         features, rows = segment.features, segment.pool_rows if self.hints else None
