@@ -5,12 +5,17 @@ from labeling_support import TAGS, answers, read_rows, tell
 expect = pytest.importorskip("playwright.sync_api").expect
 
 
-def answer(page, *keys):
-    """Glance at the row, press keys of which the last leads on, and return the row's id."""
-    name = page.locator("#row-id").inner_text()
+def press(page, *keys):
+    """Glance at the row first, or the page takes an Enter for half of a double press."""
     page.wait_for_timeout(160 if keys[1:] else 520)
     for key in keys:
         page.keyboard.press(key)
+
+
+def answer(page, *keys):
+    """Press keys of which the last leads on, and return the row's id."""
+    name = page.locator("#row-id").inner_text()
+    press(page, *keys)
     expect(page.locator("#row-id")).not_to_have_text(name)
     return name
 
@@ -63,8 +68,7 @@ def test_many_tags_are_searched_and_a_new_one_is_added(albl, page, visit):
     keys = [*"lost", "Enter", *"bil", "Enter", *"bil", "Enter", *"<i>vip", "Enter", "Enter"]
     given[answer(page, *keys, "Enter")] = "<i>vip;card_lost"
 
-    for key in (*"pho", "Enter", *"biling", "Enter", "Enter", "Enter"):
-        page.keyboard.press(key)
+    press(page, *"pho", "Enter", *"biling", "Enter", "Enter", "Enter")
     expect(page.locator("#alert")).to_contain_text("looks like the tag 'billing'")
     given[answer(page, "Tab", "Enter")] = "billing;phone"
     assert exported(albl) == given
